@@ -1,0 +1,1 @@
+"""Q-CueGraph decides what a vision-language model should look at."""

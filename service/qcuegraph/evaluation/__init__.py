@@ -1,0 +1,1 @@
+"""Measuring the product on a question set, and fitting its scorers."""

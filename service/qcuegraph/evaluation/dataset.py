@@ -1,0 +1,52 @@
+"""A question set: a folder with `files/` and `questions.jsonl`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from qcuegraph.errors import InvalidRequest
+from qcuegraph.schemas import Question
+
+Place = list[tuple[float, float, float, float]]
+
+
+def _listed(value: object) -> object:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+class Example(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
+
+    id: str = ""
+    file: str
+    question: Question
+    answers: Annotated[list[str], BeforeValidator(_listed)] = []
+    types: Annotated[list[str], BeforeValidator(_listed)] = []
+    pages: Annotated[list[int], BeforeValidator(_listed)] = []  # where the evidence is, from 1
+    places: Annotated[list[Place], BeforeValidator(_listed)] = []  # any one of them is enough
+
+
+def load_examples(folder: Path, name: str = "questions.jsonl") -> list[Example]:
+    path = folder / name
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except FileNotFoundError:
+        raise InvalidRequest(f"{path} does not exist. A question set is a folder with files/ and {name}.") from None
+    except UnicodeDecodeError:
+        raise InvalidRequest(f"{path} is not UTF-8. Save it in that encoding.") from None
+    examples = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            example = Example.model_validate_json(line)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InvalidRequest(f"{path}, line {number}: {': '.join([*map(str, fault['loc']), fault['msg']])}") from None
+        if not (folder / "files" / example.file).is_file():
+            raise InvalidRequest(f"{path}, line {number}: there is no {folder / 'files' / example.file}")
+        examples.append(example)
+    if not examples:
+        raise InvalidRequest(f"{path} holds no questions.")
+    return examples

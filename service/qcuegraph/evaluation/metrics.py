@@ -1,0 +1,79 @@
+"""The measures: coverage, area, answer scores and their intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from qcuegraph.evaluation.dataset import Place
+from qcuegraph.graph.boxes import Box
+
+HELD = 0.9  # share of a trimmed box that must be inside the selection
+TRIM = 0.2  # of its shorter side, from each edge
+ANLS_FLOOR = 0.5
+RELAXED_TOLERANCE = 0.05
+RESAMPLES = 2000
+
+
+def union_area(boxes: Sequence[Sequence[float]] | np.ndarray) -> float:
+    """Overlaps count once."""
+    array = np.array(boxes, np.float64).reshape(-1, 4)
+    xs, ys = np.unique(array[:, ::2]), np.unique(array[:, 1::2])
+    cells = np.zeros((len(ys), len(xs)), bool)
+    for (x0, x1), (y0, y1) in zip(np.searchsorted(xs, array[:, ::2]), np.searchsorted(ys, array[:, 1::2]), strict=True):
+        cells[y0:y1, x0:x1] = True
+    return float(np.diff(ys) @ cells[:-1, :-1] @ np.diff(xs))
+
+
+def covers(selection: Sequence[Box], places: Sequence[Place]) -> bool:
+    return any(all(_holds(selection, box) for box in place) for place in places)
+
+
+def _holds(selection: Sequence[Box], box: Sequence[float]) -> bool:
+    trim = TRIM * min(box[2] - box[0], box[3] - box[1])
+    x0, y0, x1, y1 = box[0] + trim, box[1] + trim, box[2] - trim, box[3] - trim
+    inside = np.clip(np.reshape(selection, (-1, 4)), [x0, y0, x0, y0], [x1, y1, x1, y1])
+    return union_area(inside) >= HELD * (x1 - x0) * (y1 - y0)
+
+
+def _plain(answer: str) -> str:
+    """Lower case, single spaces, and no closing full stop, which small readers add to every reply."""
+    return " ".join(answer.lower().split()).removesuffix(".")
+
+
+def anls(reply: str, answers: Sequence[str]) -> float:
+    best = max(Levenshtein.normalized_similarity(_plain(reply), _plain(answer)) for answer in answers)
+    return best if best >= ANLS_FLOOR else 0.0
+
+
+def relaxed_accuracy(reply: str, answers: Sequence[str]) -> float:
+    """ChartQA's measure: a number may be 5% off, and anything else must be exact."""
+
+    def agrees(answer: str) -> bool:
+        try:
+            got, wanted = (float(_plain(text).replace(",", "").strip("%$ ")) for text in (reply, answer))
+        except ValueError:
+            return _plain(reply) == _plain(answer)
+        return abs(got - wanted) <= RELAXED_TOLERANCE * abs(wanted)
+
+    return float(any(map(agrees, answers)))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    low: float
+    high: float
+    count: int
+
+
+def estimate(values: Sequence[float], documents: Sequence[str]) -> Estimate | None:
+    """The mean and its 95% bootstrap interval. Whole documents are resampled, since their questions are alike."""
+    if not values:
+        return None
+    group = np.unique(documents, return_inverse=True)[1]
+    sums, counts = np.bincount(group, values), np.bincount(group)
+    draws = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
+    low, high = np.quantile(sums[draws].sum(axis=1) / counts[draws].sum(axis=1), [0.025, 0.975])
+    return Estimate(float(np.mean(values)), float(low), float(high), len(values))

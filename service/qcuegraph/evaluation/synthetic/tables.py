@@ -1,0 +1,199 @@
+"""Tables, generated or from TAT-QA, and bills with their totals."""
+
+import textwrap
+
+from qcuegraph.evaluation.synthetic import forms
+from qcuegraph.evaluation.synthetic.prose import Paragraph, reported_answers
+from qcuegraph.evaluation.synthetic.sheet import Line, Sheet
+
+Cell = list[Line]
+_OPENINGS = {"person": "Who is the", "date": "When is the", "time": "At what time is the", "percent": "What is the percentage of", "money": "How much is the"}
+
+
+def grid(sheet: Sheet, rows: list[list[str]]) -> list[list[Cell]]:
+    """Lays out rows of text. A cell wraps where its column is narrow; an empty one has no lines."""
+    v = sheet.v
+    longest = [max(5, min(38, max(len(row[at]) for row in rows[1:] or rows))) + 4 for at in range(len(rows[0]))]
+    widths = [length * min(sheet.span / sum(longest), 2.5 * sheet.size * sheet.letter) for length in longest]
+    align, spacing = v.choice([0, 0.5, 1, 1]), v.choice([0, 0, 0.2, 0.7])
+    cells: list[list[Cell]] = []
+    for row in rows:
+        cells.append([])
+        x = sheet.left
+        for at, (text, width) in enumerate(zip(row, widths, strict=True)):
+            parts = textwrap.wrap(text, max(5, int(width / sheet.size / sheet.letter) - 2), break_long_words=False)[:4]
+            side = align if at else 0
+            cells[-1].append([sheet.put(part, x + side * (width - sheet.size), side, y=sheet.y + line * sheet.size) for line, part in enumerate(parts)])
+            x += width
+        sheet.y += (max(1, *map(len, cells[-1])) - 1) * sheet.size
+        sheet.skip(1 + spacing)
+    sheet.skip()
+    return cells
+
+
+def table(sheet: Sheet) -> None:
+    v = sheet.v
+    caption = v.text() if v.chance(0.5) else ""
+    if caption:
+        number, align = v.randint(1, 12), v.choice([0, 0.5])
+        label = sheet.write(f"Table {number}", align) if v.chance(0.4) else None
+        line = sheet.write(caption if label or v.chance(0.5) else f"Table {number}. {caption}", align)
+        sheet.ask(f"What is the title of table {number}|What is the heading of the table|What does the table show", line, weight=0.6)
+        if label:
+            sheet.ask("What is the table number|Which table is this", label, weight=0.5)
+    count = v.randint(1, max(1, min(8, int(sheet.span / sheet.size / 7))))
+    numeric = v.chance(0.65)
+    kinds = [v.one("quantity|quantity|quantity|money|percent" if numeric else "quantity|money|date|person|text|code|town|time") for _ in range(count)]
+    year = int(v.year())
+    dated = numeric and v.chance(0.25)
+    headers = [str(year - at) if dated else v.cased(v.phrase(1, 3)) for at in range(count)]
+    label_kind, stub = v.one("text|text|text|text|person|coined|town|date|code|year|time"), v.cased(v.word())
+    rows = [[stub if v.chance(0.7) else "", *headers]]
+    rows += [[v.maker(label_kind)(), *(v.maker(kind)() if v.chance(0.93) else "" for kind in kinds)] for _ in range(max(2, min(int(sheet.room / 1.5), v.randint(2, v.choice([6, 12, 28])))))]
+    if numeric and v.chance(0.3):
+        rows[-1][0] = v.one("Total|TOTAL|Mean|Grand Total")
+    if v.chance(0.2):
+        sheet.write(v.text(), 0.65)
+    serial = v.chance(0.15)
+    cells = grid(sheet, [[f"{at}." if at else "No.", *row] for at, row in enumerate(rows)] if serial else rows)
+    cells = [row[serial:] for row in cells]
+    for _ in range(6):
+        row, column = v.randrange(1, len(rows)), v.randint(1, count)
+        if not cells[row][column]:
+            continue
+        label, header = sheet.refer(rows[row][0]), sheet.refer(rows[0][column]) if v.chance(0.9) else v.word()
+        opening = _OPENINGS.get(kinds[column - 1], "What is the") if v.chance(0.6) else "What is the"
+        noun, within = stub.lower() if v.chance(0.35) else "", f" in {sheet.refer(caption)}" if caption and v.chance(0.25) else ""
+        sheet.ask(
+            f"{opening} {header} of {noun} {label}{within}|{opening} {header} for {label} {noun}{within}|{opening} {label} in {header}{within}"
+            + (f"|How many {header} does {label} have|What is the no. of {header} in {noun} {label}" if kinds[column - 1] == "quantity" else ""),
+            *cells[row][column],
+            weight=0.9,
+        )
+        who = "Who" if label_kind == "person" else f"Which {stub.lower()}"
+        sheet.ask(f"{who} has {header} {rows[row][column]}|{who} has {rows[row][column]} as {header}", *cells[row][0], weight=0.15)
+    for word, at in ("first", 1), ("second", 2), ("last", -1):
+        column = v.randint(0, count)
+        if cells[at][column] and rows[0][column]:
+            sheet.ask(f"What is the {word} {rows[0][column]} in the table|What is the {rows[0][column]} of the {word} {stub}", *cells[at][column], weight=0.2)
+
+
+def annual_report(sheet: Sheet) -> None:
+    """One of TAT-QA's excerpts, with the lookups that its annotators wrote."""
+    v = sheet.v
+    report = v.choice(v.reports)
+    rows: list[list[str]] = report["table"]["table"]
+    texts = [part["text"] for part in report["paragraphs"] if part["text"].strip()]
+    cut = v.randint(0, min(3, len(texts)))
+    paragraphs = [Paragraph(sheet, text) for text in texts[:cut]]
+    cells = grid(sheet, rows)
+    paragraphs += [Paragraph(sheet, text) for text in texts[cut:] if sheet.room > 2]
+    for question in report["questions"]:
+        for answer in reported_answers(question):
+            bare = answer.strip("$%() ")
+            places = [cell for texts_, row in zip(rows, cells, strict=True) for text, cell in zip(texts_, row, strict=True) if cell and text.strip("$%() ") == bare]
+            places += [place for part in paragraphs if len(answer) > 2 and (place := part.holding(answer))]
+            if 0 < len(places) < 4:
+                sheet.ask(question["question"].rstrip("? ").replace("|", " "), *places[0], others=[place[0] for place in places[1:]], weight=3)
+
+
+def bill(sheet: Sheet) -> None:
+    """A till receipt or an invoice."""
+    v = sheet.v
+    narrow = sheet.span < 30 * sheet.size
+    noun = "receipt" if narrow else v.one("invoice|bill")
+    forms.letterhead(sheet, 0.5 if narrow else v.choice([0, 0, 1]), weight=1.3)
+    if v.chance(0.4):
+        sheet.write(f"{v.one('GST ID|VAT No|Tax ID|GST Reg No')}: {v.digits(9, 12)}", 0.5 * narrow)
+    if v.chance(0.8):
+        sheet.write(v.one("TAX INVOICE|INVOICE|Invoice|RECEIPT|CASH BILL|Simplified Tax Invoice"), 0.5, v.uniform(1, 1.6))
+    date_late = narrow and v.chance(0.3)
+    _bill_details(sheet, noun, dated=not date_late)
+    prices = [round(10 ** v.uniform(0, 1.8 if narrow else 3.3), 2) for _ in range(v.randint(1, 7))]
+    sign = v.one("|||$|RM |€")
+    rows = [[v.one("Description|Item|ITEM"), v.one("Qty|QTY"), v.one("Price|U.Price|Rate"), v.one("Amount|Total|TOTAL")]]
+    for price in prices:
+        units = v.choice([1, 1, 1, 2, 4])
+        rows.append([v.text(), str(units), f"{price / units:.2f}", f"{sign}{price:,.2f}"])
+    cells = grid(sheet, rows)
+    row, column = v.randrange(1, len(rows)), v.randint(1, 3)
+    item = sheet.refer(rows[row][0])
+    sheet.ask([f"How many {item} were bought|What is the quantity of {item}", f"What is the unit price of {item}", f"What is the amount for {item}|How much was {item}"][column - 1], *cells[row][column])
+    _totals(sheet, noun, sum(prices), sign)
+    if date_late:
+        _bill_date(sheet, noun, "inline", sheet.left)
+        sheet.skip()
+    for text in v.some(["Thank you. Please come again", "Goods sold are not returnable", f"Keep this {noun} as proof of purchase", "Exchange within 7 days from date of purchase", f"Make cheques payable to the company", v.web(), v.text()], 0, 4):
+        sheet.write(v.cased(text), 0.5)
+
+
+def _bill_date(sheet: Sheet, noun: str, style: str, x: float) -> None:
+    v = sheet.v
+    key, value = v.one(f"Date:|Date|DATE :|{noun.title()} date:|Issued|"), v.date() + v.one(f"| {v.time()}")
+    sheet.ask(
+        f"What is the date of this {noun}|What is the {noun} date|When was the purchase made|On what day was it bought|When was this {noun} issued|What is the date",
+        forms.field(sheet, key, value, x, style if key else "inline"),
+        weight=2.5,
+    )
+
+
+def _bill_details(sheet: Sheet, noun: str, dated: bool) -> None:
+    v = sheet.v
+    style, x = v.one("inline|beside|beside"), sheet.left + v.choice([0, 0, 0.5]) * sheet.span
+    if noun != "receipt":
+        sheet.write(v.one("Bill to:|BILL TO|Sold To:|Customer"))
+        sheet.ask("Who is the customer|To whom is it addressed|Who is being billed|Who is it billed to", sheet.write(v.choice([v.person, v.organisation])()))
+        for part in v.address():
+            sheet.write(part)
+    number = v.one(f"{noun.title()} No:|{noun.title()} #|Inv No.|Doc No :|Number")
+    details = [(number, v.code(), f"What is the {noun} number|What is the {noun} no|What is the reference of this {noun}")]
+    details += v.some([
+        ("Cashier:", v.coined(), "Who was the cashier"),
+        ("Time:", v.time(), "At what time was it"),
+        ("Order No:", v.code(), "What is the order number"),
+        ("Terms:", v.duration(), "What are the payment terms"),
+        *[("Due date:", v.date(), "When is payment due|What is the due date|By when must I pay")] * (noun != "receipt"),
+    ], 0, 4)
+    date_at = v.randrange(len(details)) if dated else -1
+    for at, (key, value, questions) in enumerate(details):
+        sheet.ask(questions, forms.field(sheet, key, value, x, style), weight=1.5 if key == number else 0.6)
+        sheet.skip()
+        if at == date_at:
+            _bill_date(sheet, noun, style, x)
+            sheet.skip()
+
+
+def _totals(sheet: Sheet, noun: str, net: float, sign: str) -> None:
+    v = sheet.v
+    tax = net * v.choice([0, 0.06, 0.06, 0.2])
+    total = round((net + tax) * 20) / 20 if v.chance(0.4) else net + tax
+    tendered = v.choice([total, -(-total // 10) * 10, -(-total // 50) * 50])
+    ask_total = (
+        f"What is the total amount of this {noun}|What is the total|How much was paid in all|How much did I spend|How much do I owe"
+        f"|What is the amount due|What did it all come to|What is the final amount|How much is the {noun}|How much did the customer pay|What was the total cost"
+    )
+    rows = [
+        (0.3, v.one("Total Qty|Total Items|Item Count"), 0, ""),
+        (0.7, v.one("Subtotal|Sub Total|Total (Excluding GST)|Net amount|Total"), net, "What is the subtotal|What is the amount before tax"),
+        (0.3, "Discount", 0, "What is the discount"),
+        (0.7, v.one("Tax|GST 6%|VAT 20%|Total GST|Sales tax"), tax, "How much is the tax|What is the tax amount|How much VAT was charged"),
+        (0.3, v.one("Total Incl. GST|Total Sales|Total Amount"), net + tax, ""),
+        (0.3, v.one("Rounding|Rounding Adj"), 0.02, ""),
+        (1.0, v.one("Total|TOTAL|Total|Grand Total|Total Due|Amount Due|Balance due|Nett Total|Total Payable|Total (Inclusive of GST)|Amount"), total, ask_total),
+    ]
+    if noun == "receipt":
+        rows += [(0.9, v.one("Cash|CASH|Paid|Tendered|Visa"), tendered, "How much cash was tendered"), (0.8, "Change", tendered - total, "How much change was given")]
+        rows += [(0.4, v.one("GST Summary|SR 6%"), net, ""), (0.3, "Total", v.choice([net, tax]), "")]
+    x, colon, inline = sheet.left + v.choice([0, 0.3, 0.5]) * sheet.span, v.one(":|"), v.chance(0.12)
+    written: list[tuple[Line, float, str]] = []
+    for likelihood, key, amount, questions in rows:
+        if v.chance(likelihood):
+            value, scale = f"{sign}{amount:,.2f}", v.choice([1, 1, 1.3]) if questions == ask_total else 1
+            line = sheet.put(f"{key}{colon} {value}" if inline else key + colon, x, scale=scale)
+            written.append((line if inline else sheet.put(value, sheet.right, 1, scale), amount, questions))
+            sheet.skip(scale)
+    for line, amount, questions in written:
+        if questions:
+            repeats = [other for other, same, _ in written if abs(same - amount) < 0.005 and other is not line]
+            sheet.ask(questions, line, others=repeats, weight=4 if questions == ask_total else 0.5)
+    sheet.skip()

@@ -1,0 +1,1 @@
+"""File in, page graphs out. Runs in worker processes."""

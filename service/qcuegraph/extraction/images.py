@@ -1,0 +1,117 @@
+"""Image files to pixels as a viewer shows them. OCR and the reader both get their pixels from here."""
+
+import io
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pi_heif
+from PIL import Image, ImageOps
+
+from qcuegraph.errors import DamagedFile, TooLarge, UnsupportedFile
+
+pi_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = None  # the configured limit takes the place of Pillow's
+warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata; faults in the pixels raise
+
+FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "HEIF", "AVIF", "GIF", "BMP")
+_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF87a", b"GIF89a")
+_BRANDS = (b"ftyphei", b"ftypmif1", b"ftypavi")
+_SUBFILE_TYPE, _IS_PREVIEW = 254, 1  # a TIFF tag, and its bit for a thumbnail
+_ORIENTATION = 274
+MAX_PIXEL_ASPECT = 4.5  # a fax's coarsest mode is 408 by 98 dpi; more than that is a faulty header
+
+
+class ImageFile:
+    """A TIFF has a page for each full-size frame. Other formats show their first frame."""
+
+    def __init__(self, data: bytes, max_pixels: int) -> None:
+        self._max_pixels = max_pixels
+        with _decoding():
+            try:
+                self._image = Image.open(io.BytesIO(data), formats=FORMATS)
+            except Image.UnidentifiedImageError:
+                if data.startswith(_SIGNATURES) or data.startswith(_BRANDS, 4) or data.startswith(b"WEBP", 8):
+                    raise
+                raise UnsupportedFile(
+                    "This is not a supported file. Send PDF, PNG, JPEG, WebP, TIFF, HEIC, AVIF, GIF or BMP."
+                ) from None
+            self._frames = self._tiff_pages() if self._image.format == "TIFF" else [self._image.tell()]
+            self._check_size()
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def pixels(self, number: int) -> Image.Image:
+        """Page `number`, counted from 1, in mode L or RGB."""
+        with _decoding():
+            self._image.seek(self._frames[number - 1])
+            size = self._square_size()
+            turned = self._image.getexif().get(_ORIENTATION) in (5, 6, 7, 8)
+            size = size[::-1] if turned and self._image.format != "TIFF" else size  # TIFF's is already turned
+            image = _flatten(ImageOps.exif_transpose(self._image))
+            return image if size == image.size else image.resize(size, Image.Resampling.BICUBIC)
+
+    def _tiff_pages(self) -> list[int]:
+        frames = []
+        for frame in range(self._image.n_frames):  # type: ignore[attr-defined]
+            self._image.seek(frame)
+            self._check_size()
+            if not self._image.tag_v2.get(_SUBFILE_TYPE, 0) & _IS_PREVIEW:  # type: ignore[attr-defined]
+                frames.append(frame)
+        return frames or [0]
+
+    def _check_size(self) -> None:
+        check_pixels(*self._square_size(), self._max_pixels)
+
+    def _square_size(self) -> tuple[int, int]:
+        """The size once non-square pixels are stretched along their coarser axis."""
+        width, height = self._image.size
+        across, down = map(float, self._image.info.get("dpi") or (1, 1))
+        if self._image.format == "TIFF" and self._image.getexif().get(_ORIENTATION) in (5, 6, 7, 8):
+            across, down = down, across
+        if not (across > 0 and down > 0 and 1.02 < max(across / down, down / across) <= MAX_PIXEL_ASPECT):
+            return width, height
+        finer = max(across, down)
+        return round(width * finer / across), round(height * finer / down)
+
+
+def check_pixels(width: int, height: int, max_pixels: int) -> None:
+    if width * height > max_pixels:
+        raise TooLarge(
+            f"A page is {width} by {height} pixels, past the limit of {max_pixels // 10**6} megapixels. "
+            "Send it smaller, or raise QCUEGRAPH_MAX_MEGAPIXELS."
+        )
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, struct.error) as error:
+        raise DamagedFile("The image is damaged or cut off, and cannot be decoded. Send the whole file.") from error
+
+
+def _flatten(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        levels = np.asarray(image, np.float32)  # 10, 12 and 16 bits all come in these modes, so the brightest sets white
+        image = Image.fromarray((levels.clip(0) * (255 / max(float(levels.max()), 1))).round().astype(np.uint8))
+    plain = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if not image.has_transparency_data:
+        return image.convert(plain) if image.mode != plain else image
+    image = image.convert("RGBA")
+    alpha = image.getchannel("A")
+    backed = Image.new(plain, image.size, _backdrop(image, alpha))
+    backed.paste(image.convert(plain), mask=alpha)
+    return backed
+
+
+def _backdrop(image: Image.Image, alpha: Image.Image) -> str:
+    """White, unless the image is mostly clear and what is drawn on it is light."""
+    drawn = np.array(image.convert("L").histogram(mask=alpha.point(lambda opacity: 255 * (opacity > 127))))
+    light, dark = drawn[200:].sum(), drawn[:100].sum()
+    if drawn.sum() > image.width * image.height / 2 or light < drawn.sum() / 2:
+        return "white"
+    return "black" if dark < light / 50 else "gray"  # grey shows light and dark ink alike

@@ -1,0 +1,110 @@
+"""A PDF as a viewer shows it at 200 dpi: its pixels and the words of its text layer. PDFium is not thread-safe."""
+
+import ctypes
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import numpy as np
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+from PIL import Image
+
+from qcuegraph.errors import DamagedFile, LockedFile
+from qcuegraph.extraction.images import check_pixels
+from qcuegraph.graph.boxes import Box, Floats, Frame
+
+PIXELS_PER_POINT = 200 / 72
+RULE_POINTS = 3  # a path thinner than this is a rule, and cannot hide text
+_WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")  # PDFium gives these two for a hyphen that ends a line
+
+
+class PdfPage:
+    def __init__(self, page: pdfium.PdfPage, form: object) -> None:
+        self._page = page
+        self._form = form
+        self.frame = Frame(*(max(1, round(side * PIXELS_PER_POINT)) for side in page.get_size()))
+
+    def pixels(self, scale: float = 1, within: Box | None = None) -> Image.Image:
+        """The page at `scale` times 200 dpi, or a box of that image."""
+        whole = [max(1, round(side * scale)) for side in (self.frame.width, self.frame.height)]
+        x0, y0, x1, y1 = within or (0, 0, *whole)
+        width, height = x1 - x0, y1 - y0
+        with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR)) as bitmap:
+            bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
+            placement = (bitmap, self._page, -x0, -y0, *whole, 0, raw.FPDF_ANNOT)
+            raw.FPDF_RenderPageBitmap(*placement)
+            if self._form:
+                raw.FPDF_FFLDraw(self._form, *placement)
+            return Image.frombytes("RGB", (width, height), bytes(bitmap.buffer), "raw", "BGR", bitmap.stride)
+
+    def words(self) -> tuple[list[str], Floats]:
+        """The text layer's words in the order drawn, and the (n, 2, 4) boxes of each one's first and last letter."""
+        with closing(self._page.get_textpage()) as layer:
+            handle, rect = layer.raw, raw.FS_RECTF()
+            codes = [raw.FPDFText_GetUnicode(handle, at) for at in range(layer.count_chars())]
+            words, ends = [], []
+            for word in _WORD.finditer("".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)):
+                text = word[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+                words.append(text.replace("\x02", "-").replace("\ufffe", "-"))
+                for at in word.start(), word.end() - 1:
+                    raw.FPDFText_GetLooseCharBox(handle, at, rect)
+                    ends.append((rect.left, rect.top, rect.right, rect.bottom))
+        points = self._to_pixels(np.array(ends).reshape(-1, 2, 2, 2))
+        return words, np.concatenate([points.min(axis=2), points.max(axis=2)], axis=2).astype(np.float32)
+
+    def has_more_than_text(self) -> bool:
+        """Whether a picture, a drawing or a form field could show something that the text layer lacks."""
+        for at in range(raw.FPDFPage_GetAnnotCount(self._page)):
+            annotation = raw.FPDFPage_GetAnnot(self._page, at)
+            subtype = raw.FPDFAnnot_GetSubtype(annotation)
+            raw.FPDFPage_CloseAnnot(annotation)
+            if subtype != raw.FPDF_ANNOT_LINK:
+                return True
+        left, bottom, right, top = bounds = [ctypes.c_float() for _ in range(4)]
+        for at in range(raw.FPDFPage_CountObjects(self._page)):
+            drawn = raw.FPDFPage_GetObject(self._page, at)
+            if raw.FPDFPageObj_GetType(drawn) != raw.FPDF_PAGEOBJ_TEXT and raw.FPDFPageObj_GetBounds(drawn, *bounds):
+                if min(right.value - left.value, top.value - bottom.value) > RULE_POINTS:
+                    return True
+        return False
+
+    def _to_pixels(self, points: Floats) -> Floats:
+        """PDFium maps three corners, which takes in the page's rotation and crop box."""
+        width, height = self.frame.width, self.frame.height
+        convert = pdfium.PdfPosConv(self._page, (0, 0, width, height, 0))
+        origin, across, down = np.array([convert.to_page(x, y) for x, y in ((0, 0), (width, 0), (0, height))])
+        return np.asarray((points - origin) @ np.linalg.pinv([(across - origin) / width, (down - origin) / height]))
+
+
+class PdfFile:
+    def __init__(self, data: bytes, max_pixels: int) -> None:
+        self._max_pixels = max_pixels
+        with _parsing():
+            self._pdf = pdfium.PdfDocument(data)
+            self._pdf.init_forms()
+            if self._pdf.formenv:
+                raw.FPDF_RemoveFormFieldHighlight(self._pdf.formenv)
+
+    def __len__(self) -> int:
+        return len(self._pdf)
+
+    def close(self) -> None:
+        self._pdf.close()
+
+    @contextmanager
+    def page(self, number: int) -> Iterator[PdfPage]:
+        with _parsing(), closing(self._pdf[number - 1]) as page:
+            shown = PdfPage(page, self._pdf.formenv)
+            check_pixels(shown.frame.width, shown.frame.height, self._max_pixels)
+            yield shown
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    try:
+        yield
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise LockedFile("The PDF is locked with a password. Send an unlocked copy.") from error
+        raise DamagedFile("The PDF is damaged, cut off or without pages. Send the whole file.") from error

@@ -1,0 +1,68 @@
+"""The OCR engines: each reads one upright strip of pixels."""
+
+import warnings
+from typing import NamedTuple, Protocol
+
+import cv2
+import numpy as np
+
+from qcuegraph.errors import BadSetting, MissingExtra
+from qcuegraph.extraction.detection import as_input
+from qcuegraph.extraction.sessions import CPU, open_session
+from qcuegraph.extraction.weights import quantised_recogniser, weights_path
+
+INPUT_HEIGHT = 48
+STEP = 8  # input pixels for each character position
+MAX_WIDTH = 4800  # pixels, or about 250 characters; bounds the output layer's memory
+
+
+class Reading(NamedTuple):
+    text: str
+    confidence: float
+
+
+class Recogniser(Protocol):
+    def read(self, strip: np.ndarray) -> Reading: ...
+
+
+class PpOcr:
+    """Reads each line at its own width, so that no time goes into padding."""
+
+    def __init__(self, provider: str) -> None:
+        self._session = open_session(quantised_recogniser() if provider == CPU else weights_path("rec"), provider)
+        self._characters = ["", *self._session.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+
+    def read(self, strip: np.ndarray) -> Reading:
+        steps = round(INPUT_HEIGHT * strip.shape[1] / strip.shape[0] / STEP)
+        scaled = cv2.resize(strip, (min(MAX_WIDTH, max(2, steps) * STEP), INPUT_HEIGHT))
+        tensor = np.pad(as_input(scaled), [(0, 0), (0, 0), (0, 0), (0, STEP)])  # it was trained with padded ends
+        odds = self._session.run(None, {"x": tensor})[0][0]
+        best = odds.argmax(axis=1)
+        kept = np.flatnonzero((best != 0) & (np.diff(best, prepend=-1) != 0))
+        text = "".join(self._characters[character] for character in best[kept]).strip()
+        return Reading(text, float(odds[kept, best[kept]].mean()) if text else 0.0)
+
+
+class EasyOcr:
+    def __init__(self, provider: str, languages: tuple[str, ...]) -> None:
+        try:
+            import easyocr
+            import torch
+        except ImportError:
+            raise MissingExtra.named("easyocr", "QCUEGRAPH_OCR_ENGINE=easyocr") from None
+        torch.set_num_threads(1)
+        warnings.filterwarnings("ignore", module=r"torch\.|easyocr\.")
+        try:
+            self._reader = easyocr.Reader(list(languages), gpu=provider != CPU, detector=False, verbose=False)
+        except ValueError as error:
+            raise BadSetting(f"QCUEGRAPH_OCR_LANGUAGES: {error}") from None
+        except OSError as error:
+            raise BadSetting(
+                f"EasyOCR could not fetch its model ({error}). Put it under $EASYOCR_MODULE_PATH/model."
+            ) from None
+
+    def read(self, strip: np.ndarray) -> Reading:
+        grey = strip if strip.ndim == 2 else cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
+        _, text, score = self._reader.recognize(np.ascontiguousarray(grey))[0]
+        # EasyOCR's score is the product of its characters' odds to the power 2 / sqrt(length). This is their mean.
+        return Reading(text.strip(), float(score) ** (0.5 / len(text) ** 0.5) if text.strip() else 0.0)

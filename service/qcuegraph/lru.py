@@ -1,0 +1,48 @@
+"""A cache bounded in bytes."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class ByteLru(Generic[K, V]):
+    """Drops the least recently used values to stay within `capacity` bytes. Safe across threads."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self.used = 0
+        self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
+        self._lock = threading.RLock()
+
+    def get(self, key: K) -> V | None:
+        with self._lock:
+            entry = self._entries.get(key)
+            if entry is None:
+                return None
+            self._entries.move_to_end(key)
+            return entry[0]
+
+    def put(self, key: K, value: V, size: int) -> None:
+        """A value larger than the whole cache is not kept, and evicts nothing else."""
+        with self._lock:
+            self.drop(key)
+            if size > self.capacity:
+                return
+            self._entries[key] = (value, size)
+            self.used += size
+            while self.used > self.capacity:
+                self.drop(next(iter(self._entries)))
+
+    def drop(self, key: K) -> None:
+        with self._lock:
+            if entry := self._entries.pop(key, None):
+                self.used -= entry[1]
+
+    def drop_where(self, unwanted: Callable[[K, V], bool]) -> None:
+        with self._lock:
+            for key in [key for key, (value, _) in self._entries.items() if unwanted(key, value)]:
+                self.drop(key)

@@ -1,0 +1,1 @@
+"""The use cases, with their adapters passed in."""

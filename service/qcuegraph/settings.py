@@ -1,0 +1,76 @@
+"""Every setting, read from `QCUEGRAPH_*` variables and checked at start."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from qcuegraph.errors import BadSetting
+
+PREFIX = "QCUEGRAPH_"
+DEFAULT_TENANT = "default"
+MB = 1 << 20
+
+Count = Annotated[int, Field(ge=1)]
+Seconds = Annotated[float, Field(gt=0)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True)
+
+    api_keys: Annotated[dict[str, str], NoDecode, Field(repr=False)] = {}  # key to tenant
+
+    redis_url: Annotated[str | None, Field(pattern=r"^(rediss?|unix)://", repr=False)] = None
+    ttl_s: Count = 86_400
+    memory_store_mb: Count = 512
+    graph_cache_mb: Count = 128
+    page_cache_mb: Count = 128
+
+    workers: Count | None = None
+    ocr_engine: Literal["ppocr", "easyocr"] = "ppocr"
+    ocr_languages: Annotated[tuple[str, ...], NoDecode] = ("en",)
+    onnx_provider: str = "CPUExecutionProvider"
+    page_timeout_s: Seconds = 120
+
+    max_upload_mb: Count = 100
+    max_megapixels: Count = 120
+    max_pages: Count = 2000
+    max_backlog: Count = 64
+
+    scorer_path: FilePath | None = None
+
+    reader_url: Annotated[str | None, Field(pattern=r"^https?://[^/?#\s]+[^?#\s]*$", repr=False)] = None
+    reader_model: str | None = None
+    reader_api_key: SecretStr | None = None
+    reader_profile: str | None = None
+    reader_profiles_path: FilePath | None = None
+    reader_timeout_s: Seconds = 120
+    reader_max_calls: Count = 32
+
+    @field_validator("ocr_languages", mode="before")
+    @classmethod
+    def _split_languages(cls, value: Any) -> Any:
+        return tuple(value.replace(",", " ").split()) if isinstance(value, str) else value
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split_keys(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        tenants: dict[str, str] = {}
+        for entry in value.split(","):
+            match = re.fullmatch(r"([A-Za-z0-9_.-]{1,64}):([!-~]+)", entry.strip())
+            if not match:
+                raise ValueError("expected tenant:key,tenant:key, where a tenant is letters, digits, '_', '.' or '-'")
+            if tenants.setdefault(match[2], match[1]) != match[1]:
+                raise ValueError("two tenants have the same key")
+        return tenants
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise BadSetting("; ".join(faults)) from None

@@ -1,0 +1,1 @@
+"""Where originals and graphs are kept: Redis, or this process."""

@@ -1,0 +1,1 @@
+"""Evidence in, pixels out, sized for a reader's token rule."""
