@@ -43,7 +43,9 @@ def load_examples(folder: Path, name: str = "questions.jsonl") -> list[Example]:
             example = Example.model_validate_json(line)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise InvalidRequest(f"{path}, line {number}: {': '.join([*map(str, fault['loc']), fault['msg']])}") from None
+            raise InvalidRequest(
+                f"{path}, line {number}: {': '.join([*map(str, fault['loc']), fault['msg']])}"
+            ) from None
         if not (folder / "files" / example.file).is_file():
             raise InvalidRequest(f"{path}, line {number}: there is no {folder / 'files' / example.file}")
         examples.append(example)

@@ -29,10 +29,14 @@ def distil() -> dict[str, np.ndarray]:
             chosen.setdefault(singular(word), ids.get(singular(word), ids[word]))
     session = open_session(hf_hub_download(MODEL, "onnx/model.onnx"), CPU)
     sentences = np.array([[ids["[CLS]"], token, ids["[SEP]"]] for token in chosen.values()])
-    vectors = np.concatenate([
-        session.run(None, {"input_ids": batch, "attention_mask": np.ones_like(batch), "token_type_ids": 0 * batch})[0].mean(axis=1)
-        for batch in np.array_split(sentences, 100)
-    ])
+    vectors = np.concatenate(
+        [
+            session.run(None, {"input_ids": batch, "attention_mask": np.ones_like(batch), "token_type_ids": 0 * batch})[
+                0
+            ].mean(axis=1)
+            for batch in np.array_split(sentences, 100)
+        ]
+    )
     vectors -= vectors.mean(axis=0)
     # Whitened, so that unrelated words are near a cosine of zero.
     vectors = _unit(np.linalg.svd(vectors, full_matrices=False)[0][:, :DIMENSIONS])

@@ -43,7 +43,9 @@ def generate(values: Values, lexicon: Lexicon, pages: Iterable[object]) -> Itera
             questions += [(question, [], []) for question, _, _ in draw(values).finish(1)[1]]
         for question, place, repeats in questions:
             seen = features.describe(page, layout, parse(question), lexicon)
-            yield Sample(fixed, neighbours, seen.asked.T.astype(np.float16), seen.overall, place or [len(page)], repeats)
+            yield Sample(
+                fixed, neighbours, seen.asked.T.astype(np.float16), seen.overall, place or [len(page)], repeats
+            )
 
 
 def fit(samples: list[Sample], epochs: Iterable[object], seed: int = 0) -> dict[str, np.ndarray]:
@@ -63,7 +65,9 @@ def fit(samples: list[Sample], epochs: Iterable[object], seed: int = 0) -> dict[
     weights |= {"bias": torch.zeros(WIDTH), "overall_bias": torch.cat([torch.ones(WIDTH), torch.zeros(WIDTH)])}
     optimiser = torch.optim.AdamW([weight.requires_grad_() for weight in weights.values()], weight_decay=WEIGHT_DECAY)
     batches = len(samples) // BATCH
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=EPOCHS * batches, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, LEARNING_RATE, total_steps=EPOCHS * batches, pct_start=0.1
+    )
     random = np.random.default_rng(seed)
     for _ in epochs:
         for batch in np.array_split(random.permutation(len(samples)), batches):
@@ -86,10 +90,14 @@ def _loss(weights: dict[str, Any], batch: list[Sample], random: np.random.Genera
         kept = (random.random((len(batch), arrays[0].shape[1])) > INPUT_DROPOUT) / (1 - INPUT_DROPOUT)
         return torch.from_numpy(np.concatenate(arrays)).float() * torch.from_numpy(kept).float()[owner]
 
-    overall = torch.from_numpy(np.stack([sample.overall for sample in batch])) @ weights["overall"] + weights["overall_bias"]
+    overall = (
+        torch.from_numpy(np.stack([sample.overall for sample in batch])) @ weights["overall"] + weights["overall_bias"]
+    )
     neighbours = np.concatenate([sample.neighbours + start for sample, start in zip(batch, starts, strict=True)])
     fixed = stacked([sample.fixed for sample in batch]) @ weights["fixed"]
-    logits = forward(weights, fixed, stacked([sample.asked for sample in batch]), overall[owner], torch.from_numpy(neighbours))
+    logits = forward(
+        weights, fixed, stacked([sample.asked for sample in batch]), overall[owner], torch.from_numpy(neighbours)
+    )
 
     present = np.arange(sizes.max()) < sizes[:, None]
     every, any_of = SMOOTHING * present / sizes[:, None], np.zeros_like(present)

@@ -55,7 +55,9 @@ class Detector:
         top, bottom = _rows_around(quads, small, height)
         inside = (quads[:, :, 1].mean(axis=1) >= top) & (quads[:, :, 1].mean(axis=1) < bottom)
         margin = min(top, TILE_OVERLAP)
-        again = self._look(pixels[top - margin : bottom + TILE_OVERLAP], closer, threads) + np.float32([0, top - margin])
+        again = self._look(pixels[top - margin : bottom + TILE_OVERLAP], closer, threads) + np.float32(
+            [0, top - margin]
+        )
         middles = again[:, :, 1].mean(axis=1)
         return np.concatenate([quads[~inside], again[(middles >= top) & (middles < bottom)]])
 

@@ -96,7 +96,9 @@ def _decoding() -> Iterator[None]:
 
 def _flatten(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
-        levels = np.asarray(image, np.float32)  # 10, 12 and 16 bits all come in these modes, so the brightest sets white
+        levels = np.asarray(
+            image, np.float32
+        )  # 10, 12 and 16 bits all come in these modes, so the brightest sets white
         image = Image.fromarray((levels.clip(0) * (255 / max(float(levels.max()), 1))).round().astype(np.uint8))
     plain = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if not image.has_transparency_data:

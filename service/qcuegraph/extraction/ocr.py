@@ -80,7 +80,9 @@ class Ocr:
     def _written_in_columns(self, strips: list[np.ndarray], readings: list[Reading]) -> bool:
         """Chinese and Japanese may run downward on an upright page. Each glyph then reads the same unturned."""
         glyphs = self._probe([strip[:, : len(strip) * 9 // 10] for strip in strips], 3)
-        same = [is_unspaced(line.text) and line.text[0] in glyph.text for line, glyph in zip(readings, glyphs, strict=True)]
+        same = [
+            is_unspaced(line.text) and line.text[0] in glyph.text for line, glyph in zip(readings, glyphs, strict=True)
+        ]
         return sum(same) > len(same) / 3
 
     def _probe(self, strips: list[np.ndarray], turns: int) -> list[Reading]:

@@ -19,7 +19,9 @@ WORD_GAP = 0.9  # text heights between two words of one line; a wider gap starts
 MARGIN = 0.14  # text heights added around a line, as OCR does, so that both give boxes of one kind
 CHECKED_LINES = 3
 MIN_COMMON_SHARE = 0.04  # prose has this many of the words below; a layer with fewer is checked against the pixels
-_COMMON = frozenset("the of and to in for is a on with der die und das von de la le les des et el en y que il di".split())
+_COMMON = frozenset(
+    "the of and to in for is a on with der die und das von de la le les des et el en y que il di".split()
+)
 _UNMAPPED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]")
 _OTHER_SCRIPT = re.compile("[\u0400-\u1cff\uac00-\ud7af\ufb50-\ufefc]")  # which the default engine cannot check
 

@@ -165,7 +165,12 @@ def describe(page: Page, layout: Layout, question: Question, lexicon: Lexicon) -
     views = np.concatenate([groups, np.bitwise_or.reduce(groups.take(_UNION_ROWS, axis=0))])
 
     asked = np.empty((ASKED, len(masks)), np.float32)
-    exact, loose, behind, rest = asked[:_VIEWS], asked[_VIEWS : 2 * _VIEWS], asked[2 * _VIEWS : 3 * _VIEWS], asked[3 * _VIEWS :]
+    exact, loose, behind, rest = (
+        asked[:_VIEWS],
+        asked[_VIEWS : 2 * _VIEWS],
+        asked[2 * _VIEWS : 3 * _VIEWS],
+        asked[3 * _VIEWS :],
+    )
     covered.take(views & _LOW, out=exact, mode="clip")
     covered.take((views >> BITS) & _LOW, out=loose, mode="clip")
     peaks = exact.max(axis=1, keepdims=True)
@@ -180,12 +185,16 @@ def describe(page: Page, layout: Layout, question: Question, lexicon: Lexicon) -
     return Features(asked, np.array([*cues, *overall], np.float32), (masks >> BITS).tolist(), found > 0)
 
 
-def _weigh(terms: list[str], question: Question, matches: list[float], relatives: list[float], lines: int) -> list[float]:
+def _weigh(
+    terms: list[str], question: Question, matches: list[float], relatives: list[float], lines: int
+) -> list[float]:
     """Rare words weigh most. One that has only relatives on the page weighs half, and an absent one nothing."""
     weights = []
     for term, exact, loose in zip(terms, matches, relatives, strict=True):
         weight = math.log1p(lines / exact) if exact else math.log1p(lines / loose) / 2 if loose else 0.0
-        weights.append(weight * (QUOTED_WEIGHT if term in question.quoted else FRAMING_WEIGHT if term in FRAMING else 1))
+        weights.append(
+            weight * (QUOTED_WEIGHT if term in question.quoted else FRAMING_WEIGHT if term in FRAMING else 1)
+        )
     return weights
 
 

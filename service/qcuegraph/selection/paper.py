@@ -27,7 +27,13 @@ class Region:
 
 
 def select(
-    page: Page, question: Question, *, k: int = K, padding: float = PADDING, gated: bool = True, utility: Floats | None = None
+    page: Page,
+    question: Question,
+    *,
+    k: int = K,
+    padding: float = PADDING,
+    gated: bool = True,
+    utility: Floats | None = None,
 ) -> Evidence:
     """`utility` is each node's chance of being evidence. Given it, regions are ranked by their sum of it."""
     lexical = score(page, question)

@@ -11,7 +11,11 @@ FIELDS = (
     ("person", "Name|Contact|Attention|{} name|Name of {}", "What is the name of the {}|Who is the {}"),
     ("person", "Prepared by|Submitted by|Author|Signed", "Who prepared this|Who is the author|Who signed it"),
     ("person", "Approved by|{} by|Manager|{} director|Supervisor", "Who is the {key}|Who was it {key}"),
-    ("organisation", "Company|Vendor|Supplier|Client|Agency|Institution", "What is the name of the company|Which {key} is it"),
+    (
+        "organisation",
+        "Company|Vendor|Supplier|Client|Agency|Institution",
+        "What is the name of the company|Which {key} is it",
+    ),
     ("street", "Address|Street|Mailing address", "What is the address|What is the street address"),
     ("town", "City|Location|Place|Site|Venue", "Where is it|Which city is it in|What is the location"),
     ("phone", "Phone|Tel|Telephone|Tel. No.|Phone #|Mobile", "What is the phone number|What is the contact number"),
@@ -54,7 +58,11 @@ def fields(sheet: Sheet, rows: int) -> None:
     v = sheet.v
     columns = v.choice([1, 1, 2, 2, 3]) if sheet.span > 30 * sheet.size else 1
     style = v.one("beside|beside|beside|beside|beside|inline|inline|under|under|over|before")
-    colon, case, tab = v.one(":|:|"), v.choice([str.upper, str.title, str.capitalize]), v.choice([0, 0.4]) * sheet.span / columns
+    colon, case, tab = (
+        v.one(":|:|"),
+        v.choice([str.upper, str.title, str.capitalize]),
+        v.choice([0, 0.4]) * sheet.span / columns,
+    )
     spacing = v.uniform(1, 2) + 1.3 * (style in ("under", "over"))
     specs = iter(v.sample(FIELDS, len(FIELDS)))
     for _ in range(min(rows, len(FIELDS) // columns, int(sheet.room / spacing))):
@@ -70,19 +78,24 @@ def fields(sheet: Sheet, rows: int) -> None:
                 sheet.skip()
                 place.append(sheet.put(v.phrase(2, 6), place[0].x0))
             named = sheet.refer(subject) if subject.lower() in key.lower() else ""
-            sheet.ask(_BY_KEY.format(sheet.refer(key)) if v.chance(0.55) else questions.format(named, key=key.lower()), *place)
+            by_key, by_kind = _BY_KEY.format(sheet.refer(key)), v.one(questions).format(named, key=key.lower())
+            sheet.ask(by_key if v.chance(0.55) else by_kind, *place)
         sheet.skip(spacing)
 
 
 def letterhead(sheet: Sheet, align: float, weight: float = 1) -> None:
     v, name = sheet.v, sheet.v.organisation()
     if v.chance(0.25):
-        sheet.write(v.one(f"{v.coined()}|{v.letters(2, 4)}|{v.phrase(2, 3)}|{v.digits(3, 6)}"), v.random(), v.uniform(0.8, 2))
+        sheet.write(
+            v.one(f"{v.coined()}|{v.letters(2, 4)}|{v.phrase(2, 3)}|{v.digits(3, 6)}"), v.random(), v.uniform(0.8, 2)
+        )
     name, scale = name.upper() if v.chance(0.6) else name, v.choice([1, 1, 1.2, 1.5, 2])
     parts = name.rsplit(" ", 1) if v.chance(0.12) else [name]
     lines = [sheet.write(part, align, scale) for part in parts]
     noun = next((word for word in ("university", "institute", "association", "bank") if word in name.lower()), "")
-    noun = noun or v.one("company|company|company|organization|business|firm|vendor|shop|store|seller|merchant|supplier")
+    noun = noun or v.one(
+        "company|company|company|organization|business|firm|vendor|shop|store|seller|merchant|supplier"
+    )
     sheet.ask(
         f"What is the name of the {noun}|Which {noun} is this from|Which {noun} issued this|What is the {noun} name"
         f"|What is the name of the {noun} that issued this|Who issued this|Which {noun} is mentioned in the letterhead"
@@ -91,7 +104,10 @@ def letterhead(sheet: Sheet, align: float, weight: float = 1) -> None:
         weight=2.5 * weight,
     )
     if v.chance(0.35):
-        sheet.write(v.one(f"({v.digits(6)}-{v.letters(1)})|Co. Reg. No: {v.digits(7)}|Department of {v.text()}|{v.text()}"), align)
+        sheet.write(
+            v.one(f"({v.digits(6)}-{v.letters(1)})|Co. Reg. No: {v.digits(7)}|Department of {v.text()}|{v.text()}"),
+            align,
+        )
     if v.chance(0.7):
         address = [sheet.write(part.upper() if name.isupper() else part, align) for part in v.address()]
         sheet.ask(
@@ -135,21 +151,46 @@ def margins(sheet: Sheet) -> None:
     v = sheet.v
     corners = [(row, align) for row in ("top", "bottom", "bottom") for align in (0, 0.5, 1)]
     used = dict.fromkeys(v.some(corners, 0, 4))
-    for (row, align), kind in zip(used, v.sample(["page", "page", "date", "text", "code", "organisation", "web"], 4), strict=False):
+    for (row, align), kind in zip(
+        used, v.sample(["page", "page", "date", "text", "code", "organisation", "web"], 4), strict=False
+    ):
         number = v.randint(1, v.choice([9, 60, 300]))
-        text = v.one(f"{number}|{number}|- {number} -|Page {number}|Page {number} of {number + 3}") if kind == "page" else v.maker(kind)()
+        text = (
+            v.one(f"{number}|{number}|- {number} -|Page {number}|Page {number} of {number + 3}")
+            if kind == "page"
+            else v.maker(kind)()
+        )
         first = min(line.y0 for line in sheet.lines)
-        y = max(0, first - sheet.size * v.uniform(1.2, 3)) if row == "top" else max(sheet.y, sheet.height * v.uniform(0.9, 0.96))
+        y = (
+            max(0, first - sheet.size * v.uniform(1.2, 3))
+            if row == "top"
+            else max(sheet.y, sheet.height * v.uniform(0.9, 0.96))
+        )
         line = sheet.put(text, sheet.left + align * sheet.span, align, v.uniform(0.7, 1), y)
         where = f"at the {row} {({0: 'left', 0.5: '', 1: 'right'})[align]} {v.one('corner|of the page|')}"
-        noun = {"page": "page number", "code": "number", "organisation": "company name", "web": "website"}.get(kind, kind)
+        noun = {"page": "page number", "code": "number", "organisation": "company name", "web": "website"}.get(
+            kind, kind
+        )
         sheet.ask(f"What is the {noun} {where}|What is written {where}", line, weight=0.5)
         if kind not in ("text", "code"):
-            sheet.ask(f"What is the {noun}|What is the {noun.replace('number', 'no')} mentioned", line, weight=1.5 if kind == "page" else 0.6)
+            sheet.ask(
+                f"What is the {noun}|What is the {noun.replace('number', 'no')} mentioned",
+                line,
+                weight=1.5 if kind == "page" else 0.6,
+            )
     if v.chance(0.2):
         x, y = sheet.width * v.uniform(0.9, 0.95), sheet.height * v.uniform(0.7, 0.82)
         sheet.lines.append(Line(v.digits(9, 10), x, y, x + 1.3 * sheet.size, y + 7 * sheet.size))
     if v.chance(0.25):
-        sheet.put(f"Source: https://{v.web()}/{v.code()}", sheet.width / 2, 0.5, y=max(sheet.y + sheet.size, 0.975 * sheet.height))
+        sheet.put(
+            f"Source: https://{v.web()}/{v.code()}",
+            sheet.width / 2,
+            0.5,
+            y=max(sheet.y + sheet.size, 0.975 * sheet.height),
+        )
     for _ in range(v.choice([0, 0, 1, 3])):
-        sheet.put(v.one(f"{v.letters(1, 3)}|{v.digits(1, 2)}|{v.coined()}"), v.random() * sheet.width, y=v.random() * sheet.height)
+        sheet.put(
+            v.one(f"{v.letters(1, 3)}|{v.digits(1, 2)}|{v.coined()}"),
+            v.random() * sheet.width,
+            y=v.random() * sheet.height,
+        )

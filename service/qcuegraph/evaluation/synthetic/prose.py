@@ -30,7 +30,12 @@ class Paragraph:
 
     def __init__(self, sheet: Sheet, text: str) -> None:
         self.text = " ".join(text.split())
-        parts = textwrap.wrap(self.text, max(16, int(sheet.span / sheet.size / sheet.letter)), break_on_hyphens=False, break_long_words=False)
+        parts = textwrap.wrap(
+            self.text,
+            max(16, int(sheet.span / sheet.size / sheet.letter)),
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
         self.lines = [sheet.write(part) for part in parts[: max(1, int(sheet.room))]]
         self._lengths = [len(line.text) + 1 for line in self.lines]
         sheet.skip(sheet.v.choice([0.3, 0.8, 1]))
@@ -60,7 +65,10 @@ def paragraph(sheet: Sheet, heading: str = "") -> None:
         words[v.randrange(len(words))] += f" {short}"
     written = Paragraph(sheet, " ".join(words))
     if short and (place := written.holding(f"{long} ({short})")):
-        sheet.ask(f"What is the full form of {short}|What does {short} stand for|What is {short}|What is the abbreviation of {long}", *place)
+        sheet.ask(
+            f"What is the full form of {short}|What does {short} stand for|What is {short}|What is the abbreviation of {long}",
+            *place,
+        )
     for at, (_, openings) in facts.items():
         reach = v.choice([(6, 0), (0, 6), (5, 5), (12, 3), (3, 12), (22, 6)])
         around = words[max(0, at - reach[0]) : at] + words[at + 1 : at + 1 + reach[1]]
@@ -86,16 +94,29 @@ def section(sheet: Sheet) -> None:
         _items(sheet, heading)
     if heading:
         mention = sheet.refer(" ".join(v.choice(sheet.lines[start:]).text.split()[:4]))
-        sheet.ask(f"Under which heading is {mention}|Which section does {mention} belong to|Which category has {mention}", line, weight=0.35)
+        sheet.ask(
+            f"Under which heading is {mention}|Which section does {mention} belong to|Which category has {mention}",
+            line,
+            weight=0.35,
+        )
 
 
 def _items(sheet: Sheet, heading: str) -> None:
     v, bullet, kind = sheet.v, sheet.v.one("• |- |{}. ||"), sheet.v.one("text|text|person|organisation")
-    lines = [sheet.put(bullet.format(at + 1) + v.maker(kind)(), sheet.left + sheet.size, y=sheet.y + at * sheet.size * sheet.pitch) for at in range(v.randint(2, 6))]
+    lines = [
+        sheet.put(
+            bullet.format(at + 1) + v.maker(kind)(), sheet.left + sheet.size, y=sheet.y + at * sheet.size * sheet.pitch
+        )
+        for at in range(v.randint(2, 6))
+    ]
     sheet.skip(len(lines) + 1)
     if heading:
         name, what = sheet.refer(heading), "Who" if kind == "person" else "What"
-        sheet.ask(f"{what} is the first {v.one('item|point|name|')} under {name}|{what} is listed first in {name}", lines[0], weight=0.5)
+        sheet.ask(
+            f"{what} is the first {v.one('item|point|name|')} under {name}|{what} is listed first in {name}",
+            lines[0],
+            weight=0.5,
+        )
         sheet.ask(f"{what} is the last {v.one('item|point|')} under {name}", lines[-1], weight=0.25)
         sheet.ask(f"{what} is the second {v.one('item|point|')} under {name}", lines[1], weight=0.25)
         sheet.ask(f"{what} are the {name}|What is the {name}", *lines, weight=0.5)
@@ -111,7 +132,11 @@ def signature(sheet: Sheet, align: float) -> Line:
     else:
         titled, named = sheet.write(role, align), sheet.write(name, align)
     sheet.ask(f"Who is the {role}|What is the name of the {role}", named, weight=0.8)
-    sheet.ask(f"What is the designation of {name}|What is the title of {name}|Who is {name}|What position does {name} hold", titled, weight=0.6)
+    sheet.ask(
+        f"What is the designation of {name}|What is the title of {name}|Who is {name}|What position does {name} hold",
+        titled,
+        weight=0.6,
+    )
     sheet.skip(v.uniform(0.5, 1.5))
     return named
 
@@ -151,16 +176,26 @@ def letter(sheet: Sheet) -> None:
 
 def memo(sheet: Sheet) -> None:
     v = sheet.v
-    line = sheet.write(v.cased(v.one("memorandum|inter-office correspondence|fax transmittal|memo|message")), 0.5, v.uniform(1, 1.6))
-    sheet.ask("What type of document is this|What kind of communication is this|What is the title|What is the heading", line)
+    line = sheet.write(
+        v.cased(v.one("memorandum|inter-office correspondence|fax transmittal|memo|message")), 0.5, v.uniform(1, 1.6)
+    )
+    sheet.ask(
+        "What type of document is this|What kind of communication is this|What is the title|What is the heading", line
+    )
     sheet.skip()
     style, tab, case = v.one("inline|beside|beside"), v.uniform(4, 8) * sheet.size, v.choice([str.upper, str.title])
-    rows = [("to:", v.person(), _ASK_RECIPIENT), ("from:", v.person(), _ASK_SENDER), (v.one("subject:|re:"), v.text(), _ASK_SUBJECT)]
+    rows = [
+        ("to:", v.person(), _ASK_RECIPIENT),
+        ("from:", v.person(), _ASK_SENDER),
+        (v.one("subject:|re:"), v.text(), _ASK_SUBJECT),
+    ]
     rows += v.some([("cc:", v.person(), _ASK_COPY)], 0, 1)
     if v.chance(0.5):
         rows.insert(v.randrange(4), (v.one("date:|sent:"), v.date(), _ASK_DATE))
     else:
-        sheet.ask(_ASK_DATE, field(sheet, v.one("Date:|"), v.date(), sheet.left + 0.65 * sheet.span, "inline"), weight=2)
+        sheet.ask(
+            _ASK_DATE, field(sheet, v.one("Date:|"), v.date(), sheet.left + 0.65 * sheet.span, "inline"), weight=2
+        )
     for key, value, questions in rows:
         sheet.ask(questions, field(sheet, case(key), value, sheet.left, style, tab), weight=2)
         sheet.skip(v.uniform(1, 2))
@@ -172,18 +207,33 @@ def captions(sheet: Sheet) -> None:
     """Names with a few words near each, scattered as on a poster, an advertisement or a diagram."""
     v, columns = sheet.v, sheet.v.randint(1, 4)
     for column in range(columns):
-        x, y = sheet.left + (column + v.uniform(0.3, 0.7)) * sheet.span / columns, sheet.y + v.uniform(0, 3) * sheet.size
+        x, y = (
+            sheet.left + (column + v.uniform(0.3, 0.7)) * sheet.span / columns,
+            sheet.y + v.uniform(0, 3) * sheet.size,
+        )
         group = []
         for at in range(v.randint(1, 5)):
             scale = v.uniform(1, 2.5) if at == 0 else v.uniform(0.5, 1.3)
-            group.append(sheet.put(v.coined() if at == 0 else v.cased(v.phrase(1, 3)), x + v.gauss(0, sheet.size), 0.5, scale, y))
+            group.append(
+                sheet.put(v.coined() if at == 0 else v.cased(v.phrase(1, 3)), x + v.gauss(0, sheet.size), 0.5, scale, y)
+            )
             y += sheet.size * scale * v.uniform(1, 2.2)
         if len(group) > 1:
             detail = v.choice(group[1:])
             mention = sheet.refer(detail.text)
-            sheet.ask(f"Which brand has {mention}|What is the name of the {mention}|Which {v.word()} does {mention} belong to", group[0], weight=0.8)
-            sheet.ask(f"What is written under {group[0].text}|What is the tagline of {group[0].text}|What is {group[0].text}", group[1], weight=0.4)
-        sheet.ask(f"What is the name of the {v.phrase(1, 2)}|Which {v.phrase(1, 2)} is shown", v.choice(group), weight=0.25)
+            sheet.ask(
+                f"Which brand has {mention}|What is the name of the {mention}|Which {v.word()} does {mention} belong to",
+                group[0],
+                weight=0.8,
+            )
+            sheet.ask(
+                f"What is written under {group[0].text}|What is the tagline of {group[0].text}|What is {group[0].text}",
+                group[1],
+                weight=0.4,
+            )
+        sheet.ask(
+            f"What is the name of the {v.phrase(1, 2)}|Which {v.phrase(1, 2)} is shown", v.choice(group), weight=0.25
+        )
     sheet.y += sheet.size * v.uniform(9, 14)
 
 

@@ -103,7 +103,9 @@ class Sheet:
         sighting = Sighting(frame, [line.text for line in kept], corners(boxes))
         page = build_page(sighting)
         node_at = {box: node for node, box in enumerate(page.box_of)}
-        node = {line: node_at[tuple(box)] for line, box in zip(kept, frame.upright(sighting.quads).tolist(), strict=True)}
+        node = {
+            line: node_at[tuple(box)] for line, box in zip(kept, frame.upright(sighting.quads).tolist(), strict=True)
+        }
 
         def nodes(lines: list[Line]) -> list[int]:
             return list(dict.fromkeys(node[stands_in[line]] for line in lines if line in stands_in))
@@ -120,7 +122,11 @@ class Sheet:
             if last and v.chance(0.004):
                 continue
             line.text = "".join(v.choice(["", "l", "e", "o", " "]) if v.chance(slips) else c for c in line.text) or "-"
-            if last and abs(last.y0 - line.y0) < self.size / 3 and -self.size < line.x0 - last.x1 < v.uniform(0.2, 1.5) * self.size:
+            if (
+                last
+                and abs(last.y0 - line.y0) < self.size / 3
+                and -self.size < line.x0 - last.x1 < v.uniform(0.2, 1.5) * self.size
+            ):
                 last.text, last.x1 = last.text + v.one(" | | |") + line.text, line.x1
             else:
                 last = line

@@ -7,7 +7,13 @@ from qcuegraph.evaluation.synthetic.prose import Paragraph, reported_answers
 from qcuegraph.evaluation.synthetic.sheet import Line, Sheet
 
 Cell = list[Line]
-_OPENINGS = {"person": "Who is the", "date": "When is the", "time": "At what time is the", "percent": "What is the percentage of", "money": "How much is the"}
+_OPENINGS = {
+    "person": "Who is the",
+    "date": "When is the",
+    "time": "At what time is the",
+    "percent": "What is the percentage of",
+    "money": "How much is the",
+}
 
 
 def grid(sheet: Sheet, rows: list[list[str]]) -> list[list[Cell]]:
@@ -23,7 +29,12 @@ def grid(sheet: Sheet, rows: list[list[str]]) -> list[list[Cell]]:
         for at, (text, width) in enumerate(zip(row, widths, strict=True)):
             parts = textwrap.wrap(text, max(5, int(width / sheet.size / sheet.letter) - 2), break_long_words=False)[:4]
             side = align if at else 0
-            cells[-1].append([sheet.put(part, x + side * (width - sheet.size), side, y=sheet.y + line * sheet.size) for line, part in enumerate(parts)])
+            cells[-1].append(
+                [
+                    sheet.put(part, x + side * (width - sheet.size), side, y=sheet.y + line * sheet.size)
+                    for line, part in enumerate(parts)
+                ]
+            )
             x += width
         sheet.y += (max(1, *map(len, cells[-1])) - 1) * sheet.size
         sheet.skip(1 + spacing)
@@ -38,18 +49,30 @@ def table(sheet: Sheet) -> None:
         number, align = v.randint(1, 12), v.choice([0, 0.5])
         label = sheet.write(f"Table {number}", align) if v.chance(0.4) else None
         line = sheet.write(caption if label or v.chance(0.5) else f"Table {number}. {caption}", align)
-        sheet.ask(f"What is the title of table {number}|What is the heading of the table|What does the table show", line, weight=0.6)
+        sheet.ask(
+            f"What is the title of table {number}|What is the heading of the table|What does the table show",
+            line,
+            weight=0.6,
+        )
         if label:
             sheet.ask("What is the table number|Which table is this", label, weight=0.5)
     count = v.randint(1, max(1, min(8, int(sheet.span / sheet.size / 7))))
     numeric = v.chance(0.65)
-    kinds = [v.one("quantity|quantity|quantity|money|percent" if numeric else "quantity|money|date|person|text|code|town|time") for _ in range(count)]
+    kinds = [
+        v.one(
+            "quantity|quantity|quantity|money|percent" if numeric else "quantity|money|date|person|text|code|town|time"
+        )
+        for _ in range(count)
+    ]
     year = int(v.year())
     dated = numeric and v.chance(0.25)
     headers = [str(year - at) if dated else v.cased(v.phrase(1, 3)) for at in range(count)]
     label_kind, stub = v.one("text|text|text|text|person|coined|town|date|code|year|time"), v.cased(v.word())
     rows = [[stub if v.chance(0.7) else "", *headers]]
-    rows += [[v.maker(label_kind)(), *(v.maker(kind)() if v.chance(0.93) else "" for kind in kinds)] for _ in range(max(2, min(int(sheet.room / 1.5), v.randint(2, v.choice([6, 12, 28])))))]
+    rows += [
+        [v.maker(label_kind)(), *(v.maker(kind)() if v.chance(0.93) else "" for kind in kinds)]
+        for _ in range(max(2, min(int(sheet.room / 1.5), v.randint(2, v.choice([6, 12, 28])))))
+    ]
     if numeric and v.chance(0.3):
         rows[-1][0] = v.one("Total|TOTAL|Mean|Grand Total")
     if v.chance(0.2):
@@ -63,19 +86,34 @@ def table(sheet: Sheet) -> None:
             continue
         label, header = sheet.refer(rows[row][0]), sheet.refer(rows[0][column]) if v.chance(0.9) else v.word()
         opening = _OPENINGS.get(kinds[column - 1], "What is the") if v.chance(0.6) else "What is the"
-        noun, within = stub.lower() if v.chance(0.35) else "", f" in {sheet.refer(caption)}" if caption and v.chance(0.25) else ""
+        noun, within = (
+            stub.lower() if v.chance(0.35) else "",
+            f" in {sheet.refer(caption)}" if caption and v.chance(0.25) else "",
+        )
         sheet.ask(
             f"{opening} {header} of {noun} {label}{within}|{opening} {header} for {label} {noun}{within}|{opening} {label} in {header}{within}"
-            + (f"|How many {header} does {label} have|What is the no. of {header} in {noun} {label}" if kinds[column - 1] == "quantity" else ""),
+            + (
+                f"|How many {header} does {label} have|What is the no. of {header} in {noun} {label}"
+                if kinds[column - 1] == "quantity"
+                else ""
+            ),
             *cells[row][column],
             weight=0.9,
         )
         who = "Who" if label_kind == "person" else f"Which {stub.lower()}"
-        sheet.ask(f"{who} has {header} {rows[row][column]}|{who} has {rows[row][column]} as {header}", *cells[row][0], weight=0.15)
+        sheet.ask(
+            f"{who} has {header} {rows[row][column]}|{who} has {rows[row][column]} as {header}",
+            *cells[row][0],
+            weight=0.15,
+        )
     for word, at in ("first", 1), ("second", 2), ("last", -1):
         column = v.randint(0, count)
         if cells[at][column] and rows[0][column]:
-            sheet.ask(f"What is the {word} {rows[0][column]} in the table|What is the {rows[0][column]} of the {word} {stub}", *cells[at][column], weight=0.2)
+            sheet.ask(
+                f"What is the {word} {rows[0][column]} in the table|What is the {rows[0][column]} of the {word} {stub}",
+                *cells[at][column],
+                weight=0.2,
+            )
 
 
 def annual_report(sheet: Sheet) -> None:
@@ -91,10 +129,20 @@ def annual_report(sheet: Sheet) -> None:
     for question in report["questions"]:
         for answer in reported_answers(question):
             bare = answer.strip("$%() ")
-            places = [cell for texts_, row in zip(rows, cells, strict=True) for text, cell in zip(texts_, row, strict=True) if cell and text.strip("$%() ") == bare]
+            places = [
+                cell
+                for texts_, row in zip(rows, cells, strict=True)
+                for text, cell in zip(texts_, row, strict=True)
+                if cell and text.strip("$%() ") == bare
+            ]
             places += [place for part in paragraphs if len(answer) > 2 and (place := part.holding(answer))]
             if 0 < len(places) < 4:
-                sheet.ask(question["question"].rstrip("? ").replace("|", " "), *places[0], others=[place[0] for place in places[1:]], weight=3)
+                sheet.ask(
+                    question["question"].rstrip("? ").replace("|", " "),
+                    *places[0],
+                    others=[place[0] for place in places[1:]],
+                    weight=3,
+                )
 
 
 def bill(sheet: Sheet) -> None:
@@ -106,24 +154,47 @@ def bill(sheet: Sheet) -> None:
     if v.chance(0.4):
         sheet.write(f"{v.one('GST ID|VAT No|Tax ID|GST Reg No')}: {v.digits(9, 12)}", 0.5 * narrow)
     if v.chance(0.8):
-        sheet.write(v.one("TAX INVOICE|INVOICE|Invoice|RECEIPT|CASH BILL|Simplified Tax Invoice"), 0.5, v.uniform(1, 1.6))
+        sheet.write(
+            v.one("TAX INVOICE|INVOICE|Invoice|RECEIPT|CASH BILL|Simplified Tax Invoice"), 0.5, v.uniform(1, 1.6)
+        )
     date_late = narrow and v.chance(0.3)
     _bill_details(sheet, noun, dated=not date_late)
     prices = [round(10 ** v.uniform(0, 1.8 if narrow else 3.3), 2) for _ in range(v.randint(1, 7))]
     sign = v.one("|||$|RM |€")
-    rows = [[v.one("Description|Item|ITEM"), v.one("Qty|QTY"), v.one("Price|U.Price|Rate"), v.one("Amount|Total|TOTAL")]]
+    rows = [
+        [v.one("Description|Item|ITEM"), v.one("Qty|QTY"), v.one("Price|U.Price|Rate"), v.one("Amount|Total|TOTAL")]
+    ]
     for price in prices:
         units = v.choice([1, 1, 1, 2, 4])
         rows.append([v.text(), str(units), f"{price / units:.2f}", f"{sign}{price:,.2f}"])
     cells = grid(sheet, rows)
     row, column = v.randrange(1, len(rows)), v.randint(1, 3)
     item = sheet.refer(rows[row][0])
-    sheet.ask([f"How many {item} were bought|What is the quantity of {item}", f"What is the unit price of {item}", f"What is the amount for {item}|How much was {item}"][column - 1], *cells[row][column])
+    sheet.ask(
+        [
+            f"How many {item} were bought|What is the quantity of {item}",
+            f"What is the unit price of {item}",
+            f"What is the amount for {item}|How much was {item}",
+        ][column - 1],
+        *cells[row][column],
+    )
     _totals(sheet, noun, sum(prices), sign)
     if date_late:
         _bill_date(sheet, noun, "inline", sheet.left)
         sheet.skip()
-    for text in v.some(["Thank you. Please come again", "Goods sold are not returnable", f"Keep this {noun} as proof of purchase", "Exchange within 7 days from date of purchase", f"Make cheques payable to the company", v.web(), v.text()], 0, 4):
+    for text in v.some(
+        [
+            "Thank you. Please come again",
+            "Goods sold are not returnable",
+            f"Keep this {noun} as proof of purchase",
+            "Exchange within 7 days from date of purchase",
+            f"Make cheques payable to the company",
+            v.web(),
+            v.text(),
+        ],
+        0,
+        4,
+    ):
         sheet.write(v.cased(text), 0.5)
 
 
@@ -142,18 +213,28 @@ def _bill_details(sheet: Sheet, noun: str, dated: bool) -> None:
     style, x = v.one("inline|beside|beside"), sheet.left + v.choice([0, 0, 0.5]) * sheet.span
     if noun != "receipt":
         sheet.write(v.one("Bill to:|BILL TO|Sold To:|Customer"))
-        sheet.ask("Who is the customer|To whom is it addressed|Who is being billed|Who is it billed to", sheet.write(v.choice([v.person, v.organisation])()))
+        sheet.ask(
+            "Who is the customer|To whom is it addressed|Who is being billed|Who is it billed to",
+            sheet.write(v.choice([v.person, v.organisation])()),
+        )
         for part in v.address():
             sheet.write(part)
     number = v.one(f"{noun.title()} No:|{noun.title()} #|Inv No.|Doc No :|Number")
-    details = [(number, v.code(), f"What is the {noun} number|What is the {noun} no|What is the reference of this {noun}")]
-    details += v.some([
-        ("Cashier:", v.coined(), "Who was the cashier"),
-        ("Time:", v.time(), "At what time was it"),
-        ("Order No:", v.code(), "What is the order number"),
-        ("Terms:", v.duration(), "What are the payment terms"),
-        *[("Due date:", v.date(), "When is payment due|What is the due date|By when must I pay")] * (noun != "receipt"),
-    ], 0, 4)
+    details = [
+        (number, v.code(), f"What is the {noun} number|What is the {noun} no|What is the reference of this {noun}")
+    ]
+    details += v.some(
+        [
+            ("Cashier:", v.coined(), "Who was the cashier"),
+            ("Time:", v.time(), "At what time was it"),
+            ("Order No:", v.code(), "What is the order number"),
+            ("Terms:", v.duration(), "What are the payment terms"),
+            *[("Due date:", v.date(), "When is payment due|What is the due date|By when must I pay")]
+            * (noun != "receipt"),
+        ],
+        0,
+        4,
+    )
     date_at = v.randrange(len(details)) if dated else -1
     for at, (key, value, questions) in enumerate(details):
         sheet.ask(questions, forms.field(sheet, key, value, x, style), weight=1.5 if key == number else 0.6)
@@ -174,15 +255,35 @@ def _totals(sheet: Sheet, noun: str, net: float, sign: str) -> None:
     )
     rows = [
         (0.3, v.one("Total Qty|Total Items|Item Count"), 0, ""),
-        (0.7, v.one("Subtotal|Sub Total|Total (Excluding GST)|Net amount|Total"), net, "What is the subtotal|What is the amount before tax"),
+        (
+            0.7,
+            v.one("Subtotal|Sub Total|Total (Excluding GST)|Net amount|Total"),
+            net,
+            "What is the subtotal|What is the amount before tax",
+        ),
         (0.3, "Discount", 0, "What is the discount"),
-        (0.7, v.one("Tax|GST 6%|VAT 20%|Total GST|Sales tax"), tax, "How much is the tax|What is the tax amount|How much VAT was charged"),
+        (
+            0.7,
+            v.one("Tax|GST 6%|VAT 20%|Total GST|Sales tax"),
+            tax,
+            "How much is the tax|What is the tax amount|How much VAT was charged",
+        ),
         (0.3, v.one("Total Incl. GST|Total Sales|Total Amount"), net + tax, ""),
         (0.3, v.one("Rounding|Rounding Adj"), 0.02, ""),
-        (1.0, v.one("Total|TOTAL|Total|Grand Total|Total Due|Amount Due|Balance due|Nett Total|Total Payable|Total (Inclusive of GST)|Amount"), total, ask_total),
+        (
+            1.0,
+            v.one(
+                "Total|TOTAL|Total|Grand Total|Total Due|Amount Due|Balance due|Nett Total|Total Payable|Total (Inclusive of GST)|Amount"
+            ),
+            total,
+            ask_total,
+        ),
     ]
     if noun == "receipt":
-        rows += [(0.9, v.one("Cash|CASH|Paid|Tendered|Visa"), tendered, "How much cash was tendered"), (0.8, "Change", tendered - total, "How much change was given")]
+        rows += [
+            (0.9, v.one("Cash|CASH|Paid|Tendered|Visa"), tendered, "How much cash was tendered"),
+            (0.8, "Change", tendered - total, "How much change was given"),
+        ]
         rows += [(0.4, v.one("GST Summary|SR 6%"), net, ""), (0.3, "Total", v.choice([net, tax]), "")]
     x, colon, inline = sheet.left + v.choice([0, 0.3, 0.5]) * sheet.span, v.one(":|"), v.chance(0.12)
     written: list[tuple[Line, float, str]] = []

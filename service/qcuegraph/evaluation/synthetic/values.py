@@ -13,7 +13,9 @@ from qcuegraph.selection.question import STOP_WORDS
 
 T = TypeVar("T")
 
-_GIVEN = "John Mary Robert Ellen James Linda David Susan Paul Anna Peter Carol Ravi Mei Omar Frank Alice Henry Joan Luis"
+_GIVEN = (
+    "John Mary Robert Ellen James Linda David Susan Paul Anna Peter Carol Ravi Mei Omar Frank Alice Henry Joan Luis"
+)
 _TOWNS = (
     "Chicago Boston Houston Denver Richmond Atlanta Seattle Madison Portland Dayton London Leeds Mumbai Kolkata Geneva "
     "Toronto Sydney Berlin Lyon Madrid Penang Klang Nashville Louisville"
@@ -34,8 +36,12 @@ class Values(random.Random):
         self._lexicon = lexicon
         self._vectors = lexicon.vectors(range(len(lexicon.words)))
         self._relatives: dict[int, list[int]] = {}
-        self.paragraphs = [part["text"] for report in reports for part in report["paragraphs"] if len(part["text"]) > 90]
-        self._words = [word for text in self.paragraphs for word in re.findall("[a-z]{4,}", text) if word not in STOP_WORDS]
+        self.paragraphs = [
+            part["text"] for report in reports for part in report["paragraphs"] if len(part["text"]) > 90
+        ]
+        self._words = [
+            word for text in self.paragraphs for word in re.findall("[a-z]{4,}", text) if word not in STOP_WORDS
+        ]
 
     def chance(self, probability: float) -> bool:
         return self.random() < probability
@@ -95,11 +101,15 @@ class Values(random.Random):
     def street(self) -> str:
         number, name = self.randint(1, self.choice([99, 9999])), self.coined()
         plain = f"{number} {name} {self.choice(_STREETS.split())}"
-        return self.choice([plain] * 4 + [f"P.O. Box {number}", f"No. {number}, Jalan {name} {self.digits(1)}/{self.digits(2)},"])
+        return self.choice(
+            [plain] * 4 + [f"P.O. Box {number}", f"No. {number}, Jalan {name} {self.digits(1)}/{self.digits(2)},"]
+        )
 
     def locality(self) -> str:
         town, state, code = self.town(), self.choice(_STATES.split(",")), self.digits(5)
-        return self.one(f"{town}, {state} {code}|{town}, {state} {code}|{code} {town}, {self.coined()}|{town}, {state}|{code} {town}")
+        return self.one(
+            f"{town}, {state} {code}|{town}, {state} {code}|{code} {town}, {self.coined()}|{town}, {state}|{code} {town}"
+        )
 
     def address(self) -> list[str]:
         middle = [f"{self.coined()} {self.word().title()},"] * self.choice([0, 0, 1])
@@ -126,7 +136,9 @@ class Values(random.Random):
 
     def quantity(self) -> str:
         amount = 10 ** self.uniform(0, 4.5)
-        return self.one(f"{amount:,.0f}|{amount % 100:.0f}|{amount % 100:.1f}|{amount % 100:.0f} {self.one('mg|lbs|kg|mm|units')}")
+        return self.one(
+            f"{amount:,.0f}|{amount % 100:.0f}|{amount % 100:.1f}|{amount % 100:.0f} {self.one('mg|lbs|kg|mm|units')}"
+        )
 
     def percent(self) -> str:
         return f"{self.uniform(0, 100):.{self.randint(0, 2)}f}%"
@@ -139,7 +151,9 @@ class Values(random.Random):
         return self.one(f"({a}) {b}-{c}|{a}-{b}-{c}|{a}/{b}-{c}|+{a[:2]} {a} {b} {c}|0{a[0]}-{b}{a[1]} {c}|{b}-{c}")
 
     def code(self) -> str:
-        return self.one(f"{self.digits(3, 9)}|{self.letters(1, 3)}-{self.digits(3, 6)}|{self.digits(2)}-{self.digits(2, 6)}|{self.digits(1, 4)}")
+        return self.one(
+            f"{self.digits(3, 9)}|{self.letters(1, 3)}-{self.digits(3, 6)}|{self.digits(2)}-{self.digits(2, 6)}|{self.digits(1, 4)}"
+        )
 
     def web(self) -> str:
         site = self.coined().lower() + self.one(".com|.org|.edu")
