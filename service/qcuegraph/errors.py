@@ -66,6 +66,10 @@ class Busy(QCueGraphError):
     code = "busy"
 
 
+class StillProcessing(QCueGraphError):
+    code = "document_processing"
+
+
 class StoreUnavailable(QCueGraphError):
     code = "store_unavailable"
 
@@ -92,3 +96,12 @@ class ReaderBusy(QCueGraphError):
 
 class ReaderFailed(QCueGraphError):
     code = "reader_failed"
+
+
+class ServiceUnreachable(QCueGraphError):
+    code = "service_unreachable"
+
+
+def from_code(code: str, detail: str) -> QCueGraphError:
+    """An error that was stored, or sent over HTTP."""
+    return next((kind for kind in QCueGraphError.__subclasses__() if kind.code == code), QCueGraphError)(detail)

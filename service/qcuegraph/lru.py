@@ -18,6 +18,9 @@ class ByteLru(Generic[K, V]):
         self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
         self._lock = threading.RLock()
 
+    def __contains__(self, key: K) -> bool:
+        return key in self._entries
+
     def get(self, key: K) -> V | None:
         with self._lock:
             entry = self._entries.get(key)
@@ -46,3 +49,9 @@ class ByteLru(Generic[K, V]):
         with self._lock:
             for key in [key for key, (value, _) in self._entries.items() if unwanted(key, value)]:
                 self.drop(key)
+
+    def drop_oldest(self, unwanted: Callable[[V], bool]) -> None:
+        """From the least recently used on, until one is wanted."""
+        with self._lock:
+            while (oldest := next(iter(self._entries.items()), None)) and unwanted(oldest[1][0]):
+                self.drop(oldest[0])

@@ -1,8 +1,8 @@
 """The shapes of requests and replies, shared by the service, its OpenAPI file and the client."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypedDict
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 MAX_QUESTION_CHARACTERS = 2000
 MAX_QUESTIONS = 64
@@ -16,7 +16,14 @@ def _not_blank(question: str) -> str:
 
 
 Question = Annotated[str, Field(max_length=MAX_QUESTION_CHARACTERS), AfterValidator(_not_blank)]
-Box = Annotated[tuple[int, int, int, int], Field(description="`[x0, y0, x1, y1]` in pixels from the top left.")]
+Box = Annotated[
+    tuple[int, int, int, int],
+    Field(description="`[x0, y0, x1, y1]` in pixels from the top left.", examples=[[116, 1776, 1414, 1968]]),
+]
+Policy = Literal["auto", "paper"]
+ViewChoice = Literal["auto", "window", "packed", "full"]
+Branch = Literal["auto", "text", "visual"]
+_EXAMPLE_ID = "9f2c" * 16
 
 
 class SuppliedLine(BaseModel):
@@ -35,3 +42,187 @@ class SuppliedLine(BaseModel):
 
 
 SuppliedLines = TypeAdapter(list[SuppliedLine])
+
+
+class Options(BaseModel):
+    """The same for /observe, /render and /answer."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    page: int | None = Field(None, ge=1, description="By default, the best page.")
+    policy: Policy = "auto"
+    gate: bool = Field(True, description="Show more of the page when unsure. If false, always focus.")
+    k: int = Field(2, ge=1, le=64, description="Regions that the `paper` policy unites.")
+    padding: float = Field(
+        0.02, ge=0, le=1, description="The `paper` policy's context, as a share of the page's sides."
+    )
+    utility: bool = Field(False, description="Re-rank the `paper` policy's regions with the learned scorer.")
+    max_area: float | None = Field(None, gt=0, le=1, description="For `auto`, a cap on `box`. The gate outranks it.")
+    branch: Branch = "auto"
+    view: ViewChoice = "auto"
+    reader_profile: str | None = Field(None, max_length=100, description="By default, the configured reader's.")
+    max_image_tokens: int | None = Field(None, ge=1, description="A hard cap on a view's cost. It outranks the gate.")
+    escalate: bool = Field(True, description="Let /answer ask again with the full page when the view gave no answer.")
+
+
+class OptionValues(TypedDict, total=False):
+    """`Options` as keyword arguments, for type checkers."""
+
+    page: int | None
+    policy: Policy
+    gate: bool
+    k: int
+    padding: float
+    utility: bool
+    max_area: float | None
+    branch: Branch
+    view: ViewChoice
+    reader_profile: str | None
+    max_image_tokens: int | None
+    escalate: bool
+
+
+class Query(Options):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"document": _EXAMPLE_ID, "question": "What is the balance due?"}]}
+    )
+
+    document: str = Field(max_length=200, description="The id that the upload returned.")
+    question: Question | None = None
+    questions: list[Question] | None = Field(
+        None, min_length=1, max_length=MAX_QUESTIONS, description="In place of `question`; not for /render."
+    )
+
+    @model_validator(mode="after")
+    def _asks_once(self) -> Self:
+        if (self.question is None) == (self.questions is None):
+            raise ValueError("give either `question` or `questions`")
+        return self
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 has it."""
+
+    type: str = "about:blank"
+    title: str = Field(examples=["Not Found"])
+    status: int = Field(examples=[404])
+    code: str = Field(examples=["document_not_found"])
+    detail: str = Field(examples=["This document is unknown or has expired. Upload it again."])
+
+
+class Failure(BaseModel):
+    code: str
+    detail: str
+
+
+class DocumentStatus(BaseModel):
+    id: str = Field(examples=[_EXAMPLE_ID])
+    status: Literal["ready", "processing", "failed"]
+    pages: int = Field(examples=[1])
+    pages_done: int = Field(examples=[1])
+    error: Failure | None = None
+
+
+class Node(BaseModel):
+    id: int = Field(examples=[46])
+    text: str = Field(examples=["Balance due"])
+    box: Box
+
+
+class Link(BaseModel):
+    source: int
+    target: int
+    relation: Literal["right", "below", "row_label", "column_header", "continues"]
+
+
+class PageGraph(BaseModel):
+    document: str
+    page: int
+    width: int = Field(examples=[1700])
+    height: int = Field(examples=[2200])
+    angle: float = Field(description="Degrees clockwise from upright at which the text stands.")
+    nodes: list[Node] = Field(description="In reading order.")
+    edges: list[Link]
+
+
+class ChosenNode(Node):
+    score: float = Field(examples=[0.91])
+    role: Literal["evidence", "anchor", "context"]
+    via: int | None = Field(description="The node whose edge led here.")
+
+
+class ViewFacts(BaseModel):
+    """What /render would return."""
+
+    kind: Literal["window", "packed", "full"]
+    width: int
+    height: int
+    profile: str = Field(examples=["qwen2.5-vl"])
+    tokens: int = Field(examples=[66])
+    page_tokens: int = Field(description="What the page would cost as it is.", examples=[4819])
+    legible: bool = Field(description="False where the reader's limits or the budget make the text too small.")
+
+
+class RankedPage(BaseModel):
+    page: int
+    score: float = Field(description="The chance that this page holds the evidence.")
+
+
+class Observation(BaseModel):
+    document: str = Field(examples=[_EXAMPLE_ID])
+    page: int = Field(examples=[1])
+    width: int = Field(examples=[1700])
+    height: int = Field(examples=[2200])
+    box: Box
+    area: float = Field(description="The share of the page that `box` takes.", examples=[0.067])
+    regions: list[Box] = Field(description="The source pixels that a packed view shows.")
+    strategy: Literal["focus", "full"]
+    reason: str = Field(examples=["anchored"])
+    branch: Literal["text", "visual"]
+    confidence: float | None = Field(description="The chance that the regions hold the evidence; null under `paper`.")
+    nodes: list[ChosenNode]
+    scores: list[float] = Field(description="One for every node of the page, by id.")
+    view: ViewFacts
+    pages: list[RankedPage] = Field(description="This page, then the runners-up.")
+
+
+class Observations(BaseModel):
+    observations: list[Observation]
+
+
+class Citation(BaseModel):
+    page: int
+    box: Box
+    text: str = Field(examples=["$1,284.50"])
+
+
+class Usage(BaseModel):
+    """Summed over every call to the reader. All but `image_tokens`, an estimate, are the reader's own counts."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    total_tokens: int = 0
+    image_tokens: int = 0
+
+
+class Answer(BaseModel):
+    answer: str | None = Field(description="Null where `note` says why there is none.", examples=["$1,284.50"])
+    note: str | None = None
+    citations: list[Citation]
+    observation: Observation = Field(description="Of the first view, also when the reader was asked again.")
+    pages_shown: list[int]
+    escalated: bool
+    usage: Usage
+
+
+class Answers(BaseModel):
+    answers: list[Answer]
+
+
+def describe_faults(error: ValidationError) -> str:
+    """Names the fields at fault, and never repeats their values."""
+    faults = [
+        ": ".join(filter(None, [".".join(map(str, each["loc"]))[:80], each["msg"]])) for each in error.errors()[:5]
+    ]
+    return "; ".join(faults).replace("Extra inputs are not permitted", "there is no such option")

@@ -1,10 +1,11 @@
 """Every setting, read from `QCUEGRAPH_*` variables and checked at start."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import Field, FilePath, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from qcuegraph.errors import BadSetting
 
@@ -20,8 +21,11 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True)
 
     api_keys: Annotated[dict[str, str], NoDecode, Field(repr=False)] = {}  # key to tenant
+    allow_anonymous: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    redis_url: Annotated[str | None, Field(pattern=r"^(rediss?|unix)://", repr=False)] = None
+    redis_url: Annotated[str | None, Field(pattern=r"^(rediss?(\+cluster)?|unix)://", repr=False)] = None
+    queue_url: Annotated[str | None, Field(pattern=r"^rediss?://", repr=False)] = None
     ttl_s: Count = 86_400
     memory_store_mb: Count = 512
     graph_cache_mb: Count = 128
@@ -39,6 +43,8 @@ class Settings(BaseSettings):
     max_backlog: Count = 64
 
     scorer_path: FilePath | None = None
+    vision_model: str = "google/owlvit-base-patch32"
+    cache_dir: Path = Path("~/.cache/qcuegraph")
 
     reader_url: Annotated[str | None, Field(pattern=r"^https?://[^/?#\s]+[^?#\s]*$", repr=False)] = None
     reader_model: str | None = None
@@ -47,6 +53,19 @@ class Settings(BaseSettings):
     reader_profiles_path: FilePath | None = None
     reader_timeout_s: Seconds = 120
     reader_max_calls: Count = 32
+    reader_instruction: str = "Give a very brief answer."
+    reader_options: dict[str, Any] = {"temperature": 0, "max_tokens": 256}
+
+    sidecar_mode: Literal["rewrite", "shadow", "off"] = "rewrite"
+    sidecar_confidence: Annotated[float, Field(ge=0, le=1)] = 0.9
+    sidecar_deadline_s: Annotated[float, Field(ge=0)] = 3
+
+    @field_validator("queue_url")
+    @classmethod
+    def _needs_shared_store(cls, value: str | None, others: ValidationInfo) -> str | None:
+        if value and not others.data.get("redis_url"):
+            raise ValueError("workers find their files in the store, so QCUEGRAPH_REDIS_URL must be set too")
+        return value
 
     @field_validator("ocr_languages", mode="before")
     @classmethod
@@ -74,3 +93,5 @@ def load_settings() -> Settings:
     except ValidationError as error:
         faults = (f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         raise BadSetting("; ".join(faults)) from None
+    except SettingsError:
+        raise BadSetting(f"{PREFIX}READER_OPTIONS: expected a JSON object") from None

@@ -17,6 +17,8 @@ RULE = 3.5  # text heights from which a straight stroke is a rule and not part o
 MIN_MARK = 0.4  # text heights, along a mark's longer side; smaller ones are dust
 MAX_MARK = 7  # text heights, along its shorter side; larger ones are pictures
 MAX_MARKS = 400
+PAPER_SHADES = 15  # grey levels that count as one shade
+MAX_PHOTO_PAPER, MAX_PHOTO_TEXT, MAX_PHOTO_LINES = 0.55, 0.1, 24
 _NUMBER = re.compile(r"\W{0,2}(\d[\d ,]*(?:\.\d+)?) ?(?:\W{0,2}|[^\W\d]{1,8})")
 MAX_CHART_CHARACTERS = 1200  # a page with more text is not a chart, though it may hold one
 _PAPERWORK = bits(Kind.KEY_DATE, Kind.KEY_DUE, Kind.KEY_TAX, Kind.KEY_PHONE, Kind.KEY_SUBTOTAL, Kind.ADDRESS, Kind.KEY)
@@ -28,6 +30,7 @@ class Ink:
     pictures: Floats  # likewise
     filled: float  # share of the page under flat shapes without text, such as bars and slices
     coloured: float  # share of the page in strong colour, text aside
+    paper: float  # share of the page near its commonest shade
 
 
 def working_scale(sighting: Sighting) -> float:
@@ -63,12 +66,18 @@ def find_ink(pixels: np.ndarray, sighting: Sighting) -> Ink:
     real = (length >= MIN_MARK * unit) & (short > unit / 4) & (weight >= unit * unit / 14) & ~dotted_rule
     large = short > MAX_MARK * unit
     heaviest = [at for at in np.argsort(-weight, kind="stable") if real[at] and not large[at]][:MAX_MARKS]
-    return Ink(boxes[heaviest], boxes[large], _filled_share(grey, text, unit), _coloured_share(small, text))
+    return Ink(
+        boxes[heaviest], boxes[large], _filled_share(grey, text, unit), _coloured_share(small, text), _paper_share(grey)
+    )
 
 
 def with_ink(sighting: Sighting, ink: Ink) -> Sighting:
     pictured = _area(ink.pictures) / sighting.frame.area
-    content = "chart" if sighting.content == "text" and _is_chart(sighting, ink) else sighting.content
+    content = sighting.content
+    if _is_photo(sighting, ink):
+        content = "photo"
+    elif content == "text" and _is_chart(sighting, ink):
+        content = "chart"
     return replace(sighting, marks=corners(ink.marks), pictured=min(1.0, pictured), content=content)
 
 
@@ -102,6 +111,18 @@ def _coloured_share(pixels: np.ndarray, text: np.ndarray) -> float:
     red, green, blue = cv2.split(pixels[::2, ::2])
     chroma = cv2.max(cv2.max(red, green), blue) - cv2.min(cv2.min(red, green), blue)
     return float(((chroma > 70) & (text[::2, ::2] == 0)).mean())
+
+
+def _paper_share(grey: np.ndarray) -> float:
+    shades = np.bincount(grey[::4, ::4].ravel(), minlength=256)
+    return float(np.convolve(shades, np.ones(PAPER_SHADES), "same").max() / shades.sum())
+
+
+def _is_photo(sighting: Sighting, ink: Ink) -> bool:
+    """A scene: shades of every kind, and little text. A snapshot of a page has too much text to be one."""
+    written = _area(np.hstack([sighting.quads.min(axis=1), sighting.quads.max(axis=1)])) / sighting.frame.area
+    words = sum(len(text) >= 4 for text in sighting.texts)
+    return ink.paper < MAX_PHOTO_PAPER and written < MAX_PHOTO_TEXT and words <= MAX_PHOTO_LINES
 
 
 def _is_chart(sighting: Sighting, ink: Ink) -> bool:

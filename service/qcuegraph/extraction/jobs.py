@@ -14,7 +14,6 @@ from qcuegraph.extraction.images import ImageFile
 from qcuegraph.extraction.source import Extractor, Source
 from qcuegraph.graph.boxes import Frame, corners
 from qcuegraph.graph.codec import encode_page
-from qcuegraph.graph.document import bind
 from qcuegraph.graph.page import Sighting, build_page
 from qcuegraph.schemas import MAX_LINES, SuppliedLine, SuppliedLines
 
@@ -54,15 +53,6 @@ def read_pages(source: Source, extractor: Extractor, numbers: Sequence[int], thr
         if time.monotonic() > deadline:
             break
     return pages
-
-
-def read_document(source: Source, extractor: Extractor) -> bytes:
-    """The whole encoded graph, read in this process."""
-    numbers = range(1, count_pages(source, extractor) + 1)
-    pages: list[bytes] = []
-    while len(pages) < len(numbers):
-        pages += read_pages(source, extractor, numbers[len(pages) :], extractor.threads)
-    return bind(pages)
 
 
 def warm_up(extractor: Extractor) -> None:

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from qcuegraph.errors import PageNotFound
-from qcuegraph.graph.codec import decode_page, pack, unpack
+from qcuegraph.graph.codec import CorruptGraph, decode_page, pack, unpack
 from qcuegraph.graph.index import PageIndex, build_index
 from qcuegraph.graph.page import Page
 from qcuegraph.lru import ByteLru
@@ -16,16 +16,19 @@ DECODED_GROWTH = 8  # a page in use, with what scoring derives from it, over its
 DECODED_BYTES = 8 << 20  # for the pages of one long document
 
 
-def bind(pages: Sequence[bytes]) -> bytes:
-    """One stored graph from its encoded pages."""
-    facts, arrays = build_index(map(decode_page, pages)) if len(pages) > 1 else ({}, {})
-    facts["ends"] = list(accumulate(map(len, pages)))
+def bind(document: str, pages: Sequence[bytes], vectors: bool) -> bytes:
+    """One stored graph from its encoded pages. `vectors` says that they can be drawn at any size."""
+    arrays = build_index(map(decode_page, pages)) if len(pages) > 1 else {}
+    facts = {"document": document, "vectors": vectors, "ends": list(accumulate(map(len, pages)))}
     return pack(facts, arrays | {"pages": np.frombuffer(b"".join(pages), np.uint8)})
 
 
 class Graph:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, document: str, data: bytes) -> None:
         self._facts, self._arrays = unpack(data)
+        if self._facts.get("document") != document:
+            raise CorruptGraph
+        self.vectors: bool = self._facts["vectors"]
         self._bounds: list[int] = [0, *self._facts["ends"]]
         self._decoded: ByteLru[int, Page] = ByteLru(DECODED_BYTES)
         self.size = len(data) + min(DECODED_GROWTH * len(data), DECODED_BYTES)  # bytes of memory, about
@@ -46,4 +49,4 @@ class Graph:
     @cached_property
     def index(self) -> PageIndex:
         """Only a document of several pages has one."""
-        return PageIndex(self._facts, self._arrays)
+        return PageIndex(self._arrays, len(self))

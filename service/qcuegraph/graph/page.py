@@ -16,7 +16,7 @@ from qcuegraph.graph.text import words
 from qcuegraph.graph.traits import describe
 from qcuegraph.graph.vocabulary import Vocabulary, index_words
 
-Content = Literal["text", "chart", "unreadable"]
+Content = Literal["text", "chart", "photo", "unreadable"]
 
 
 def _no_quads() -> Floats:

@@ -81,13 +81,12 @@ def suppress(regions: Iterable[Region]) -> Iterator[Region]:
 
 def compose(page: Page, regions: list[Region], padding: float, scores: Floats, reason: Reason) -> Evidence:
     roles: dict[int, Role] = {region.nodes[0]: "anchor" for region in regions}
-    for region in regions:
-        for node in region.nodes:
-            roles.setdefault(node, "context")
+    via = {node: region.nodes[0] for region in reversed(regions) for node in region.nodes if node not in roles}
+    roles |= dict.fromkeys(via, "context")
     width, height = page.frame.width, page.frame.height
     united = boxes.union(region.box for region in regions)
     window = boxes.pad(united, round(padding * width), round(padding * height), width, height)
-    return Evidence(reason, window, scores, None, roles, with_companions(page, roles))
+    return Evidence(reason, window, scores, None, roles, with_companions(page, roles), via)
 
 
 def gate(page: Page, lexical: Floats, gated: bool) -> Reason | None:

@@ -11,6 +11,7 @@ from qcuegraph.graph.page import Page
 from qcuegraph.selection.features import NEIGHBOUR_ROWS, Features, Layout, describe, lay_out
 from qcuegraph.selection.lexicon import Lexicon
 from qcuegraph.selection.question import Question
+from qcuegraph.selection.refinement import Refinement
 
 TEMPERATURE = 1.25  # the network is fitted on generated pages, and is surer there than real ones allow
 
@@ -36,9 +37,12 @@ class Ranking:
 
 
 class Ranker:
-    def __init__(self, weights: Mapping[str, np.ndarray], lexicon: Lexicon) -> None:
+    def __init__(
+        self, weights: Mapping[str, np.ndarray], lexicon: Lexicon, refinement: Refinement | None = None
+    ) -> None:
         self.lexicon = lexicon
         self._weights = weights
+        self._refinement = refinement
 
     def rank(self, page: Page, question: Question) -> Ranking:
         weights = self._weights
@@ -50,4 +54,7 @@ class Ranker:
         overall = features.overall[None] @ weights["overall"] + weights["overall_bias"]
         logits = forward(weights, fixed, features.asked.T, overall, neighbours)
         odds = np.exp((logits - logits.max()) / TEMPERATURE)
-        return Ranking(odds[:-1] / odds.sum(), features, layout)
+        chances = odds[:-1] / odds.sum()
+        if self._refinement:
+            chances = self._refinement.refine(chances, features, layout)
+        return Ranking(chances, features, layout)

@@ -1,0 +1,3 @@
+from qcuegraph.cli import main
+
+main()

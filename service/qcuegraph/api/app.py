@@ -1,0 +1,78 @@
+"""Puts the routes together."""
+
+from collections.abc import Callable
+from http import HTTPStatus
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from qcuegraph.api import spec
+from qcuegraph.api.bodies import Intake
+from qcuegraph.api.documents import document_routes
+from qcuegraph.api.front import Front
+from qcuegraph.api.probes import probe_routes
+from qcuegraph.api.problems import problem
+from qcuegraph.api.questions import question_routes
+from qcuegraph.api.sidecar import Sidecar
+from qcuegraph.errors import InvalidRequest
+from qcuegraph.pipeline.service import Service
+
+INSPECTOR = Path(__file__).with_name("inspector")
+_POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
+_DESCRIPTION = (
+    "Decides what a vision-language model should look at. "
+    "Besides these routes, `/v1/*` is the reader's own API, relayed with views in place of images."
+)
+
+
+class App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        schema = super().openapi()
+        spec.complete(schema)
+        return schema
+
+
+def create_app(service: Service, is_ready: Callable[[], bool], *, probes_only: bool = False) -> FastAPI:
+    app = App(
+        title="Q-CueGraph",
+        version=version("qcuegraph"),
+        description=_DESCRIPTION,
+        docs_url=None,  # FastAPI's pages load their scripts from outside
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: _no_such_route, RequestValidationError: _bad_parameter},
+    )
+    app.add_middleware(Front, keys=service.settings.api_keys, metrics=service.metrics)
+    if not probes_only:
+        intake = Intake(service.settings.max_upload_mb)
+        app.include_router(question_routes(service, intake))
+        app.router.add_route("/v1/{path:path}", Sidecar(service, intake), include_in_schema=False)  # type: ignore[arg-type]
+        app.include_router(document_routes(service, intake))
+        app.router.add_route("/", _inspector, include_in_schema=False)
+        app.mount("/inspector", StaticFiles(directory=INSPECTOR))
+    app.include_router(probe_routes(service, is_ready))
+    return app
+
+
+async def _inspector(_: Request) -> Response:
+    return FileResponse(INSPECTOR / "index.html", headers={"Content-Security-Policy": _POLICY})
+
+
+async def _no_such_route(request: Request, error: HTTPException) -> Response:
+    code = HTTPStatus(error.status_code).name.lower()
+    response = problem(
+        request.scope, error.status_code, code, "No route takes this method and path. See /openapi.json."
+    )
+    response.headers.update(error.headers or {})
+    return response
+
+
+async def _bad_parameter(_: Request, error: RequestValidationError) -> Response:
+    raise InvalidRequest("; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()))

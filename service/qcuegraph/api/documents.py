@@ -1,0 +1,91 @@
+"""The routes of documents."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Path, Request, Response
+
+from qcuegraph.api import spec
+from qcuegraph.api.bodies import Intake, is_multipart, read_form
+from qcuegraph.errors import InvalidRequest
+from qcuegraph.extraction.source import Source
+from qcuegraph.graph.relations import Edge
+from qcuegraph.pipeline.service import Service
+from qcuegraph.schemas import Branch, DocumentStatus, PageGraph
+from qcuegraph.store.base import Key
+
+RELATIONS = {
+    "right": Edge.RIGHT,
+    "below": Edge.BELOW,
+    "row_label": Edge.ROW_START,
+    "column_header": Edge.HEADER,
+    "continues": Edge.NEXT,
+}
+Number = Annotated[int, Path(description="From 1.")]
+
+
+def key_of(request: Request, document: str) -> Key:
+    return Key(request.scope["tenant"], document.lower())
+
+
+def document_routes(service: Service, intake: Intake) -> APIRouter:
+    router = APIRouter(tags=["documents"], responses=spec.problems(401, 404, 422, 429, 503))
+
+    @router.post(
+        "/documents",
+        openapi_extra=spec.UPLOAD,
+        responses={202: {"model": DocumentStatus}} | spec.problems(413, 415, 424),
+    )
+    async def upload(
+        request: Request,
+        response: Response,
+        branch: Branch = "auto",
+        prefer: Annotated[str, Header(description="`respond-async` returns 202 before the file is read.")] = "",
+    ) -> DocumentStatus:
+        """Reads a file into a graph. The same bytes are never read twice."""
+        async with intake.body(request) as body:
+            source, others = await read_form(request, body) if is_multipart(request) else (Source(body), {})
+            if others:
+                raise InvalidRequest("An upload's form has `file`, and may have `lines`. It has no other field.")
+            status = await service.upload(
+                request.scope["tenant"], source, branch, wait="respond-async" not in prefer.lower()
+            )
+        response.headers["Location"] = f"/documents/{status.id}"
+        if status.status == "processing":
+            response.status_code, response.headers["Preference-Applied"] = 202, "respond-async"
+        return status
+
+    @router.get("/documents/{id}")
+    async def status(request: Request, id: str) -> DocumentStatus:
+        """Whether a document is ready, and how far reading it has got."""
+        return await service.ingest.status(key_of(request, id))
+
+    @router.delete("/documents/{id}", status_code=204)
+    async def delete(request: Request, id: str) -> None:
+        """Removes the original and all that was made from it. Deleting what is not there is no error."""
+        await service.documents.delete(key_of(request, id))
+
+    @router.get("/documents/{id}/pages/{n}")
+    async def page_graph(request: Request, id: str, n: Number) -> PageGraph:
+        """A page's nodes and edges."""
+        document = await service.ingest.document(key_of(request, id))
+        page = document.graph.page(n)
+        nodes = [{"id": at, "text": text, "box": page.box_of[at]} for at, text in enumerate(page.texts)]
+        edges = [
+            {"source": source, "target": target, "relation": relation}
+            for relation, edge in RELATIONS.items()
+            for source, target in enumerate(page.edges[edge].tolist())
+            if target < len(page)
+        ]
+        frame = {"width": page.frame.width, "height": page.frame.height, "angle": page.frame.angle}
+        return PageGraph.model_validate(
+            {"document": document.key.document, "page": n, "nodes": nodes, "edges": edges, **frame}
+        )
+
+    @router.get("/documents/{id}/pages/{n}/image", response_class=Response, responses=spec.IMAGE)
+    async def page_image(request: Request, id: str, n: Number) -> Response:
+        """A page as a viewer shows it, at most 2,400 pixels a side, to draw boxes on."""
+        document = await service.ingest.document(key_of(request, id))
+        view = await service.renderer.whole(document, n)
+        return Response(view.data, media_type=view.media_type, headers={"Cache-Control": "no-store"})
+
+    return router

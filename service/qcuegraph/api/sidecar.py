@@ -1,0 +1,86 @@
+"""/v1/*: relays requests to the reader, with views in place of images where that is safe."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from qcuegraph.api.bodies import Intake
+from qcuegraph.api.hangup import unless_caller_leaves
+from qcuegraph.errors import InvalidRequest
+from qcuegraph.pipeline.rewriter import Outcome
+from qcuegraph.pipeline.service import Service
+from qcuegraph.reader.dialects import DIALECTS
+
+_HOP_BY_HOP = frozenset(
+    b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade".split()
+)
+_NOT_SENT = _HOP_BY_HOP | frozenset(b"host content-length expect forwarded x-original-url x-rewrite-url".split())
+_NOT_SENT_PREFIXES = (b"x-qcuegraph-", b"x-forwarded-")
+_NOT_RETURNED = _HOP_BY_HOP | frozenset([b"date", b"server"])
+_MODES = ("off", "shadow", "rewrite")  # a caller may ask for less than the operator allows, never more
+_ESCAPES = re.compile(r"(?:^|/)\.+\s*(?:[/;]|$)|^/|[\\\x00-\x1f]|%(?:2e|2f|5c|25)", re.IGNORECASE)
+
+
+class Sidecar:
+    def __init__(self, service: Service, intake: Intake) -> None:
+        self._service, self._intake = service, intake
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._service.reader.require()
+        request = Request(scope, receive)
+        target, (mode, budget) = _target(scope), self._wishes(request)
+        dialect = DIALECTS.get(scope["path"].removeprefix("/v1/")) if request.method == "POST" else None
+
+        async def serve(body: bytes) -> None:
+            outcome = Outcome(body, "forwarded", "other_route")
+            if dialect:
+                outcome = await self._service.rewriter.rewrite(scope["tenant"], dialect, body, mode, budget)
+            await self._relay(request, target, outcome, send)
+
+        async with self._intake.body(request) as body:
+            await unless_caller_leaves(request, serve(body))
+
+    def _wishes(self, request: Request) -> tuple[str, int | None]:
+        allowed = self._service.settings.sidecar_mode
+        mode = request.headers.get("x-qcuegraph-mode", allowed).lower()
+        budget = request.headers.get("x-qcuegraph-max-image-tokens")
+        if mode not in _MODES:
+            raise InvalidRequest("X-QCueGraph-Mode: expected off, shadow or rewrite.")
+        if budget is not None and not re.fullmatch("[1-9][0-9]{0,8}", budget):
+            raise InvalidRequest("X-QCueGraph-Max-Image-Tokens: expected a whole number from 1.")
+        return min(mode, allowed, key=_MODES.index), int(budget) if budget else None
+
+    async def _relay(self, request: Request, target: str, outcome: Outcome, send: Send) -> None:
+        headers = [
+            (name.decode("latin-1"), value.decode(errors="replace"))
+            for name, value in _end_to_end(request.scope["headers"], _NOT_SENT)
+            if not name.startswith(_NOT_SENT_PREFIXES)
+        ]
+        facts = {"action": outcome.action, "reason": outcome.reason}
+        if outcome.tokens:
+            facts |= {"tokens-before": str(outcome.tokens[0]), "tokens-after": str(outcome.tokens[1])}
+        async with self._service.reader.relay(request.method, target, headers, outcome.body) as reply:
+            returned = _end_to_end(reply.raw_headers, _NOT_RETURNED)
+            returned += [(f"x-qcuegraph-{name}".encode(), value.encode()) for name, value in facts.items()]
+            await send({"type": "http.response.start", "status": reply.status, "headers": returned})
+            async for chunk in reply.content.iter_any():
+                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        await send({"type": "http.response.body"})
+
+
+def _target(scope: Scope) -> str:
+    """The path under /v1 and the query, still encoded. Whatever a server might resolve upward is refused."""
+    raw: str = scope["raw_path"].decode("latin-1")
+    path = raw.removeprefix("/v1/")
+    if path == raw or _ESCAPES.search(unquote(path)):
+        raise InvalidRequest("This path could lead outside the reader's base path.")
+    return f"{path}?{scope['query_string'].decode('latin-1')}" if scope["query_string"] else path
+
+
+def _end_to_end(headers: Iterable[tuple[bytes, bytes]], dropped: frozenset[bytes]) -> list[tuple[bytes, bytes]]:
+    lowered = [(name.lower(), value) for name, value in headers]
+    named = {each.strip() for name, value in lowered if name == b"connection" for each in value.lower().split(b",")}
+    return [(name, value) for name, value in lowered if name not in dropped and name not in named]

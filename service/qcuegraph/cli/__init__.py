@@ -1,0 +1,19 @@
+"""The command line. Commands import what they need when they run, so that --help is quick."""
+
+import os
+import sys
+
+from qcuegraph.errors import QCueGraphError
+
+
+def main() -> None:
+    # The matrices of a question are too small to gain from threads, which would spin on the OCR workers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from qcuegraph.cli.commands import app
+
+    try:
+        app()
+    except QCueGraphError as error:
+        sys.exit(f"qcuegraph: {error}")
+    except OSError as error:
+        sys.exit(f"qcuegraph: {error.filename or 'error'}: {error.strerror or error}")

@@ -1,0 +1,87 @@
+"""The same work with no server: a file and a question in, an observation and a view out.
+
+with Local() as local:
+    print(local.observe("invoice.pdf", "What is the balance due?").box)
+"""
+
+import asyncio
+import os
+from pathlib import Path
+from typing import Self, Unpack
+
+from pydantic import ValidationError
+
+from qcuegraph.blocking import Blocking, blocking
+from qcuegraph.errors import InvalidRequest
+from qcuegraph.extraction.source import Source
+from qcuegraph.pipeline.documents import Document
+from qcuegraph.pipeline.look import Look
+from qcuegraph.pipeline.service import Service
+from qcuegraph.schemas import Answer, DocumentStatus, Observation, OptionValues, Query, describe_faults
+from qcuegraph.settings import DEFAULT_TENANT, Settings, load_settings
+from qcuegraph.store.base import Key
+from qcuegraph.views.overlay import overlay
+
+File = str | os.PathLike[str] | bytes | DocumentStatus
+
+
+class AsyncLocal:
+    def __init__(self, settings: Settings | None = None) -> None:
+        """By default, settings come from the same variables as the service's."""
+        self._service = Service(settings or load_settings())
+
+    async def __aenter__(self) -> Self:
+        await self._service.__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._service.__aexit__()
+
+    async def upload(self, file: File) -> DocumentStatus:
+        """Reads a file. Passing the result in place of the file spares later calls from hashing it."""
+        if isinstance(file, DocumentStatus):
+            return file
+        data = file if isinstance(file, bytes) else await asyncio.to_thread(Path(file).read_bytes)
+        return await self._service.ingest.upload(DEFAULT_TENANT, Source(data))
+
+    async def observe(self, file: File, question: str, **options: Unpack[OptionValues]) -> Observation:
+        return Observation.model_validate((await self._look(file, question, options)).as_json())
+
+    async def render(self, file: File, question: str, **options: Unpack[OptionValues]) -> bytes:
+        """The view, as PNG or JPEG."""
+        return (await self._service.renderer.render(await self._look(file, question, options))).data
+
+    async def overlay(self, file: File, question: str, **options: Unpack[OptionValues]) -> bytes:
+        """The page as JPEG, with its scores, regions and box drawn on it."""
+        look = await self._look(file, question, options)
+        page = await self._service.renderer.whole(look.document, look.number)
+        return overlay(page, look.page, look.evidence, look.regions).data
+
+    async def answer(self, file: File, question: str, **options: Unpack[OptionValues]) -> Answer:
+        answerer = self._service.answerer
+        document, query = await self._open(file, question, options)
+        return await answerer.answer(document, question, query)
+
+    async def _look(self, file: File, question: str, options: OptionValues) -> Look:
+        document, query = await self._open(file, question, options)
+        return await self._service.observer.look(document, question, query)
+
+    async def _open(self, file: File, question: str, options: OptionValues) -> tuple[Document, Query]:
+        try:
+            query = Query(document="", question=question, **options)
+        except ValidationError as error:
+            raise InvalidRequest(describe_faults(error)) from None
+        return await self._service.ingest.document(Key(DEFAULT_TENANT, (await self.upload(file)).id)), query
+
+
+class Local(Blocking[AsyncLocal]):
+    """`AsyncLocal`, for code that does not await."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        super().__init__(AsyncLocal(settings))
+
+    upload = blocking(AsyncLocal.upload)
+    observe = blocking(AsyncLocal.observe)
+    render = blocking(AsyncLocal.render)
+    overlay = blocking(AsyncLocal.overlay)
+    answer = blocking(AsyncLocal.answer)

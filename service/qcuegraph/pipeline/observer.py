@@ -1,0 +1,113 @@
+"""A question and its options to a look: which page, which branch, which policy, which view."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.page import Page
+from qcuegraph.pipeline.documents import Document
+from qcuegraph.pipeline.look import Look
+from qcuegraph.pipeline.metrics import Metrics
+from qcuegraph.pipeline.sight import Sight
+from qcuegraph.schemas import Options
+from qcuegraph.selection import auto, paper, visual
+from qcuegraph.selection.evidence import Evidence, Reason, whole_page
+from qcuegraph.selection.pages import rank_pages
+from qcuegraph.selection.question import Question, parse
+from qcuegraph.selection.ranker import Ranker
+from qcuegraph.selection.scope import named_page, needs_every_page
+from qcuegraph.views.plan import Plan, ViewKind, plan_view
+from qcuegraph.views.profiles import Profiles
+
+RANKED_PAGES = 10
+# The gate's doubts. A page too small to read cannot settle them, so within a tight budget the best guess is shown.
+_DOUBTS = ("low_confidence", "no_anchor")
+
+
+class Observer:
+    def __init__(self, ranker: Ranker, profiles: Profiles, sight: Sight, metrics: Metrics) -> None:
+        self.ranker, self.profiles = ranker, profiles
+        self._sight, self._metrics = sight, metrics
+        self._timing = metrics.stages.labels("select")
+
+    async def look(self, document: Document, text: str, options: Options) -> Look:
+        """Suspends only for the visual branch."""
+        start = time.perf_counter()
+        question, graph = parse(text), document.graph
+        pages = _locate(graph, question, options)
+        number = pages[0][0]
+        page, profile = graph.page(number), self.profiles.named(options.reader_profile)
+        budget, vectors = options.max_image_tokens, graph.vectors
+
+        def plan(evidence: Evidence) -> Plan:
+            return plan_view(page, evidence, _kind(evidence, options), profile, budget, vectors)
+
+        def select(gated: bool) -> Evidence:
+            fits = (lambda evidence: plan(evidence).legible) if budget else None
+            return auto.select(page, question, self.ranker, gated=gated, max_area=options.max_area, fits=fits)
+
+        def give_up(reason: Reason) -> Evidence:
+            return replace(
+                whole_page(page, reason, evidence.scores, evidence.confidence and 1.0), branch=evidence.branch
+            )
+
+        if options.branch == "visual" or (page.content == "photo" and options.branch == "auto"):
+            evidence = await self._in_picture(document, number, page, question, options)
+        elif options.policy == "paper":
+            evidence = self._paper(page, question, options)
+        else:
+            evidence = select(options.gate)
+        if options.view == "full":
+            evidence = give_up("requested")
+        elif options.gate and len(pages) > 1 and needs_every_page(question) and not named_page(question, len(graph)):
+            evidence = replace(give_up("whole_document"), confidence=evidence.confidence and 0.0)
+        planned = plan(evidence)
+        if options.policy == "auto" and options.gate:
+            if budget and not planned.legible and evidence.reason in _DOUBTS and evidence.branch == "text":
+                evidence = replace(select(False), reason="token_budget")
+                planned = plan(evidence)
+            elif options.view == "auto" and not budget and not evidence.is_full:
+                if planned.tokens >= profile.tokens(page.frame.width, page.frame.height):
+                    evidence = give_up("no_saving")
+                    planned = plan(evidence)
+        self._timing.observe(time.perf_counter() - start)
+        self._metrics.observations.labels("full" if evidence.is_full else "focus", evidence.reason).inc()
+        return Look(document, question, pages, page, evidence, planned, profile)
+
+    def _paper(self, page: Page, question: Question, options: Options) -> Evidence:
+        utility = self.ranker.rank(page, question).chances if options.utility and len(page) else None
+        return paper.select(page, question, k=options.k, padding=options.padding, gated=options.gate, utility=utility)
+
+    async def _in_picture(
+        self, document: Document, number: int, page: Page, question: Question, options: Options
+    ) -> Evidence:
+        if options.branch == "auto":
+            if written := visual.scene_text(page, question):
+                return written
+            if not self._sight.installed:
+                return whole_page(
+                    page, "photo", np.zeros(len(page), np.float32), None if options.policy == "paper" else 1.0
+                )
+        self._sight.require()
+        targets = visual.targets(question, options.gate)
+        detections = await self._sight.detect(document, number, targets) if targets else []
+        return visual.select(page, detections, options.gate, options.k if options.policy == "paper" else None)
+
+
+def _locate(graph: Graph, question: Question, options: Options) -> list[tuple[int, float]]:
+    if options.page or len(graph) == 1:
+        return [(options.page or 1, 1.0)]
+    chances = rank_pages(graph, question)
+    return [(at + 1, chances.item(at)) for at in np.argsort(-chances, kind="stable")[:RANKED_PAGES].tolist()]
+
+
+def _kind(evidence: Evidence, options: Options) -> ViewKind:
+    if evidence.is_full:
+        return "full"
+    if not evidence.pieces:  # the things in a picture keep their places
+        return "window"
+    if options.view in ("window", "packed"):
+        return options.view
+    return "window" if options.policy == "paper" else "packed"

@@ -1,0 +1,185 @@
+"""The `auto` policy: rank the lines, take the likely ones with their keys and headers, and gate."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from qcuegraph.graph import boxes
+from qcuegraph.graph.boxes import Box
+from qcuegraph.graph.kinds import Kind, bits
+from qcuegraph.graph.page import Page
+from qcuegraph.graph.relations import Edge
+from qcuegraph.selection.evidence import Evidence, Reason, Role, whole_page, with_companions
+from qcuegraph.selection.features import WORD_BITS
+from qcuegraph.selection.question import Question
+from qcuegraph.selection.ranker import Ranker, Ranking
+from qcuegraph.selection.scope import scope_of
+
+# Lines are taken, best first, until this share of the probability is shown. More costs tokens and distracts a reader.
+MASS, UNGATED_MASS = 0.9, 0.8
+MAX_LINES = 40
+MIN_CHANCE = 0.002
+LIKELY = 0.08  # from this chance a line brings the rest of its sentence, and its whole key
+MIN_CONFIDENCE = 0.85
+PADDING = 0.5  # text heights around the window
+# Confidence is a logistic function of the log odds of the probability shown.
+SLOPE, INTERCEPT = 1.0, 1.0
+
+_KEYS = [
+    row
+    for edge in (Edge.LEFT, Edge.ROW_START, Edge.LABEL, Edge.HEADER, Edge.PREVIOUS, Edge.NEXT, Edge.HEADING)
+    for row in range(edge.rows.start, edge.rows.stop)
+] + [Edge.ABOVE, Edge.RIGHT, Edge.BELOW]
+_VALUE = bits(Kind.NUMERIC)
+_ENGLISH = frozenset(["the", "of"])
+
+Fits = Callable[[Evidence], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A line that may be the evidence, and those that say what it is."""
+
+    node: int
+    context: list[int]
+
+
+def select(
+    page: Page,
+    question: Question,
+    ranker: Ranker,
+    *,
+    gated: bool = True,
+    max_area: float | None = None,
+    fits: Fits | None = None,
+) -> Evidence:
+    """`fits` says whether evidence can be shown legibly within a token budget."""
+    if not len(page):
+        reason: Reason = "unreadable_text" if page.content == "unreadable" else "no_text"
+        return whole_page(page, reason, np.zeros(0, np.float32), 1.0)
+    ranking = ranker.rank(page, question)
+    groups = expand(page, ranking, likeliest(ranking, MASS if gated else UNGATED_MASS))
+    if max_area is not None:
+        groups = within_area(page, ranking, groups, max_area)
+    evidence = compose(page, ranking, groups, max_area)
+    if gated and (doubt := gate(page, question, ranking, evidence)):
+        return whole_page(page, doubt, ranking.chances, 1.0)
+    if fits is None or fits(evidence):
+        return evidence
+    count = bisect_left(
+        range(1, len(groups)), True, key=lambda n: not fits(compose(page, ranking, groups[:n], max_area))
+    )
+    return compose(page, ranking, groups[: max(1, count)], max_area)
+
+
+def likeliest(ranking: Ranking, mass: float) -> list[int]:
+    order = np.argsort(-ranking.chances)[:MAX_LINES]
+    chances = ranking.chances[order]
+    count = min(int(chances.cumsum().searchsorted(mass)) + 1, np.count_nonzero(chances >= MIN_CHANCE))
+    nodes: list[int] = order[: max(1, count)].tolist()
+    return nodes
+
+
+def expand(page: Page, ranking: Ranking, nodes: list[int]) -> list[Group]:
+    """A bare value brings its row label and column header. Any line brings the neighbours that match the question."""
+    masks, none = ranking.features.masks, len(page)
+    groups = []
+    for node, edges, kinds, chance in zip(
+        nodes, page.edges[:, nodes].T.tolist(), page.kinds[nodes].tolist(), ranking.chances[nodes].tolist(), strict=True
+    ):
+        context = []
+        if kinds & _VALUE:
+            context += [edges[Edge.ROW_START], edges[Edge.HEADER]]
+        if chance >= LIKELY:
+            context += [edges[Edge.LEFT], edges[Edge.ROW_START], edges[Edge.PREVIOUS], edges[Edge.NEXT]]
+            if kinds & _VALUE and edges[Edge.HEADER] != none:
+                context.append(edges[Edge.LABEL])
+            elif masks[node]:  # it may be the key, with its value beside it
+                context.append(edges[Edge.RIGHT])
+        matched = masks[node]
+        for row in _KEYS:
+            if masks[edges[row]] & ~matched:
+                matched |= masks[edges[row]]
+                context.append(edges[row])
+        groups.append(Group(node, [other for other in context if other != none]))
+    return groups
+
+
+def within_area(page: Page, ranking: Ranking, groups: list[Group], max_area: float) -> list[Group]:
+    """The groups of the window that holds the most probability, grown from each of the best few lines."""
+    limit = max_area * page.frame.area
+
+    def grown(first: Group) -> list[Group]:
+        taken, window = [], page.box_of[first.node]
+        for group in [first, *(group for group in groups if group is not first)]:
+            kept = []
+            for node in [group.node, *group.context]:
+                wider = boxes.union([window, page.box_of[node]])
+                if boxes.area(wider) <= limit or node == first.node:
+                    window = wider
+                    kept.append(node)
+                elif node == group.node:
+                    break
+            if kept:
+                taken.append(Group(group.node, kept[1:]))
+        return taken
+
+    return max(map(grown, islice(groups, 3)), key=lambda taken: sum(ranking.chances.item(g.node) for g in taken))
+
+
+def compose(page: Page, ranking: Ranking, groups: list[Group], max_area: float | None) -> Evidence:
+    masks = ranking.features.masks
+    roles: dict[int, Role] = {group.node: "evidence" for group in groups}
+    via = {node: group.node for group in reversed(groups) for node in group.context if node not in roles}
+    roles |= {node: "anchor" if masks[node] else "context" for node in via}
+    pieces = with_companions(page, roles)
+    margin = round(PADDING * page.text_height)
+    window = boxes.union(map(page.box_of.__getitem__, pieces))
+    window = boxes.pad(window, margin, margin, page.frame.width, page.frame.height)
+    if max_area is not None and boxes.area(window) > max_area * page.frame.area:
+        window = _trimmed(window, boxes.union(page.box_of[node] for node in roles), max_area * page.frame.area)
+        pieces = [piece for piece in pieces if piece in roles or boxes.union([window, page.box_of[piece]]) == window]
+    shown = min(max(float(ranking.chances[list(roles)].sum()), 1e-4), 1 - 1e-4)
+    confidence = 1 / (1 + math.exp(-SLOPE * math.log(shown / (1 - shown)) - INTERCEPT))
+    reason: Reason = "anchored" if ranking.features.anchored else "inferred"
+    return Evidence(reason, window, ranking.chances, confidence, roles, pieces, via)
+
+
+def _trimmed(window: Box, lines: Box, limit: float) -> Box:
+    """Gives up the margin around the lines, as far as the limit demands."""
+    for kept in 0.75, 0.5, 0.25:
+        x0, y0, x1, y1 = (inner + int(kept * (outer - inner)) for inner, outer in zip(lines, window, strict=True))
+        if boxes.area((x0, y0, x1, y1)) <= limit:
+            return x0, y0, x1, y1
+    return lines
+
+
+def gate(page: Page, question: Question, ranking: Ranking, evidence: Evidence) -> Reason | None:
+    """Why the reader must get the full page, if it must."""
+    if page.content == "unreadable":
+        return "unreadable_text"
+    if page.content in ("chart", "photo"):
+        return page.content
+    scope = scope_of(question)
+    if scope == "global" or (scope == "count" and not _is_addressed_cell(page, ranking, evidence)):
+        return "global_question"
+    if not ranking.features.anchored and not ranking.features.typed:
+        return "no_anchor"
+    if scope == "bare" and ranking.features.found < 1 and _ENGLISH.isdisjoint(question.words):
+        return "unrecognised_question"
+    return "low_confidence" if (evidence.confidence or 0) < MIN_CONFIDENCE else None
+
+
+def _is_addressed_cell(page: Page, ranking: Ranking, evidence: Evidence) -> bool:
+    """Whether the best line is a number whose column and whose one row the question names: a count that is printed."""
+    best, masks = next(iter(evidence.roles)), ranking.features.masks
+    edges = page.edges[:, best].tolist()
+    column = 0
+    for node in edges[Edge.LABEL : Edge.NEAR]:
+        column |= masks[node] & WORD_BITS
+    row = masks[edges[Edge.ROW_START]] & WORD_BITS & ~column
+    return bool(page.kinds[best] & _VALUE and column and row and sum(mask & row == row for mask in masks) == 1)

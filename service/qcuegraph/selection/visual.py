@@ -1,0 +1,111 @@
+"""The visual branch: nodes are a detector's boxes, scored against the things that a question names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qcuegraph.graph import boxes
+from qcuegraph.graph.boxes import Box, Floats
+from qcuegraph.graph.objects import Objects
+from qcuegraph.graph.page import Page
+from qcuegraph.selection import paper
+from qcuegraph.selection.evidence import Evidence, Reason, Role
+from qcuegraph.selection.question import STOP_WORDS, Question
+
+MAX_TARGETS = 3
+CANDIDATES = 5  # detections of a target that are reported
+SAME_OBJECT_IOU = 0.4
+MIN_SCORE = 0.05  # a best detection below this is a guess
+RIVAL = 0.5  # of the best score, from which another detection may be the one meant
+MAX_RIVALS = 3
+CONTEXT, MIN_CONTEXT = 0.25, 0.04  # padding, as a share of the objects' size, and at least of the image's
+SCENE_CONTEXT = 4  # text heights around scene text: enough for the sign, shirt or bottle that bears it
+
+_WHOLE_SCENE = re.compile(
+    r"\b(?:how many|number of|count|all|every\w*|each|describe|caption|summar\w+|scene|happening|going on|weather|season|time of day"
+    r"|mood|taken|background|setting|any\w*|most|least|(?:larg|bigg|small|tall|clos|near|farth)est|(?:kind|type) of (?:room|place)|why|nor?t?|without)\b"
+    r"|^(?:is|are) there\b|\b(?:can|do|should) (?:i|we|you)\b|\bused (?:for|to|in)\b"
+)
+_RELATION = re.compile(
+    r"\b(?:left|right|above|below|under\w*|over|beneath|behind|front|beside|next|near|close[r]?|far(?:ther)?|between|than|and|or|on top)\b"
+)
+_BREAK = re.compile(
+    rf"{_RELATION.pattern}|\b(?:is|are|was|were|does|do|has|have|of|to|in|on|at|by|with|from|that|which|who|what|where|how|wearing|holding|carrying)\b|[,?.;:]"
+)
+_NOT_THINGS = STOP_WORDS | frozenset(
+    "color colour material shape size kind type side hand top bottom middle center centre picture photo photograph "
+    "made doing located position positioned say read relative visible look like only big small tall brand name one".split()
+)
+_WRITING = re.compile(r"\b(?:says?|written|read|text|words?|printed|name|number|price|brand|label|sign)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    name: str
+    box: Box
+    score: float
+
+
+def targets(question: Question, gated: bool) -> list[str]:
+    """The things to look for, the subject first. None where the question is about the whole scene."""
+    text = re.split(r"(?<=\?) ", question.folded)[0]
+    if gated and _WHOLE_SCENE.search(text):
+        return []
+    phrases = []
+    for part in _BREAK.split(text.replace("'s ", " , ")):
+        kept = [word for word in part.split() if word not in _NOT_THINGS and word.removesuffix("s") not in _NOT_THINGS]
+        if any(map(str.isalpha, kept)):
+            phrases.append(" ".join(kept[:6]))
+    return list(dict.fromkeys(phrases))[:MAX_TARGETS]
+
+
+def detect(objects: Objects, name: str, phrase: Floats) -> list[Detection]:
+    """The best distinct boxes for one thing, best first."""
+    logits = objects.embeddings @ phrase + objects.biases
+    found: list[Detection] = []
+    for at in np.argsort(-logits)[: 8 * CANDIDATES].tolist():
+        box: Box = tuple(objects.boxes[at].tolist())
+        if all(boxes.iou(box, other.box) < SAME_OBJECT_IOU for other in found):
+            found.append(Detection(name, box, float(1 / (1 + np.exp(-logits[at])))))
+    return found[:CANDIDATES]
+
+
+def select(page: Page, by_target: Sequence[Sequence[Detection]], gated: bool, k: int | None) -> Evidence:
+    """One window around every target. `k` boxes of each under the `paper` policy; otherwise as many as are plausible."""
+    every = [detection for found in by_target for detection in found]
+    scores = np.array([detection.score for detection in every], np.float32)
+    found_boxes, names = [detection.box for detection in every], [detection.name for detection in every]
+
+    def evidence(reason: Reason, box: Box, confidence: float, roles: dict[int, Role]) -> Evidence:
+        return Evidence(
+            reason, box, scores, None if k else confidence, roles, branch="visual", found=found_boxes, names=names
+        )
+
+    if not by_target:
+        return evidence("global_question", page.frame.box, 1.0, {})
+    chosen, confidence = [], 1.0
+    for found in by_target:
+        taken = found[:k] if k else [each for each in found if each.score >= RIVAL * found[0].score]
+        if gated and (found[0].score < MIN_SCORE or (not k and len(taken) > MAX_RIVALS)):
+            return evidence("low_confidence", page.frame.box, 1.0, {})
+        chosen += taken
+        confidence *= sum(each.score for each in taken) / sum(each.score for each in found)
+    united = boxes.union(detection.box for detection in chosen)
+    size = max(min(each.box[2] - each.box[0], each.box[3] - each.box[1]) for each in chosen)
+    margin = round(max(CONTEXT * size, MIN_CONTEXT * page.frame.area**0.5))
+    window = boxes.pad(united, margin, margin, page.frame.width, page.frame.height)
+    return evidence("detected", window, confidence**0.5, {every.index(detection): "evidence" for detection in chosen})
+
+
+def scene_text(page: Page, question: Question) -> Evidence | None:
+    """Where a question about writing names words that stand in a photograph: those lines, and what bears them."""
+    if not _WRITING.search(question.folded) or _WHOLE_SCENE.search(question.folded) or not len(page):
+        return None
+    lines = paper.select(page, question)
+    if lines.is_full:
+        return None
+    margin = SCENE_CONTEXT * max(page.letter_heights[node] for node in lines.roles)
+    window = boxes.pad(lines.box, margin, margin, page.frame.width, page.frame.height)
+    return Evidence("scene_text", window, lines.scores, 0.8, lines.roles, via=lines.via)

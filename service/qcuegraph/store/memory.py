@@ -1,0 +1,70 @@
+"""The default store: in this process, and bounded in bytes."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from qcuegraph.errors import TooLarge
+from qcuegraph.lru import ByteLru
+from qcuegraph.store.base import TOKEN, Key
+
+RECORD_BYTES = 1024  # about what a record costs besides its values
+
+
+@dataclass
+class _Record:
+    fields: dict[str, bytes]
+    used_at: float = 0
+    owner: str = ""
+    owned_until: float = 0
+
+
+class MemoryStore:
+    def __init__(self, capacity: int, ttl_s: float) -> None:
+        self._records: ByteLru[Key, _Record] = ByteLru(capacity)
+        self._ttl_s = ttl_s
+
+    async def read(self, key: Key, *names: str) -> list[bytes | None]:
+        record = self._use(key)
+        return [record.fields.get(name) if record else None for name in names]
+
+    async def create(self, key: Key, fields: Mapping[str, bytes]) -> bytes:
+        record = self._use(key) or _Record({TOKEN: secrets.token_hex(8).encode()}, time.monotonic())
+        self._write(key, record, fields)
+        return record.fields[TOKEN]
+
+    async def update(self, key: Key, token: bytes, fields: Mapping[str, bytes]) -> bool:
+        record = self._use(key)
+        if record is None or record.fields[TOKEN] != token:
+            return False
+        self._write(key, record, fields)
+        return True
+
+    async def claim(self, key: Key, owner: str, lease_s: float) -> bool:
+        record, now = self._use(key), time.monotonic()
+        if record is None or (record.owner != owner and now < record.owned_until):
+            return False
+        record.owner, record.owned_until = owner, now + lease_s
+        return True
+
+    async def delete(self, key: Key) -> None:
+        self._records.drop(key)
+
+    async def close(self) -> None:
+        self._records.drop_where(lambda *_: True)
+
+    def _use(self, key: Key) -> _Record | None:
+        now = time.monotonic()
+        self._records.drop_oldest(lambda record: now - record.used_at > self._ttl_s)
+        if record := self._records.get(key):
+            record.used_at = now
+        return record
+
+    def _write(self, key: Key, record: _Record, fields: Mapping[str, bytes]) -> None:
+        merged = {name: value for name, value in {**record.fields, **fields}.items() if value}
+        size = RECORD_BYTES + sum(map(len, merged.values()))
+        if size > self._records.capacity:
+            raise TooLarge("The document is larger than the whole store. Raise QCUEGRAPH_MEMORY_STORE_MB.")
+        record.fields = merged
+        self._records.put(key, record, size)

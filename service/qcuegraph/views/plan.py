@@ -1,0 +1,105 @@
+"""Decides a view's shape and size from the graph alone, so that /observe can say exactly what /render would show."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Literal
+
+from qcuegraph.errors import InvalidRequest
+from qcuegraph.graph.boxes import Box
+from qcuegraph.graph.page import Page
+from qcuegraph.selection.evidence import Evidence
+from qcuegraph.views.packing import pack
+from qcuegraph.views.profiles import Profile
+
+ViewKind = Literal["window", "packed", "full"]
+
+MAX_ZOOM = 3  # times 200 dpi at which a PDF's small print is drawn
+MAX_STRETCH = 2.0  # of one axis over the other, for a reader that stretches images anyway
+MAX_FILL = 3.0  # times its legible size to which text is enlarged where that is free
+MAX_ASPECT = 100  # some readers refuse a thinner image
+MAX_VIEW_PIXELS = 25_000_000
+LEGIBLE = 0.75  # share of the profile's text height below which a view is said to be too small to read
+MIN_PICTURED = 0.1  # a page with this much picture is not scaled by its text
+_STEPS = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """`sources` on the upright page go to `targets` on a sheet, which is resized to `drawn` and centred in `size`."""
+
+    kind: ViewKind
+    pieces: list[int]
+    sources: list[Box]
+    targets: list[tuple[int, int]]
+    sheet: tuple[int, int]
+    drawn: tuple[int, int]
+    size: tuple[int, int]
+    tokens: int
+    legible: bool
+
+    @property
+    def zoom(self) -> int:
+        """How finely a page of vectors must be drawn for this view."""
+        return max(1, min(MAX_ZOOM, math.ceil(self.drawn[0] / self.sheet[0] - 0.15)))
+
+
+def plan_view(
+    page: Page, evidence: Evidence, kind: ViewKind, profile: Profile, budget: int | None, vectors: bool
+) -> Plan:
+    """`vectors` says that the page holds more detail than its pixels at 200 dpi."""
+    heights = page.letter_heights
+    shown = sorted(heights[node] for node in evidence.roles) if evidence.roles else sorted(heights)
+    if kind == "packed":
+        sources = [page.upright_of[piece] for piece in evidence.pieces]
+        targets, sheet = pack(sources, shown[-1] if shown[-1] < 2 * shown[0] else 2 * shown[len(shown) // 2])
+    else:
+        x0, y0, x1, y1 = source = page.frame.upright_box(evidence.box)
+        sources, targets, sheet = [source], [(0, 0)], (x1 - x0, y1 - y0)
+    pictorial = page.content != "text" or (kind == "full" and page.pictured > MIN_PICTURED)
+    if not shown or (pictorial and (kind == "full" or page.content == "photo")) or evidence.reason == "detected":
+        wanted, needed = 1.0, 0.0  # there is no telling how fine a picture's detail is
+    else:
+        text_px = profile.page_text_px if kind == "full" else profile.text_px
+        wanted = needed = min(text_px / shown[len(shown) // 4], MAX_ZOOM if vectors else 1)
+    drawn, size, tokens = _fit(sheet, wanted, profile, budget, fill=kind != "full")
+    legible = drawn[0] / sheet[0] * profile.kept_scale(*size) >= LEGIBLE * needed
+    return Plan(kind, evidence.pieces, sources, targets, sheet, drawn, size, tokens, legible)
+
+
+def _fit(
+    sheet: tuple[int, int], wanted: float, profile: Profile, budget: int | None, fill: bool
+) -> tuple[tuple[int, int], tuple[int, int], int]:
+    width, height = sheet
+
+    def sizes(scale: float) -> tuple[tuple[int, int], tuple[int, int]]:
+        across, down = max(1, round(width * scale)), max(1, round(height * scale))
+        least = max(profile.min_side_px, max(across, down) // MAX_ASPECT)
+        return (across, down), (max(across, least), max(down, least))
+
+    def cost(scale: float) -> int:
+        return profile.tokens(*sizes(scale)[1])
+
+    scale = min(wanted, math.sqrt(MAX_VIEW_PIXELS / (width * height)))
+    scale *= min(1, profile.kept_scale(width * scale, height * scale))
+    tokens = cost(scale)
+    if budget is not None and tokens > budget:
+        steps = bisect_left(range(1, _STEPS), True, key=lambda step: cost(scale * step / _STEPS) > budget)
+        scale *= max(1, steps) / _STEPS
+        tokens = cost(scale)
+        if tokens > budget:
+            raise InvalidRequest(f"max_image_tokens: under {profile.name}, this view costs at least {tokens} tokens.")
+    drawn, size = sizes(scale)
+    if not fill:
+        return drawn, size, tokens
+    # Whole cells are paid for, so the view grows to fill them.
+    columns, rows = profile.grid(*size)
+    room = columns * profile.cell_px, rows * profile.cell_px
+    across, down = room[0] / width, room[1] / height
+    if profile.stretches:
+        across, down = (
+            min(one, MAX_STRETCH * other, MAX_FILL * wanted) for one, other in ((across, down), (down, across))
+        )
+        return (max(1, round(width * across)), max(1, round(height * down))), room, tokens
+    larger = min(across, down, max(1, wanted))
+    return (*sizes(larger), tokens) if larger > scale and cost(larger) == tokens else (drawn, size, tokens)
