@@ -131,7 +131,8 @@ def evaluate(
     """Measure coverage, area and, with a reader, accuracy against cost, on your own questions."""
     import asyncio
 
-    from qcuegraph.evaluation.run import Setup, evaluate
+    from qcuegraph.evaluation.rows import Setup
+    from qcuegraph.evaluation.run import evaluate
 
     print(asyncio.run(evaluate(folder, out, Setup(rows.split(",") if rows else None, reader, budget, subset, full_px))))
 
@@ -150,7 +151,7 @@ def train(folder: Folder, out: Out = Path("qcuegraph-eval")) -> None:
 def refit(
     reports: Annotated[list[Path], Argument(help="TAT-QA's JSON files.")],
     out: Annotated[Path, Option(help="The folder for the weights.")],
-    pages: Annotated[int, Option(min=20, help="Pages to generate.")] = 12_000,
+    pages: Annotated[int, Option(min=20, help="Pages to generate.")] = 10_000,
 ) -> None:
     """Refit the scorer that ships with the package."""
     from qcuegraph.evaluation.fit import refit

@@ -3,16 +3,23 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
+from qcuegraph.errors import MissingExtra
+from qcuegraph.evaluation.bench import progress
+from qcuegraph.evaluation.distil import distil
 from qcuegraph.evaluation.synthetic.pages import draw
-from qcuegraph.evaluation.synthetic.values import Values
+from qcuegraph.evaluation.synthetic.values import Values, load_reports
 from qcuegraph.selection import features
 from qcuegraph.selection.lexicon import Lexicon
 from qcuegraph.selection.question import parse
 from qcuegraph.selection.ranker import forward
+from qcuegraph.weights import LEXICON, RANKER
 
 WIDTH = 40  # of the hidden layers; scoring time grows with its square
 QUESTIONS_PER_PAGE = 6
@@ -32,6 +39,19 @@ class Sample:
     overall: np.ndarray  # (GLOBAL,)
     place: list[int]  # the lines that hold the answer, or the empty last line
     repeats: list[int]
+
+
+def refit(reports: list[Path], out: Path, pages: int) -> None:
+    """Writes the lexicon and the ranker. The same arguments give the same pages."""
+    if not all(map(find_spec, ("torch", "huggingface_hub"))):
+        raise MissingExtra.named("train", "Refitting the scorer")
+    out.mkdir(parents=True, exist_ok=True)
+    safetensors.numpy.save_file(vectors := distil(), out / LEXICON)
+    lexicon = Lexicon(vectors)
+    samples = list(
+        generate(Values(0, load_reports(reports), lexicon), lexicon, progress(range(pages), "Generating pages"))
+    )
+    safetensors.numpy.save_file(fit(samples, progress(range(EPOCHS), "Fitting")), out / RANKER)
 
 
 def generate(values: Values, lexicon: Lexicon, pages: Iterable[object]) -> Iterator[Sample]:

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from qcuegraph.evaluation.dataset import Place
 from qcuegraph.graph.boxes import Box
+from qcuegraph.graph.text import words
 
 HELD = 0.9  # share of a trimmed box that must be inside the selection
 TRIM = 0.2  # of its shorter side, from each edge
 ANLS_FLOOR = 0.5
 RELAXED_TOLERANCE = 0.05
+LONG_ANSWER = 12  # characters from which an OCR slip is forgiven
 RESAMPLES = 2000
 
 
@@ -45,6 +48,16 @@ def _plain(answer: str) -> str:
 def anls(reply: str, answers: Sequence[str]) -> float:
     best = max(Levenshtein.normalized_similarity(_plain(reply), _plain(answer)) for answer in answers)
     return best if best >= ANLS_FLOOR else 0.0
+
+
+def holds_answer(texts: Sequence[str], answers: Sequence[str]) -> bool:
+    """Whether lines, read in order, print one of the answers."""
+    printed = f" {' '.join(word for text in texts for word in words(text))} "
+    sought = [f" {' '.join(words(answer))} " for answer in answers]
+    return any(
+        each in printed or (LONG_ANSWER <= len(each) <= len(printed) and fuzz.partial_ratio(each, printed) >= 90)
+        for each in sought
+    )
 
 
 def relaxed_accuracy(reply: str, answers: Sequence[str]) -> float:

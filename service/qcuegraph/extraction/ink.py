@@ -120,9 +120,9 @@ def _paper_share(grey: np.ndarray) -> float:
 
 def _is_photo(sighting: Sighting, ink: Ink) -> bool:
     """A scene: shades of every kind, and little text. A snapshot of a page has too much text to be one."""
-    written = _area(np.hstack([sighting.quads.min(axis=1), sighting.quads.max(axis=1)])) / sighting.frame.area
-    words = sum(len(text) >= 4 for text in sighting.texts)
-    return ink.paper < MAX_PHOTO_PAPER and written < MAX_PHOTO_TEXT and words <= MAX_PHOTO_LINES
+    lines = sighting.quads[[len(text) >= 4 for text in sighting.texts]]  # shorter ones are often not text at all
+    written = _area(np.hstack([lines.min(axis=1), lines.max(axis=1)])) / sighting.frame.area
+    return ink.paper < MAX_PHOTO_PAPER and written < MAX_PHOTO_TEXT and len(lines) <= MAX_PHOTO_LINES
 
 
 def _is_chart(sighting: Sighting, ink: Ink) -> bool:

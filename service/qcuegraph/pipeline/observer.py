@@ -86,7 +86,7 @@ class Observer:
         if options.branch == "auto":
             if written := visual.scene_text(page, question):
                 return written
-            if not self._sight.installed:
+            if visual.is_about_paperwork(question) or not self._sight.installed:
                 return whole_page(
                     page, "photo", np.zeros(len(page), np.float32), None if options.policy == "paper" else 1.0
                 )

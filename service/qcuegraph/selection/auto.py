@@ -20,7 +20,7 @@ from qcuegraph.selection.ranker import Ranker, Ranking
 from qcuegraph.selection.scope import scope_of
 
 # Lines are taken, best first, until this share of the probability is shown. More costs tokens and distracts a reader.
-MASS, UNGATED_MASS = 0.9, 0.8
+MASS, UNGATED_MASS = 0.88, 0.8
 MAX_LINES = 40
 MIN_CHANCE = 0.002
 LIKELY = 0.08  # from this chance a line brings the rest of its sentence, and its whole key
@@ -92,11 +92,14 @@ def expand(page: Page, ranking: Ranking, nodes: list[int]) -> list[Group]:
         nodes, page.edges[:, nodes].T.tolist(), page.kinds[nodes].tolist(), ranking.chances[nodes].tolist(), strict=True
     ):
         context = []
+        is_cell = kinds & _VALUE and (edges[Edge.LEFT + 1] != none or edges[Edge.RIGHT] != none)
         if kinds & _VALUE:
-            context += [edges[Edge.ROW_START], edges[Edge.HEADER]]
+            context.append(edges[Edge.ROW_START])
+        if is_cell:
+            context.append(edges[Edge.HEADER])
         if chance >= LIKELY:
             context += [edges[Edge.LEFT], edges[Edge.ROW_START], edges[Edge.PREVIOUS], edges[Edge.NEXT]]
-            if kinds & _VALUE and edges[Edge.HEADER] != none:
+            if is_cell and edges[Edge.HEADER] != none:
                 context.append(edges[Edge.LABEL])
             elif masks[node]:  # it may be the key, with its value beside it
                 context.append(edges[Edge.RIGHT])
@@ -175,11 +178,14 @@ def gate(page: Page, question: Question, ranking: Ranking, evidence: Evidence) -
 
 
 def _is_addressed_cell(page: Page, ranking: Ranking, evidence: Evidence) -> bool:
-    """Whether the best line is a number whose column and whose one row the question names: a count that is printed."""
+    """Whether the best line is a number whose column and row the question names, and every such row is shown."""
     best, masks = next(iter(evidence.roles)), ranking.features.masks
     edges = page.edges[:, best].tolist()
     column = 0
     for node in edges[Edge.LABEL : Edge.NEAR]:
         column |= masks[node] & WORD_BITS
     row = masks[edges[Edge.ROW_START]] & WORD_BITS & ~column
-    return bool(page.kinds[best] & _VALUE and column and row and sum(mask & row == row for mask in masks) == 1)
+    if not (page.kinds[best] & _VALUE and column and row):
+        return False
+    named = (node for node, mask in enumerate(masks[:-1]) if mask & row == row)
+    return all(node in evidence.roles or page.neighbour(node, Edge.RIGHT) is None for node in named)

@@ -56,7 +56,7 @@ _COUNT = re.compile(_COUNTS)
 _TASK = re.compile(_WHOLES)
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]+"|'.+?'(?!\w))""")
 _ASKS = re.compile(
-    r"\b(?:what|whats|which|who|whom|whose|when|where|why|how"
+    r"\b(?:what|whats|whatis|which|who|whom|whose|when|where|why|how"
     r"|^(?:please |can you |could you )?(?:name|give|tell|find|mention|state|provide|identify|extract|read|specify|expand)"
     r"|^was|wann|wer|wem|wen|wo|wie|welche[mnrs]?|warum|nenne|quel(?:le)?|quand|combien"
     r"|qui est|qui a|ou (?:est|se)|cual|cuando|cuanto|quien|donde)\b|¿|什么|多少|哪|谁|何|いつ|いくら|どこ|誰"

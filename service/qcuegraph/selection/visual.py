@@ -11,6 +11,7 @@ from qcuegraph.graph.boxes import Box, Floats
 from qcuegraph.graph.objects import Objects
 from qcuegraph.graph.page import Page
 from qcuegraph.selection import paper
+from qcuegraph.selection.cues import Cue
 from qcuegraph.selection.evidence import Evidence, Reason, Role
 from qcuegraph.selection.question import STOP_WORDS, Question
 
@@ -38,6 +39,9 @@ _NOT_THINGS = STOP_WORDS | frozenset(
     "color colour material shape size kind type side hand top bottom middle center centre picture photo photograph "
     "made doing located position positioned say read relative visible look like only big small tall brand name one".split()
 )
+_PAPERWORK = sum(
+    1 << cue for cue in (Cue.DATE, Cue.TOTAL, Cue.TITLE, Cue.PAGE_NUMBER, Cue.YEAR, Cue.FAX, Cue.ORGANISATION)
+)
 _WRITING = re.compile(r"\b(?:says?|written|read|text|words?|printed|name|number|price|brand|label|sign)\b")
 
 
@@ -46,6 +50,11 @@ class Detection:
     name: str
     box: Box
     score: float
+
+
+def is_about_paperwork(question: Question) -> bool:
+    """A date or a title is not a thing that a detector could find, even on a page that is mostly picture."""
+    return bool(question.cues & _PAPERWORK)
 
 
 def targets(question: Question, gated: bool) -> list[str]:

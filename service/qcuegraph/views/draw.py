@@ -51,9 +51,11 @@ def draw(upright: Image.Image, page: Page, plan: Plan) -> Image.Image:
 
 
 def render(upright: Image.Image, page: Page, plan: Plan) -> View:
-    """Pixels that were not resampled stay exact."""
+    """A stretch of the page that was not resampled stays exact."""
     image = draw(upright, page, plan)
-    return encode(image, exact=plan.drawn == plan.sheet and image.width * image.height <= MAX_PNG_PIXELS)
+    return encode(
+        image, exact=plan.kind != "packed" and plan.drawn == plan.sheet and image.width * image.height <= MAX_PNG_PIXELS
+    )
 
 
 def preview(image: Image.Image) -> View:

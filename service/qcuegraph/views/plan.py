@@ -20,7 +20,10 @@ MAX_FILL = 3.0  # times its legible size to which text is enlarged where that is
 MAX_ASPECT = 100  # some readers refuse a thinner image
 MAX_VIEW_PIXELS = 25_000_000
 LEGIBLE = 0.75  # share of the profile's text height below which a view is said to be too small to read
-MIN_PICTURED = 0.1  # a page with this much picture is not scaled by its text
+MIN_PICTURED, PICTURED_PX = (
+    0.1,
+    1536,
+)  # a page with this share of picture keeps this long a side, however large its text
 _STEPS = 4096
 
 
@@ -49,19 +52,22 @@ def plan_view(
 ) -> Plan:
     """`vectors` says that the page holds more detail than its pixels at 200 dpi."""
     heights = page.letter_heights
-    shown = sorted(heights[node] for node in evidence.roles) if evidence.roles else sorted(heights)
+    shown = sorted(
+        heights if evidence.is_full else [] if evidence.branch == "visual" else map(heights.__getitem__, evidence.roles)
+    )
     if kind == "packed":
         sources = [page.upright_of[piece] for piece in evidence.pieces]
         targets, sheet = pack(sources, shown[-1] if shown[-1] < 2 * shown[0] else 2 * shown[len(shown) // 2])
     else:
         x0, y0, x1, y1 = source = page.frame.upright_box(evidence.box)
         sources, targets, sheet = [source], [(0, 0)], (x1 - x0, y1 - y0)
-    pictorial = page.content != "text" or (kind == "full" and page.pictured > MIN_PICTURED)
-    if not shown or (pictorial and (kind == "full" or page.content == "photo")) or evidence.reason == "detected":
-        wanted, needed = 1.0, 0.0  # there is no telling how fine a picture's detail is
+    if not shown or page.content in ("photo", "unreadable"):
+        wanted, needed = 1.0, 0.0  # there is no telling how fine the detail is
     else:
         text_px = profile.page_text_px if kind == "full" else profile.text_px
         wanted = needed = min(text_px / shown[len(shown) // 4], MAX_ZOOM if vectors else 1)
+        if kind == "full" and (page.content == "chart" or page.pictured > MIN_PICTURED):
+            wanted = max(wanted, min(1, PICTURED_PX / max(sheet)))
     drawn, size, tokens = _fit(sheet, wanted, profile, budget, fill=kind != "full")
     legible = drawn[0] / sheet[0] * profile.kept_scale(*size) >= LEGIBLE * needed
     return Plan(kind, evidence.pieces, sources, targets, sheet, drawn, size, tokens, legible)
