@@ -36,7 +36,8 @@ def blocking(
     method: Callable[Concatenate[Any, Parameters], Coroutine[Any, Any, Result]],
 ) -> Callable[Concatenate[Any, Parameters], Result]:
     def call(self: Blocking[Any], /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
-        return self._portal.call(functools.partial(method, self._inner, *args, **kwargs))
+        result: Result = self._portal.call(functools.partial(method, self._inner, *args, **kwargs))
+        return result
 
     call.__doc__ = method.__doc__
     return call

@@ -9,10 +9,16 @@ from qcuegraph.errors import QCueGraphError
 def main() -> None:
     # The matrices of a question are too small to gain from threads, which would spin on the OCR workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from typer import Abort, TyperException
+
     from qcuegraph.cli.commands import app
 
     try:
-        app()
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except TyperException as error:
+        sys.exit(f"qcuegraph: {error.format_message()} See --help.")
+    except Abort:
+        sys.exit(130)
     except QCueGraphError as error:
         sys.exit(f"qcuegraph: {error}")
     except OSError as error:

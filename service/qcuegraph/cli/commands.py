@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 app = Typer(
     help="Decides what a vision-language model should look at. Settings are QCUEGRAPH_* variables.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

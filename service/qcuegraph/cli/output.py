@@ -22,7 +22,10 @@ def describe_observation(observation: Observation) -> str:
     lines = [
         f"page {observation.page}: {observation.strategy} ({observation.reason}{sure})",
         f"box {list(observation.box)}, {observation.area:.1%} of {observation.width}x{observation.height}",
-        f"view {view.kind}, {view.width}x{view.height}: {view.tokens} tokens in place of {view.page_tokens} ({view.profile})"
+        (
+            f"view {view.kind}, {view.width}x{view.height}: {view.tokens} tokens in place of {view.page_tokens} "
+            f"({view.profile})"
+        )
         + ("" if view.legible else ", too small to read"),
     ]
     return "\n".join(

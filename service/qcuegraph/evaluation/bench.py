@@ -72,7 +72,7 @@ class Bench:
         await all_or_none(read() for _ in range(self.service.pool.size))
         return [Case(example, documents[example.file]) for example in examples]
 
-    async def look(self, case: Case, question: str | None = None, **options: object) -> Look:
+    async def look(self, case: Case, question: str | None = None, /, **options: object) -> Look:
         return await self.service.observer.look(
             case.document, question or case.example.question, Options.model_validate(options)
         )

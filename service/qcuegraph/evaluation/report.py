@@ -22,7 +22,8 @@ def with_interval(found: Json | None) -> str:
 
 def _table(summary: Json) -> str:
     lines = [
-        f"{summary['set']}: {summary['questions']} questions, tokens under {summary['profile']}, 95% intervals by document",
+        f"{summary['set']}: {summary['questions']} questions, tokens under {summary['profile']}, 95% "
+        "intervals by document",
         "",
         f"| Row | Coverage | Area | Tokens | {summary['measure']} | Asked |",
         "| --- | --- | --- | --- | --- | --- |",

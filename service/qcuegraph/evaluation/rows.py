@@ -81,7 +81,7 @@ class Rows:
 
     def _policy(self, **options: object) -> Callable[[Case, bool], Awaitable[Result]]:
         async def run(case: Case, read: bool) -> Result:
-            return await self._result(case, await self._bench.look(case, **options), read)
+            return await self._result(case, await self._bench.look(case, None, **options), read)
 
         return run
 

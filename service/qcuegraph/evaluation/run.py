@@ -1,5 +1,6 @@
 """`qcuegraph eval`: runs the rows on a question set, and writes what it found."""
 
+import asyncio
 import random
 from pathlib import Path
 
@@ -14,7 +15,7 @@ async def evaluate(folder: Path, out: Path, setup: Setup) -> str:
     """Returns the table. The JSON, the table and the plot are written to `out`, under the folder's name."""
     async with open_bench(out) as bench:
         cases = await bench.cases(folder)
-        name = folder.absolute().name
+        name = (await asyncio.to_thread(folder.resolve)).name
         is_charts = "chart" in name.lower() or all("chart" in " ".join(case.example.types).lower() for case in cases)
         rows = Rows(bench, cases, setup, is_charts).by_name
         if unknown := set(setup.rows or ()) - set(rows):

@@ -1,8 +1,9 @@
 """Results to figures: means with intervals, paired differences, calibration, and why questions were missed."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -68,22 +69,17 @@ def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
     }
     for gap, control in GAPS.items():
         if {"paper_top1", control, "full_page"} <= set(results) and (found := mean(difference("paper_top1", control))):
-            full = np.mean(
-                [
-                    page.score
-                    for page, top in zip(results["full_page"], results["paper_top1"], strict=True)
-                    if top.score is not None
-                ]
-            )  # type: ignore[arg-type]
-            summary[gap] = found["mean"] / float(full) if full else None
+            pairs = zip(results["full_page"], results["paper_top1"], strict=True)
+            full = fmean(page.score or 0 for page, top in pairs if top.score is not None)
+            summary[gap] = found["mean"] / full if full else None
     if auto := results.get("auto"):
         summary["reasons"] = Counter(result.look.evidence.reason for result in auto)
         summary["misses"] = Counter(filter(None, map(mechanism, cases, auto)))
     if ungated := results.get("auto_ungated"):
         summary["calibration"] = _calibration(ungated)
     summary["details"] = [
-        _details(case, lambda name, at=at: results[name][at], list(results)) for at, case in enumerate(cases)
-    ]  # type: ignore[misc]
+        _details(case, {name: row[at] for name, row in results.items()}) for at, case in enumerate(cases)
+    ]
     return summary
 
 
@@ -116,11 +112,11 @@ def _calibration(row: list[Result]) -> list[Json]:
     ]
 
 
-def _details(case: Case, result_of: Callable[[str], Result], names: list[str]) -> Json:
+def _details(case: Case, results: dict[str, Result]) -> Json:
     def facts(result: Result) -> Json:
         kept = {name: getattr(result, name) for name in ("covered", "area", "tokens", "reply", "score")}
         return kept | {"reason": result.look.evidence.reason, "miss": mechanism(case, result)}
 
     return case.example.model_dump(include={"id", "file", "question", "answers"}) | {
-        name: facts(result_of(name)) for name in names
+        name: facts(result) for name, result in results.items()
     }

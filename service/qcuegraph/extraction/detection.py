@@ -55,8 +55,8 @@ class Detector:
         top, bottom = _rows_around(quads, small, height)
         inside = (quads[:, :, 1].mean(axis=1) >= top) & (quads[:, :, 1].mean(axis=1) < bottom)
         margin = min(top, TILE_OVERLAP)
-        again = self._look(pixels[top - margin : bottom + TILE_OVERLAP], closer, threads) + np.float32(
-            [0, top - margin]
+        again = self._look(pixels[top - margin : bottom + TILE_OVERLAP], closer, threads) + np.array(
+            [0, top - margin], np.float32
         )
         middles = again[:, :, 1].mean(axis=1)
         return np.concatenate([quads[~inside], again[(middles >= top) & (middles < bottom)]])
@@ -73,7 +73,7 @@ class Detector:
                 tile = session.run(None, {"x": as_input(scaled[rows, columns])})[0][0, 0]
                 likelihood[rows, columns][own_rows, own_columns] = tile[own_rows, own_columns] * 255
         quads = np.array(list(_trace(likelihood)), np.float32).reshape(-1, 4, 2)
-        return np.asarray(quads * np.float32([width / size[0], height / size[1]]))
+        return np.asarray(quads * np.array([width / size[0], height / size[1]], np.float32))
 
 
 def _rows_around(quads: Floats, small: np.ndarray, height: int) -> tuple[int, int]:

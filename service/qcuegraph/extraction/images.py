@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pi_heif
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from qcuegraph.errors import DamagedFile, TooLarge, UnsupportedFile
 
@@ -32,7 +32,7 @@ class ImageFile:
         with _decoding():
             try:
                 self._image = Image.open(io.BytesIO(data), formats=FORMATS)
-            except Image.UnidentifiedImageError:
+            except UnidentifiedImageError:
                 if data.startswith(_SIGNATURES) or data.startswith(_BRANDS, 4) or data.startswith(b"WEBP", 8):
                     raise
                 raise UnsupportedFile(

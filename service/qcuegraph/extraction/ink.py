@@ -53,7 +53,7 @@ def find_ink(pixels: np.ndarray, sighting: Sighting) -> Ink:
     strokes = (cv2.absdiff(grey, cv2.medianBlur(grey, 2 * unit + 1)) > CONTRAST).view(np.uint8)
     long = round(RULE * unit)
     rules = [cv2.morphologyEx(strokes, cv2.MORPH_OPEN, _block(*shape)) for shape in ((long, 1), (1, long))]
-    strokes[(cv2.dilate(rules[0] | rules[1], _block(3, 3)) | text) > 0] = 0
+    strokes[cv2.max(cv2.dilate(cv2.max(*rules), _block(3, 3)), text) > 0] = 0
 
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(strokes, _block(unit | 1, unit // 2 | 1)))
     weight = np.bincount(labels[strokes > 0], minlength=len(stats))[1:]

@@ -64,9 +64,10 @@ class PdfPage:
         left, bottom, right, top = bounds = [ctypes.c_float() for _ in range(4)]
         for at in range(raw.FPDFPage_CountObjects(self._page)):
             drawn = raw.FPDFPage_GetObject(self._page, at)
-            if raw.FPDFPageObj_GetType(drawn) != raw.FPDF_PAGEOBJ_TEXT and raw.FPDFPageObj_GetBounds(drawn, *bounds):
-                if min(right.value - left.value, top.value - bottom.value) > RULE_POINTS:
-                    return True
+            if raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_TEXT or not raw.FPDFPageObj_GetBounds(drawn, *bounds):
+                continue
+            if min(right.value - left.value, top.value - bottom.value) > RULE_POINTS:
+                return True
         return False
 
     def _to_pixels(self, points: Floats) -> Floats:

@@ -61,7 +61,9 @@ def _lines(frame: Frame, words: list[str], ends: Floats) -> Sighting:
             lines.append([x0, y0, x1, y1])
             texts.append([words[at]])
     upright = np.array(lines, np.float32).reshape(-1, 4)
-    upright += (upright[:, 2:] - upright[:, :2]).min(axis=1, keepdims=True) * MARGIN * np.float32([-1, -1, 1, 1])
+    upright += (
+        (upright[:, 2:] - upright[:, :2]).min(axis=1, keepdims=True) * MARGIN * np.array([-1, -1, 1, 1], np.float32)
+    )
     to_page = cv2.invertAffineTransform(frame.to_upright)
     return Sighting(frame, [" ".join(text) for text in texts], corners(upright) @ to_page[:, :2].T + to_page[:, 2])
 
@@ -101,7 +103,7 @@ def _with_pictured_text(sighting: Sighting, ink: Ink, pixels: np.ndarray, ocr: O
     x0, y0 = np.maximum(drawn[:, :2].min(axis=0) - 24, 0).astype(int)
     x1, y1 = (drawn[:, 2:].max(axis=0) + 24).astype(int)
     found = ocr.read(pixels[y0:y1, x0:x1], threads, max_scale=0.6)
-    quads = np.concatenate([sighting.quads, found.quads + np.float32([x0, y0])])
+    quads = np.concatenate([sighting.quads, found.quads + np.array([x0, y0], np.float32)])
     if sum(map(len, found.texts)) > 2 * sum(map(len, sighting.texts)):  # a scan, with a stamp for a text layer
         sighting = replace(sighting, frame=replace(sighting.frame, angle=found.frame.angle), content=found.content)
     return replace(sighting, texts=[*sighting.texts, *found.texts], quads=quads)

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
+import numpy as np
+
 from qcuegraph.errors import QCueGraphError
 from qcuegraph.pipeline.documents import Document
 from qcuegraph.pipeline.look import Look
@@ -52,7 +54,10 @@ class Answerer:
             count = len(document.graph)
             looks = await look_at(range(1, count + 1), view="full") if count <= MAX_WHOLE_PAGES else []
             if len(_within_budget(looks, options)) < count:
-                note = f"This question needs all {count} pages, more than one call can show. Ask page by page, with `page`."
+                note = (
+                    f"This question needs all {count} pages, more than one call can show. Ask page by page, "
+                    "with `page`."
+                )
                 return Answer(
                     answer=None,
                     note=note,
@@ -108,7 +113,9 @@ def _shown(look: Look) -> Shown:
         nodes = {piece for piece in evidence.pieces if piece < len(page)}
     else:
         middles = (page.boxes[: len(page), :2] + page.boxes[: len(page), 2:]) / 2
-        nodes = set(((middles >= evidence.box[:2]) & (middles <= evidence.box[2:])).all(axis=1).nonzero()[0].tolist())
+        nodes = set(
+            np.flatnonzero(((middles >= evidence.box[:2]) & (middles <= evidence.box[2:])).all(axis=1)).tolist()
+        )
     return Shown(look.number, page, nodes, evidence.scores.tolist() if evidence.branch == "text" else [0.0] * len(page))
 
 

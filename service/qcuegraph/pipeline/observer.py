@@ -65,13 +65,11 @@ class Observer:
             evidence = replace(give_up("whole_document"), confidence=evidence.confidence and 0.0)
         planned = plan(evidence)
         if options.policy == "auto" and options.gate:
+            is_free = options.view == "auto" and not budget and not evidence.is_full
             if budget and not planned.legible and evidence.reason in _DOUBTS and evidence.branch == "text":
-                evidence = replace(select(False), reason="token_budget")
-                planned = plan(evidence)
-            elif options.view == "auto" and not budget and not evidence.is_full:
-                if planned.tokens >= profile.tokens(page.frame.width, page.frame.height):
-                    evidence = give_up("no_saving")
-                    planned = plan(evidence)
+                planned = plan(evidence := replace(select(False), reason="token_budget"))
+            elif is_free and planned.tokens >= profile.tokens(page.frame.width, page.frame.height):
+                planned = plan(evidence := give_up("no_saving"))
         self._timing.observe(time.perf_counter() - start)
         self._metrics.observations.labels("full" if evidence.is_full else "focus", evidence.reason).inc()
         return Look(document, question, pages, page, evidence, planned, profile)

@@ -17,10 +17,14 @@ MIN_NEAR_LETTERS = 8
 MAX_ANSWER_WORDS = 80
 CLEAR_LEAD = 2.0  # how much likelier one place must be than the next, when the answer stands in several
 _REFUSAL = re.compile(
-    r"\b(?:can ?not|can't|could ?not|couldn't|unable to|do(?:es)? ?n[o']t) (?:be )?(?:find|found|see|read|determine|tell|answer|locate"
-    r"|identify|know|contain|show|provide|mention|include|specify)|\bnot (?:\w+ )?(?:visible|found|shown|present|provided|specified|mentioned"
-    r"|available|legible|stated|given|enough|in the (?:image|document))\b|\bno (?:\w+ )?(?:information|answer|mention)\b"
-    r"|^\W*(?:unanswerable|unknown|unclear|none|n/a)?\W*$|\bnicht (?:zu )?(?:finden|sichtbar|erkenn)|\bne (?:peux|trouve) pas|\bno (?:puedo|se encuentra)|无法|找不到|見つかりません"
+    r"\b(?:can ?not|can't|could ?not|couldn't|unable to|do(?:es)? ?n[o']t) (?:be )?(?:find|found|see|read"
+    r"|determine|tell|answer|locate"
+    r"|identify|know|contain|show|provide|mention|include|specify)|\bnot (?:\w+ )?(?:visible|found|shown"
+    r"|present|provided|specified|mentioned"
+    r"|available|legible|stated|given|enough|in the (?:image|document))\b|\bno (?:\w+ )?(?:information"
+    r"|answer|mention)\b"
+    r"|^\W*(?:unanswerable|unknown|unclear|none|n/a)?\W*$|\bnicht (?:zu )?(?:finden|sichtbar|erkenn)"
+    r"|\bne (?:peux|trouve) pas|\bno (?:puedo|se encuentra)|无法|找不到|見つかりません"
 )
 _MONTHS = frozenset(words("january february march april may june july august september october november december"))
 

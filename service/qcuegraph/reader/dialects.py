@@ -94,10 +94,8 @@ def _marks_cache(body: Json, messages: list[Json], turn: Turn) -> bool:
     """A mark caches all that comes before it, so any mark in the user's turn may take in an image."""
     user = [message for message in messages if message.get("role") == "user"]
     parts = [part for message in user if isinstance(message["content"], list) for part in message["content"]]
-    return (
-        bool(turn.images)
-        and any(each.get("cache_control") for each in [body, *user, *parts])
-        or bool(body.get("prompt_cache_key"))
+    return (bool(turn.images) and any(each.get("cache_control") for each in [body, *user, *parts])) or bool(
+        body.get("prompt_cache_key")
     )
 
 

@@ -14,7 +14,6 @@ from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Edge
 from qcuegraph.selection.evidence import Evidence, Reason, Role, whole_page, with_companions
-from qcuegraph.selection.features import WORD_BITS
 from qcuegraph.selection.question import Question
 from qcuegraph.selection.ranker import Ranker, Ranking
 from qcuegraph.selection.scope import scope_of
@@ -179,12 +178,12 @@ def gate(page: Page, question: Question, ranking: Ranking, evidence: Evidence) -
 
 def _is_addressed_cell(page: Page, ranking: Ranking, evidence: Evidence) -> bool:
     """Whether the best line is a number whose column and row the question names, and every such row is shown."""
-    best, masks = next(iter(evidence.roles)), ranking.features.masks
+    best, masks = next(iter(evidence.roles)), ranking.features.spelled.tolist()
     edges = page.edges[:, best].tolist()
     column = 0
     for node in edges[Edge.LABEL : Edge.NEAR]:
-        column |= masks[node] & WORD_BITS
-    row = masks[edges[Edge.ROW_START]] & WORD_BITS & ~column
+        column |= masks[node]
+    row = masks[edges[Edge.ROW_START]] & ~column
     if not (page.kinds[best] & _VALUE and column and row):
         return False
     named = (node for node, mask in enumerate(masks[:-1]) if mask & row == row)

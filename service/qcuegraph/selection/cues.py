@@ -72,22 +72,30 @@ PHRASES = {
     Cue.TAX: "tax, vat, gst, mwst, tva, iva",
     Cue.CHANGE: "change given, change was, much change, the change, discount, rounding",
     Cue.PERCENT: "percent, per cent, rate, proportion, prozent, pourcentage, porcentaje",
-    Cue.QUANTITY: "how many, number of, no of, quantity, qty, count, age, weight, population, value, wie viele, combien, 多少",
+    Cue.QUANTITY: (
+        "how many, number of, no of, quantity, qty, count, age, weight, population, value, wie viele, combien, 多少"
+    ),
     Cue.NUMBER: "number, no, id, code, reference, identifier, zip, nummer, numero, 号码, 番号",
     Cue.PHONE: "phone, telephone, tel, mobile, contact number, contact no, call, telefonnummer, telefono, 电话, 電話",
     Cue.FAX: "fax, facsimile",
     Cue.WEB: "website, web, url, email, e mail, online, link, site address",
-    Cue.PERSON: "who, whom, whose, person, author, doctor, chairman, president, director, manager, wer, qui, quien, 谁, 誰",
+    Cue.PERSON: (
+        "who, whom, whose, person, author, doctor, chairman, president, director, manager, wer, qui, quien, 谁, 誰"
+    ),
     Cue.NAME: "name, named, called, nom, nombre, 名称, 名前",
     Cue.SENDER: (
         "sender, who sent, has sent, sent by, who wrote, writing, written by, has written, author, from whom, "
         "who signed, signed, signature, prepared, submitted, who from, absender"
     ),
-    Cue.RECIPIENT: "to whom, addressed, addressee, recipient, receiver, sent to, written to, billed to, customer, empfanger",
+    Cue.RECIPIENT: (
+        "to whom, addressed, addressee, recipient, receiver, sent to, written to, billed to, customer, empfanger"
+    ),
     Cue.COPY: "cc, copied, copy",
     Cue.ORGANISATION: (
-        "company, organization, organisation, firm, business, corporation, vendor, supplier, seller, merchant, retailer, "
-        "shop, store, restaurant, outlet, establishment, issuer, who issued, who sold, university, institute, institution, "
+        "company, organization, organisation, firm, business, corporation, vendor, supplier, seller, "
+        "merchant, retailer, "
+        "shop, store, restaurant, outlet, establishment, issuer, who issued, who sold, university, "
+        "institute, institution, "
         "association, bank, foundation, council, agency, hospital, logo, letterhead, brand, buy, bought, firma, "
         "unternehmen, entreprise, societe, empresa, 公司, 会社"
     ),

@@ -40,7 +40,7 @@ _TWO_HOPS = (
     (Edge.ROW_START, Edge.NEXT),
     (Edge.ABOVE, Edge.LEFT),
 )
-_GROUPS = {
+_GROUPS: dict[str, list[int]] = {
     "self": [_SELF],
     "left": [Edge.LEFT],
     "above": [Edge.ABOVE],
@@ -76,7 +76,7 @@ _KEY_ROWS = [list(_GROUPS).index(name) for name in ("self", "row before", "lines
 _VIEWS = len(_GROUPS) + len(_UNIONS)
 NEIGHBOUR_ROWS = [_SELF, Edge.LEFT, Edge.RIGHT, Edge.ABOVE, Edge.BELOW]
 
-WORD_BITS = (1 << BITS) - 1
+_WORD_BITS = (1 << BITS) - 1
 _UNTYPED = 1 << Cue.WHICH | 1 << Cue.NAME | 1 << Cue.REASON
 _KEY_BIT = 1 << 2 * BITS
 _HAS_BIT = ((np.arange(1 << BITS)[:, None] >> np.arange(BITS)) & 1).astype(np.float32)
@@ -108,6 +108,7 @@ class Features:
     asked: Floats  # (ASKED, m)
     overall: Floats  # (GLOBAL,)
     masks: list[int]  # for each line, the question's words that it matches or is related to, and whether it is a key
+    spelled: Ints  # (m,) the question's words that a line matches, relatives aside
     found: float  # share of the question's content words that are on the page
     typed: bool  # whether the question says what kind of value it wants, or where
 
@@ -177,19 +178,26 @@ def describe(page: Page, layout: Layout, question: Question, lexicon: Lexicon) -
         asked[2 * _VIEWS : 3 * _VIEWS],
         asked[3 * _VIEWS :],
     )
-    covered.take(views & WORD_BITS, out=exact, mode="clip")
-    covered.take((views >> BITS) & WORD_BITS, out=loose, mode="clip")
+    covered.take(views & _WORD_BITS, out=exact, mode="clip")
+    covered.take((views >> BITS) & _WORD_BITS, out=loose, mode="clip")
     peaks = exact.max(axis=1, keepdims=True)
     np.square(exact / (peaks + 1e-6), out=behind)
     rest[9:] = groups.take(_KEY_ROWS, axis=0) >= _KEY_BIT
-    _describe_wording(rest[:5], layout, by_word, by_token & WORD_BITS)
+    _describe_wording(rest[:5], layout, by_word, by_token & _WORD_BITS)
     rest[5] = layout.line_vectors @ (np.array(weights, np.float32) @ vectors) / total
     _describe_values(rest[6:9], (layout.kinds & value_kinds) != 0)
 
     found = sum(map(bool, counts))
     overall = [found / len(terms), math.log1p(found) / 2, math.log1p(total) / 3, bool(question.quoted), peaks.item(0)]
     typed = bool(question.cues & ~_UNTYPED)
-    return Features(asked, np.array([*cues, *overall], np.float32), (masks >> BITS).tolist(), found / len(terms), typed)
+    return Features(
+        asked,
+        np.array([*cues, *overall], np.float32),
+        (masks >> BITS).tolist(),
+        masks & _WORD_BITS,
+        found / len(terms),
+        typed,
+    )
 
 
 def _weigh(

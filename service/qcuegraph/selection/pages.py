@@ -19,7 +19,8 @@ TEMPERATURE = 1.0  # of scores, as they become chances
 
 # How to answer says nothing of where the answer is.
 _INSTRUCTION = re.compile(
-    r"(?<=[?.!]) ?(?:please )?(?:answer|write|give|return|round|format|respond|reply|the answer|your answer|list (?:all )?the (?:answer|page))\b.*"
+    r"(?<=[?.!]) ?(?:please )?(?:answer|write|give|return|round|format|respond|reply|the answer|your answer"
+    r"|list (?:all )?the (?:answer|page))\b.*"
 )
 _FRAMING = frozenset(
     words("report paper article slide page figure table chart list name number based use used using describe type")

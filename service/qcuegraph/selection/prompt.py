@@ -14,9 +14,12 @@ _LEAD_IN = re.compile(
     r"^(?:based on|according to|looking at|using|from|given|in) (?:this|the) (?:\w+ ){0,2}?\w+, *", re.IGNORECASE
 )
 _BOILERPLATE = re.compile(
-    r"^\W*(?:please |just |only |now )?(?:answer|respond|reply|output|return only|be |keep |use |do not|don't|no |never|you are|you're|you will"
-    r"|thanks|thank you|hi\b|hello|here is|here's|this is an? |attached|look at|if (?:you|the answer|it|not|unsure|there)|your (?:answer|response|task)"
-    r"|(?:give|provide|write) (?:me )?(?:only|just|an? [\w ,]*(?:answer|response)|the [\w ]*answer)|(?:short |final )?answer|a ?:|one word"
+    r"^\W*(?:please |just |only |now )?(?:answer|respond|reply|output|return only|be |keep |use |do not"
+    r"|don't|no |never|you are|you're|you will"
+    r"|thanks|thank you|hi\b|hello|here is|here's|this is an? |attached|look at|if (?:you|the answer|it|not"
+    r"|unsure|there)|your (?:answer|response|task)"
+    r"|(?:give|provide|write) (?:me )?(?:only|just|an? [\w ,]*(?:answer|response)|the [\w ]*answer)"
+    r"|(?:short |final )?answer|a ?:|one word"
     r"|read the [\w ]+ and answer|(?:refer to|consider|examine) the|antworte|repond|responde|请.*回答|.*答えて)"
 )
 # Telling the reader how to answer is harmless. Asking it to do something more is not.

@@ -14,8 +14,8 @@ STOP_WORDS = frozenset(
     has have he her here his how i if in into is it its listed me mention mentioned my of on or our per please s she
     shall should show shown so specified stated tell than that the their them there these they this those to us was we
     were what whats when where which who whom whose why will with would written you your many much document image find
-    am das dem den der des die ein eine einer fur hat im ist lautet mit sind und von wann was welche welcher wer wie wo zu
-    au aux ce cette combien d dans de du en est et l la le les ou quand que quel quelle qui sont sur un une
+    am das dem den der des die ein eine einer fur hat im ist lautet mit sind und von wann was welche welcher wer wie
+    wo zu au aux ce cette combien d dans de du en est et l la le les ou quand que quel quelle qui sont sur un une
     cual cuando cuanto del donde el es las los para por quien se son una y
     什么 是什 多少 是多 请问 です すか ます 何で は何 はい くら いく
     """)

@@ -25,19 +25,23 @@ CONTEXT, MIN_CONTEXT = 0.25, 0.04  # padding, as a share of the objects' size, a
 SCENE_CONTEXT = 4  # text heights around scene text: enough for the sign, shirt or bottle that bears it
 
 _WHOLE_SCENE = re.compile(
-    r"\b(?:how many|number of|count|all|every\w*|each|describe|caption|summar\w+|scene|happening|going on|weather|season|time of day"
-    r"|mood|taken|background|setting|any\w*|most|least|(?:larg|bigg|small|tall|clos|near|farth)est|(?:kind|type) of (?:room|place)|why|nor?t?|without)\b"
+    r"\b(?:how many|number of|count|all|every\w*|each|describe|caption|summar\w+|scene|happening|going on"
+    r"|weather|season|time of day"
+    r"|mood|taken|background|setting|any\w*|most|least|(?:larg|bigg|small|tall|clos|near|farth)est|(?:kind"
+    r"|type) of (?:room|place)|why|nor?t?|without)\b"
     r"|^(?:is|are) there\b|\b(?:can|do|should) (?:i|we|you)\b|\bused (?:for|to|in)\b"
 )
 _RELATION = re.compile(
-    r"\b(?:left|right|above|below|under\w*|over|beneath|behind|front|beside|next|near|close[r]?|far(?:ther)?|between|than|and|or|on top)\b"
+    r"\b(?:left|right|above|below|under\w*|over|beneath|behind|front|beside|next|near|close[r]?|far(?:ther)?"
+    r"|between|than|and|or|on top)\b"
 )
 _BREAK = re.compile(
     rf"{_RELATION.pattern}|\b(?:is|are|was|were|does|do|has|have|of|to|in|on|at|by|with|from|that|which|who|what|where|how|wearing|holding|carrying)\b|[,?.;:]"
 )
 _NOT_THINGS = STOP_WORDS | frozenset(
     "color colour material shape size kind type side hand top bottom middle center centre picture photo photograph "
-    "made doing located position positioned say read relative visible look like only big small tall brand name one".split()
+    "made doing located position positioned say read relative visible look like only big small tall brand "
+    "name one".split()
 )
 _PAPERWORK = sum(
     1 << cue for cue in (Cue.DATE, Cue.TOTAL, Cue.TITLE, Cue.PAGE_NUMBER, Cue.YEAR, Cue.FAX, Cue.ORGANISATION)
@@ -82,7 +86,7 @@ def detect(objects: Objects, name: str, phrase: Floats) -> list[Detection]:
 
 
 def select(page: Page, by_target: Sequence[Sequence[Detection]], gated: bool, k: int | None) -> Evidence:
-    """One window around every target. `k` boxes of each under the `paper` policy; otherwise as many as are plausible."""
+    """One window around every target: `k` boxes of each under the `paper` policy, or else all that are plausible."""
     every = [detection for found in by_target for detection in found]
     scores = np.array([detection.score for detection in every], np.float32)
     found_boxes, names = [detection.box for detection in every], [detection.name for detection in every]
@@ -94,7 +98,8 @@ def select(page: Page, by_target: Sequence[Sequence[Detection]], gated: bool, k:
 
     if not by_target:
         return evidence("global_question", page.frame.box, 1.0, {})
-    chosen, confidence = [], 1.0
+    chosen: list[Detection] = []
+    confidence = 1.0
     for found in by_target:
         taken = found[:k] if k else [each for each in found if each.score >= RIVAL * found[0].score]
         if gated and (found[0].score < MIN_SCORE or (not k and len(taken) > MAX_RIVALS)):

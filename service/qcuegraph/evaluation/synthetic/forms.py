@@ -29,7 +29,10 @@ FIELDS = (
     ("duration", "Duration|{} period|Term|{}", "How long is the {key}"),
     *[("text", "{}", "What is the {}|Which {} is it")] * 6,
 )
-_BY_KEY = "What is the {0}|What is the {0}|What is {0}|What is the value for {0}|What is written for {0}|{0}|What is the {0} name"
+_BY_KEY = (
+    "What is the {0}|What is the {0}|What is {0}|What is the value for {0}|What is written for {0}|{0}"
+    "|What is the {0} name"
+)
 _KINDS_OF_DOCUMENT = "Report|Form|Request|Summary|Agreement|Notice|Application|Survey|Statement|Proposal|Voucher"
 
 
@@ -111,8 +114,10 @@ def letterhead(sheet: Sheet, align: float, weight: float = 1) -> None:
     if v.chance(0.7):
         address = [sheet.write(part.upper() if name.isupper() else part, align) for part in v.address()]
         sheet.ask(
-            f"What is the address of the {noun}|What is the address|Where is the {noun} located|What is the {noun}'s address"
-            f"|What is the address of the {noun} that issued this|What is the location of {sheet.refer(name)}|Where is the {noun}",
+            f"What is the address of the {noun}|What is the address|Where is the {noun} located"
+            f"|What is the {noun}'s address"
+            f"|What is the address of the {noun} that issued this"
+            f"|What is the location of {sheet.refer(name)}|Where is the {noun}",
             *address,
             weight=2 * weight,
         )

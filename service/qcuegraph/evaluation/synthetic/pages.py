@@ -90,9 +90,13 @@ def _annual_report(v: Values) -> Sheet:
     return sheet
 
 
+def _signed_in_middle(sheet: Sheet) -> None:
+    prose.signature(sheet, 0.5)
+
+
 def _poster(v: Values) -> Sheet:
     sheet = _headed(v, 0.4, 0.8)
     prose.captions(sheet)
     while sheet.room > 10 and v.chance(0.75):
-        v.choice([prose.captions, prose.captions, prose.section, lambda page: prose.signature(page, 0.5)])(sheet)
+        v.choice([prose.captions, prose.captions, prose.section, _signed_in_middle])(sheet)
     return sheet

@@ -66,7 +66,8 @@ def paragraph(sheet: Sheet, heading: str = "") -> None:
     written = Paragraph(sheet, " ".join(words))
     if short and (place := written.holding(f"{long} ({short})")):
         sheet.ask(
-            f"What is the full form of {short}|What does {short} stand for|What is {short}|What is the abbreviation of {long}",
+            f"What is the full form of {short}|What does {short} stand for|What is {short}"
+            f"|What is the abbreviation of {long}",
             *place,
         )
     for at, (_, openings) in facts.items():
@@ -222,7 +223,8 @@ def captions(sheet: Sheet) -> None:
             detail = v.choice(group[1:])
             mention = sheet.refer(detail.text)
             sheet.ask(
-                f"Which brand has {mention}|What is the name of the {mention}|Which {v.word()} does {mention} belong to",
+                f"Which brand has {mention}|What is the name of the {mention}"
+                f"|Which {v.word()} does {mention} belong to",
                 group[0],
                 weight=0.8,
             )

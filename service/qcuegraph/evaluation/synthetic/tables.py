@@ -47,15 +47,15 @@ def table(sheet: Sheet) -> None:
     caption = v.text() if v.chance(0.5) else ""
     if caption:
         number, align = v.randint(1, 12), v.choice([0, 0.5])
-        label = sheet.write(f"Table {number}", align) if v.chance(0.4) else None
-        line = sheet.write(caption if label or v.chance(0.5) else f"Table {number}. {caption}", align)
+        numbered = sheet.write(f"Table {number}", align) if v.chance(0.4) else None
+        line = sheet.write(caption if numbered or v.chance(0.5) else f"Table {number}. {caption}", align)
         sheet.ask(
             f"What is the title of table {number}|What is the heading of the table|What does the table show",
             line,
             weight=0.6,
         )
-        if label:
-            sheet.ask("What is the table number|Which table is this", label, weight=0.5)
+        if numbered:
+            sheet.ask("What is the table number|Which table is this", numbered, weight=0.5)
     count = v.randint(1, max(1, min(8, int(sheet.span / sheet.size / 7))))
     numeric = v.chance(0.65)
     kinds = [
@@ -91,7 +91,10 @@ def table(sheet: Sheet) -> None:
             f" in {sheet.refer(caption)}" if caption and v.chance(0.25) else "",
         )
         sheet.ask(
-            f"{opening} {header} of {noun} {label}{within}|{opening} {header} for {label} {noun}{within}|{opening} {label} in {header}{within}"
+            (
+                f"{opening} {header} of {noun} {label}{within}|{opening} {header} for {label} {noun}{within}"
+                f"|{opening} {label} in {header}{within}"
+            )
             + (
                 f"|How many {header} does {label} have|What is the no. of {header} in {noun} {label}"
                 if kinds[column - 1] == "quantity"
@@ -188,7 +191,7 @@ def bill(sheet: Sheet) -> None:
             "Goods sold are not returnable",
             f"Keep this {noun} as proof of purchase",
             "Exchange within 7 days from date of purchase",
-            f"Make cheques payable to the company",
+            "Make cheques payable to the company",
             v.web(),
             v.text(),
         ],
@@ -202,7 +205,8 @@ def _bill_date(sheet: Sheet, noun: str, style: str, x: float) -> None:
     v = sheet.v
     key, value = v.one(f"Date:|Date|DATE :|{noun.title()} date:|Issued|"), v.date() + v.one(f"| {v.time()}")
     sheet.ask(
-        f"What is the date of this {noun}|What is the {noun} date|When was the purchase made|On what day was it bought|When was this {noun} issued|What is the date",
+        f"What is the date of this {noun}|What is the {noun} date|When was the purchase made"
+        f"|On what day was it bought|When was this {noun} issued|What is the date",
         forms.field(sheet, key, value, x, style if key else "inline"),
         weight=2.5,
     )
@@ -250,8 +254,10 @@ def _totals(sheet: Sheet, noun: str, net: float, sign: str) -> None:
     total = round((net + tax) * 20) / 20 if v.chance(0.4) else net + tax
     tendered = v.choice([total, -(-total // 10) * 10, -(-total // 50) * 50])
     ask_total = (
-        f"What is the total amount of this {noun}|What is the total|How much was paid in all|How much did I spend|How much do I owe"
-        f"|What is the amount due|What did it all come to|What is the final amount|How much is the {noun}|How much did the customer pay|What was the total cost"
+        f"What is the total amount of this {noun}|What is the total|How much was paid in all"
+        "|How much did I spend|How much do I owe"
+        f"|What is the amount due|What did it all come to|What is the final amount|How much is the {noun}"
+        "|How much did the customer pay|What was the total cost"
     )
     rows = [
         (0.3, v.one("Total Qty|Total Items|Item Count"), 0, ""),
@@ -273,7 +279,8 @@ def _totals(sheet: Sheet, noun: str, net: float, sign: str) -> None:
         (
             1.0,
             v.one(
-                "Total|TOTAL|Total|Grand Total|Total Due|Amount Due|Balance due|Nett Total|Total Payable|Total (Inclusive of GST)|Amount"
+                "Total|TOTAL|Total|Grand Total|Total Due|Amount Due|Balance due|Nett Total|Total Payable"
+                "|Total (Inclusive of GST)|Amount"
             ),
             total,
             ask_total,

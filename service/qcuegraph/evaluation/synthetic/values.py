@@ -87,7 +87,8 @@ class Values(random.Random):
         given, family, initial = self.choice(_GIVEN.split()), self.coined(), self.letters(1)
         return self.one(
             f"{given} {family}|{given} {family}|{given} {initial}. {family}|{given[0]}. {initial}. {family}"
-            f"|Dr. {given} {family}|Mr. {initial}. {family}|{family}, {given}|{given} {family}, Ph.D.|{given.upper()} {family.upper()}"
+            f"|Dr. {given} {family}|Mr. {initial}. {family}|{family}, {given}|{given} {family}, Ph.D."
+            f"|{given.upper()} {family.upper()}"
         )
 
     def organisation(self) -> str:
@@ -108,7 +109,8 @@ class Values(random.Random):
     def locality(self) -> str:
         town, state, code = self.town(), self.choice(_STATES.split(",")), self.digits(5)
         return self.one(
-            f"{town}, {state} {code}|{town}, {state} {code}|{code} {town}, {self.coined()}|{town}, {state}|{code} {town}"
+            f"{town}, {state} {code}|{town}, {state} {code}|{code} {town}, {self.coined()}|{town}, {state}"
+            f"|{code} {town}"
         )
 
     def address(self) -> list[str]:
@@ -123,8 +125,10 @@ class Values(random.Random):
         day, month, year = self.randint(1, 28), self.randint(1, 12), self.year()
         name = _MONTHS.split()[month - 1]
         return self.one(
-            f"{name} {day}, {year}|{name} {day}, {year}|{day} {name[:3]} {year}|{month}/{day}/{year[2:]}|{day:02}/{month:02}/{year}"
-            f"|{day:02}-{month:02}-{year[2:]}|{year}-{month:02}-{day:02}|{day}.{month}.{year}|{name} {year}|{month}/{day}{year[2:]}"
+            f"{name} {day}, {year}|{name} {day}, {year}|{day} {name[:3]} {year}|{month}/{day}/{year[2:]}"
+            f"|{day:02}/{month:02}/{year}"
+            f"|{day:02}-{month:02}-{year[2:]}|{year}-{month:02}-{day:02}|{day}.{month}.{year}|{name} {year}"
+            f"|{month}/{day}{year[2:]}"
         )
 
     def time(self) -> str:
@@ -152,7 +156,8 @@ class Values(random.Random):
 
     def code(self) -> str:
         return self.one(
-            f"{self.digits(3, 9)}|{self.letters(1, 3)}-{self.digits(3, 6)}|{self.digits(2)}-{self.digits(2, 6)}|{self.digits(1, 4)}"
+            f"{self.digits(3, 9)}|{self.letters(1, 3)}-{self.digits(3, 6)}"
+            f"|{self.digits(2)}-{self.digits(2, 6)}|{self.digits(1, 4)}"
         )
 
     def web(self) -> str:

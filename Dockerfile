@@ -1,0 +1,19 @@
+FROM python:3.11-slim AS build
+# --build-arg EXTRAS=vision adds the detector, exported here so that the image still needs no network.
+ARG EXTRAS=""
+ENV QCUEGRAPH_CACHE_DIR=/opt/qcuegraph/cache
+COPY pyproject.toml README.md LICENSE /source/
+COPY service /source/service
+RUN python -m venv /opt/qcuegraph \
+    && /opt/qcuegraph/bin/pip install --no-cache-dir "/source${EXTRAS:+[$EXTRAS]}" \
+    && case "$EXTRAS" in *vision*) /opt/qcuegraph/bin/qcuegraph export-vision ;; esac
+
+FROM python:3.11-slim
+COPY --from=build /opt/qcuegraph /opt/qcuegraph
+ENV PATH=/opt/qcuegraph/bin:$PATH QCUEGRAPH_CACHE_DIR=/opt/qcuegraph/cache MALLOC_ARENA_MAX=2
+USER 10001:10001
+EXPOSE 8000
+HEALTHCHECK --interval=10s --start-period=20s \
+    CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz', timeout=3)"]
+ENTRYPOINT ["qcuegraph"]
+CMD ["serve", "--host", "0.0.0.0"]

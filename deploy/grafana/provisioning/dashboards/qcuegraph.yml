@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: qcuegraph, type: file, options: {path: $DASHBOARD_PATH}}

@@ -1,0 +1,33 @@
+groups:
+  - name: qcuegraph
+    rules:
+      - alert: QCueGraphDown
+        expr: up{job=~".*qcuegraph.*"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} does not answer."}
+      - alert: QCueGraphFailing
+        expr: sum(rate(qcuegraph_request_seconds_count{status=~"500|503", route!~"/readyz|/v1/.*"}[5m])) / sum(rate(qcuegraph_request_seconds_count[5m])) > 0.02
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Over 2% of requests fail. Look at Redis first.}
+      - alert: QCueGraphRefusing
+        expr: sum(rate(qcuegraph_request_seconds_count{status="429", route="/documents"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: The backlog is full and uploads are being refused. Add workers.}
+      - alert: QCueGraphObserveSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(qcuegraph_request_seconds_bucket{route="/observe"}[5m]))) > 0.025
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: The p99 of /observe is over 25 ms. Add replicas or graph cache.}
+      - alert: QCueGraphReaderErrors
+        expr: sum(rate(qcuegraph_reader_errors_total[5m])) / sum(rate(qcuegraph_answers_total[5m])) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: Over 5% of calls to the reader fail.}
+      - alert: QCueGraphSidecarNotSaving
+        expr: sum(rate(qcuegraph_sidecar_requests_total{reason=~"deadline|busy|store_unavailable|internal_error|unknown_model"}[15m])) / sum(rate(qcuegraph_sidecar_requests_total{reason!="no_image"}[15m])) > 0.2
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: The sidecar forwards over a fifth of images for reasons that an operator can mend.}

@@ -1,0 +1,36 @@
+# Q-CueGraph in a vLLM pod. The Service points at the sidecar, so callers change nothing.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: vlm}
+spec:
+  selector: {matchLabels: {app: vlm}}
+  template:
+    metadata: {labels: {app: vlm}}
+    spec:
+      terminationGracePeriodSeconds: 120
+      containers:
+        - name: vllm
+          image: vllm/vllm-openai:v0.11.0
+          args: [--model, Qwen/Qwen2.5-VL-7B-Instruct, --port, "8001"]
+          readinessProbe: {httpGet: {path: /health, port: 8001}}
+          resources: {limits: {nvidia.com/gpu: 1}}
+        - name: qcuegraph
+          image: qcuegraph:0.1.0 # built from the Dockerfile
+          env:
+            - {name: QCUEGRAPH_READER_URL, value: "http://127.0.0.1:8001/v1"}
+            # Open to the cluster, as vLLM alone would be. To close it, set QCUEGRAPH_API_KEYS in its place.
+            - {name: QCUEGRAPH_ALLOW_ANONYMOUS, value: "true"}
+          ports: [{name: http, containerPort: 8000}]
+          readinessProbe: {httpGet: {path: /readyz, port: http}}
+          livenessProbe: {httpGet: {path: /healthz, port: http}, initialDelaySeconds: 10}
+          resources:
+            requests: {cpu: "4", memory: 3Gi}
+            limits: {cpu: "4", memory: 3Gi}
+          securityContext: {readOnlyRootFilesystem: true, runAsNonRoot: true, allowPrivilegeEscalation: false}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: vlm}
+spec:
+  selector: {app: vlm}
+  ports: [{port: 8000, targetPort: http}]

@@ -1,0 +1,116 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from aiohttp import web
+
+from tests.support.pages import BALANCE, NOTE, holds, pdf_of, report
+from tests.support.reader import replying, whole_reply
+from tests.support.servers import Server, free_port
+
+
+def test_the_reader_gets_the_view_and_its_answer_is_cited(server, sample, reader):
+    reply = server.post("/answer", sample).json()
+    (sent,), view = reader.received, reply["observation"]["view"]
+    assert (reply["answer"], reply["escalated"], reply["usage"]["prompt_tokens"]) == ("$963.60", False, 70)
+    assert [(each["page"], each["text"]) for each in reply["citations"]] == [(1, "$963.60")]
+    assert holds([reply["citations"][0]["box"]], BALANCE)
+    assert (sent.target, sent.headers["authorization"], sent.json["model"]) == (
+        "/base/v1/chat/completions",
+        "Bearer own-secret",
+        "test",
+    )
+    assert sent.images[0].size == (view["width"], view["height"])
+
+
+@pytest.mark.parametrize("first", ["I cannot find that in the image.", "$12,345.67"])
+def test_a_refusal_or_an_unsupported_answer_is_asked_again_with_the_page(server, sample, reader, first):
+    reader.script += [first, "$963.60"]
+    reply = server.post("/answer", sample).json()
+    assert (reply["answer"], reply["escalated"], reply["usage"]["calls"], reply["usage"]["total_tokens"]) == (
+        "$963.60",
+        True,
+        2,
+        150,
+    )
+    width, height = reader.received[1].images[0].size
+    assert width / height == pytest.approx(1700 / 2200, abs=0.01)
+
+
+@pytest.mark.parametrize("options", [{"escalate": False}, {"max_image_tokens": 64}, {"view": "full"}])
+def test_it_is_not_asked_again_where_that_is_off_or_useless(server, sample, reader, options):
+    reader.script.append("$12,345.67")
+    reply = server.post("/answer", sample, **options).json()
+    assert (reply["answer"], reply["citations"], len(reader.received)) == ("$12,345.67", [], 1)
+
+
+def test_several_questions_get_their_own_answers(server, sample, reader):
+    async def by_question(request):
+        return web.json_response(whole_reply("", "EJ-20417" if "invoice number" in await request.text() else "$963.60"))
+
+    reader.script += [by_question] * 2
+    reply = server.http.post(
+        "/answer", json={"document": sample, "questions": ["What is the invoice number?", "What is the balance due?"]}
+    )
+    assert [each["citations"][0]["text"] for each in reply.json()["answers"]] == ["EJ-20417", "$963.60"]
+
+
+def test_rival_pages_are_shown_together(server, reader):
+    other = [(text.replace("742.10", "88.00"), x, y) for text, x, y in NOTE]
+    reader.script.append("$88.00")
+    reply = server.post("/answer", server.upload(pdf_of([[("Contents", 99, 99)], NOTE, other]))).json()
+    assert (reply["pages_shown"][:2], reply["citations"][0]["page"]) == ([2, 3], 3)
+
+
+def test_one_pages_answer_is_never_given_as_the_documents(server, reader):
+    long = server.post("/answer", server.upload(report(12)), "How many tables are there?").json()
+    assert (long["answer"], reader.received) == (None, [])
+    assert "12 pages" in long["note"]
+    short = server.post("/answer", server.upload(pdf_of([NOTE] * 3)), "How many tables are there?").json()
+    assert (short["pages_shown"], len(reader.received[0].images)) == ([1, 2, 3], 3)
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "code"),
+    [
+        (replying(429, Retry_After="7"), 429, "reader_busy"),
+        (replying(500), 502, "reader_failed"),
+        (replying(401, b"bad key own-secret"), 502, "reader_failed"),
+        (replying(200, b"<html>"), 502, "reader_failed"),
+        (replying(200, b'{"choices": []}'), 502, "reader_failed"),
+        (replying(delay_s=30), 504, "reader_timeout"),
+    ],
+)
+def test_a_readers_fault_is_a_clear_error(server, sample, reader, fault, status, code):
+    reader.script.append(fault)
+    reply = server.post("/answer", sample)
+    assert (reply.status_code, reply.json()["code"], reply.headers.get("retry-after")) == (
+        status,
+        code,
+        "7" if status == 429 else None,
+    )
+    assert "own-secret" not in reply.text + server.log
+
+
+def test_a_missing_or_unreachable_reader_is_named():
+    with Server() as bare, Server(reader_url=f"http://127.0.0.1:{free_port()}/v1", reader_model="m") as refused:
+        assert "QCUEGRAPH_READER_URL" in bare.post("/answer", bare.upload(pdf_of([NOTE]))).json()["detail"]
+        assert "QCUEGRAPH_READER_URL" in bare.http.get("/v1/models").json()["error"]["message"]
+        reply = refused.post("/answer", refused.upload(pdf_of([NOTE])))
+        assert (reply.status_code, reply.json()["code"]) == (502, "reader_unreachable")
+
+
+def test_calls_in_flight_are_capped(reader):
+    in_flight = []
+
+    async def slow(_):
+        in_flight.append(in_flight[-1] + 1 if in_flight else 1)
+        await asyncio.sleep(0.2)
+        in_flight.append(in_flight[-1] - 1)
+        return web.json_response(whole_reply("", "$742.10"))
+
+    reader.script += [slow] * 8
+    with Server(reader_url=reader.url, reader_model="m", reader_max_calls=2) as capped, ThreadPoolExecutor(8) as pool:
+        document = capped.upload(pdf_of([NOTE]))
+        assert set(pool.map(lambda _: capped.post("/answer", document).status_code, range(8))) == {200}
+    assert max(in_flight) == 2

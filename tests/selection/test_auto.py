@@ -1,0 +1,111 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qcuegraph.graph import boxes
+from qcuegraph.selection import auto
+from qcuegraph.selection.question import parse
+from tests.support.pages import NOTE, TABLE, graph_of
+
+PROSE = [(f"The committee met again and noted progress in area {at}.", 100, 1000 + 44 * at) for at in range(12)]
+LETTER = [
+    ("Northgate Paper Mills Inc.", 600, 100),
+    ("June 9, 1987", 1200, 300),
+    ("Supplier:", 100, 600),
+    ("Birch & Elm", 500, 600),
+    ("K. Sample", 100, 1800),
+    ("Treasurer", 100, 1842),
+    *PROSE,
+    ("- 4 -", 820, 2100),
+]
+
+
+def shown(ranker, lines, question, **options):
+    page = graph_of(lines)
+    evidence = auto.select(page, parse(question), ranker, **options)
+    return [page.texts[node] for node in evidence.roles], evidence
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What is the date?", "June 9, 1987"),
+        ("Which company is this from?", "Northgate Paper Mills Inc."),
+        ("What is the page number?", "- 4 -"),
+        ("Who is the treasurer?", "K. Sample"),
+        ("Who is the vendor?", "Birch & Elm"),
+    ],
+)
+def test_finds_what_word_matching_cannot(ranker, question, answer):
+    texts, _ = shown(ranker, LETTER, question)
+    assert answer in texts
+    assert len(texts) < len(LETTER) * 0.7
+
+
+@pytest.mark.parametrize("question", ["What is the revenue of the West region?", "How many stores does West have?"])
+def test_a_cell_comes_with_its_row_label_and_header(ranker, question):
+    texts, _ = shown(ranker, TABLE + PROSE, question)
+    assert {"West", *(("2,980", "Revenue") if "revenue" in question else ("9", "Stores"))} <= set(texts)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How many regions are there?",
+        "How many stores are listed?",
+        "List the regions.",
+        "Which region has the highest revenue?",
+        "Which regions have more than 40 employees?",
+        "Is the revenue of North greater than that of East?",
+        "What is the difference between North and South revenue?",
+        "Summarise this page.",
+        "What is this document about?",
+        "Is there a signature?",
+        "Which region is not listed?",
+        "What is the revenue of North? And who manages it?",
+        "Welche Region hat den höchsten Revenue?",
+        "Combien de régions y a-t-il ?",
+        "¿Cuántas regiones hay?",
+        "哪个地区收入最高？",
+        "Elenca ogni Region nella tabella",
+    ],
+)
+def test_a_question_about_the_whole_page_gets_it(ranker, question):
+    _, evidence = shown(ranker, TABLE + PROSE, question)
+    assert evidence.is_full
+    assert evidence.reason in ("global_question", "unrecognised_question")
+
+
+def test_a_question_about_something_else_gets_the_full_page(ranker):
+    assert shown(ranker, NOTE, "What breed is the spaniel?")[1].reason == "no_anchor"
+
+
+@pytest.mark.parametrize(("content", "reason"), [("chart", "chart"), ("unreadable", "unreadable_text")])
+def test_charts_and_unread_scripts_are_never_cropped(ranker, content, reason):
+    evidence = auto.select(graph_of(NOTE, content=content), parse("What is the balance due?"), ranker)
+    assert (evidence.is_full, evidence.reason) == (True, reason)
+
+
+def test_unread_ink_beside_a_key_stays_in(ranker):
+    page = graph_of([("Approved by:", 100, 500), *PROSE], marks=[(360, 490, 700, 550), (1400, 100, 1500, 200)])
+    evidence = auto.select(page, parse("Who is it approved by?"), ranker, gated=False)
+    assert [page.box_of[piece] for piece in evidence.pieces if piece >= len(page)] == [(360, 490, 700, 550)]
+
+
+@given(st.floats(0.02, 0.6), st.sampled_from(["What is the date?", "Who is the treasurer?", "What did they note?"]))
+def test_max_area_caps_the_window(ranker, max_area, question):
+    _, evidence = shown(ranker, LETTER, question, gated=False, max_area=max_area)
+    assert 0 < boxes.area(evidence.box) <= max_area * 1700 * 2200
+
+
+@given(
+    st.text(min_size=1, max_size=60),
+    st.lists(st.tuples(st.text(max_size=12), st.integers(0, 1500), st.integers(0, 2000)), max_size=8),
+)
+def test_any_question_on_any_page_gives_a_box_on_the_page(ranker, question, lines):
+    _, evidence = shown(ranker, lines, question, gated=False)
+    x0, y0, x1, y1 = evidence.box
+    assert 0 <= x0 < x1 <= 1700
+    assert 0 <= y0 < y1 <= 2200
+    assert len(evidence.scores) == len(lines)
+    assert 0 <= evidence.confidence <= 1

@@ -1,0 +1,123 @@
+"""One suite for every store."""
+
+import asyncio
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from qcuegraph.errors import StoreUnavailable, TooLarge
+from qcuegraph.store.base import TOKEN, Key
+from qcuegraph.store.memory import MemoryStore
+from qcuegraph.store.redis import RedisStore
+from tests.support.servers import RedisServer, eventually, free_port, need
+
+pytestmark = pytest.mark.anyio
+KEY = Key("acme", "a" * 64)
+
+
+def cluster(stack):
+    buses = [free_port() for _ in range(3)]
+    nodes = [stack.enter_context(RedisServer("--cluster-enabled", "yes", "--cluster-port", bus)) for bus in buses]
+    for at, node in enumerate(nodes):
+        node.client.execute_command("CLUSTER ADDSLOTSRANGE", at * 5462, min(16383, at * 5462 + 5461))
+        node.client.execute_command("CLUSTER MEET", "127.0.0.1", nodes[0].port, buses[0])
+    eventually(lambda: all(node.client.execute_command("CLUSTER INFO")["cluster_state"] == "ok" for node in nodes))
+    return f"redis+cluster://127.0.0.1:{nodes[0].port}"
+
+
+def with_tls(stack, folder):
+    key, certificate, port = folder / "key.pem", folder / "certificate.pem", free_port()
+    request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
+    subprocess.run(
+        [need(program="openssl"), *request, "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    tls = "--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"
+    stack.enter_context(RedisServer(*tls, "--requirepass", "s3cret", password="s3cret"))
+    return f"rediss://:s3cret@127.0.0.1:{port}?ssl_ca_certs={certificate}"
+
+
+@pytest.fixture(scope="module", params=["memory", "redis", "redis with TLS and a password", "cluster"])
+def url(request, tmp_path_factory):
+    with ExitStack() as stack:
+        yield {
+            "memory": lambda: None,
+            "redis": lambda: stack.enter_context(RedisServer()).url,
+            "cluster": lambda: cluster(stack),
+        }.get(request.param, lambda: with_tls(stack, tmp_path_factory.mktemp("tls")))()
+
+
+@pytest.fixture
+async def store(url):
+    opened = RedisStore(url, ttl_s=2) if url else MemoryStore(16 << 20, ttl_s=2)
+    yield opened
+    await opened.delete(KEY)
+    await opened.close()
+
+
+async def test_fields_come_back_small_and_large(store):
+    large = bytes(range(256)) * 12_000
+    token = await store.create(KEY, {"small": b"\0\xff", "large": large})
+    assert await store.read(KEY, "small", "missing", TOKEN) == [b"\0\xff", None, token]
+    assert await store.read(KEY, "large", "missing") == [large, None]
+
+
+async def test_keys_spread_and_tenants_are_apart(store):
+    keys = [Key(tenant, str(at)) for tenant in ("one", "two") for at in range(12)]
+    for key in keys:
+        await store.create(key, {"name": repr(key).encode()})
+    assert [(await store.read(key, "name"))[0] for key in keys] == [repr(key).encode() for key in keys]
+
+
+async def test_an_update_sets_and_removes_fields(store):
+    token = await store.create(KEY, {"a": b"1", "b": b"2"})
+    assert await store.create(KEY, {"c": b"3"}) == token
+    assert await store.update(KEY, token, {"a": b"", "b": b"4"})
+    assert await store.read(KEY, "a", "b", "c") == [None, b"4", b"3"]
+
+
+async def test_late_work_cannot_bring_a_deleted_record_back(store):
+    token = await store.create(KEY, {"a": b"1"})
+    await store.delete(KEY)
+    assert not await store.update(KEY, token, {"graph": b"late"})
+    assert not await store.claim(KEY, "late", 5)
+    await store.create(KEY, {})
+    assert not await store.update(KEY, token, {"graph": b"late"})
+    assert await store.read(KEY, "a", "graph") == [None, None]
+
+
+async def test_one_owner_holds_a_record_until_it_lets_go(store):
+    await store.create(KEY, {})
+    assert [await store.claim(KEY, owner, 60) for owner in ("first", "second", "first")] == [True, False, True]
+    await store.claim(KEY, "first", 0)
+    await asyncio.sleep(0.01)
+    assert await store.claim(KEY, "second", 60)
+
+
+async def test_a_record_expires_after_its_last_use(store):
+    unused = Key("acme", "unused")
+    for key in unused, KEY:
+        await store.create(key, {"a": b"1"})
+    for _ in range(5):
+        await asyncio.sleep(0.45)
+        assert await store.read(KEY, "a") == [b"1"]
+    assert await store.read(unused, "a") == [None]
+
+
+async def test_the_memory_store_is_bounded_in_bytes():
+    store = MemoryStore(100_000, ttl_s=60)
+    for at in range(5):
+        await store.create(Key("t", str(at)), {"a": bytes(40_000)})
+    assert [bool((await store.read(Key("t", str(at)), "a"))[0]) for at in range(5)] == [False] * 3 + [True] * 2
+    with pytest.raises(TooLarge):
+        await store.create(KEY, {"a": bytes(200_000)})
+
+
+async def test_a_full_redis_says_so_and_still_reads(redis_server):
+    store = RedisStore(redis_server.url, 60)
+    await store.create(KEY, {"a": b"1"})
+    redis_server.client.config_set("maxmemory", 1)
+    with pytest.raises(StoreUnavailable, match="full"):
+        await store.create(Key("t", "new"), {"a": b"1"})
+    assert await store.read(KEY, "a") == [b"1"]
+    await store.close()

@@ -1,0 +1,76 @@
+import subprocess
+import sys
+
+import pytest
+
+from qcuegraph import errors
+from qcuegraph.client import AsyncClient, Client
+from qcuegraph.local import Local
+from qcuegraph.schemas import SuppliedLine
+from tests.support.pages import NOTE, TABLE, pdf_of, unique_note
+from tests.support.reader import replying
+from tests.support.servers import free_port
+
+ASKED = "What is the balance due?"
+
+
+def uploads(server):
+    return server.metric("request_seconds_count", route="/documents")
+
+
+def test_a_file_is_uploaded_only_when_the_service_lacks_it(server, tmp_path):
+    (path := tmp_path / "note.png").write_bytes(unique_note("client"))
+    before = uploads(server)
+    with Client(server.url) as client:
+        first = client.observe(path, ASKED)
+        assert client.observe(path.read_bytes(), ASKED) == first == client.observe(client.upload(str(path)), ASKED)
+        assert uploads(server) == before + 1
+        client.delete(path)
+        assert client.observe(path, ASKED) == first
+        assert uploads(server) == before + 2
+        path.write_bytes(pdf_of([TABLE]))
+        assert client.observe(path, ASKED).document != first.document
+
+
+def test_retry_after_is_honoured_and_errors_keep_their_type(server, reader):
+    reader.script += [replying(429, Retry_After="1"), "$742.10", replying(429, Retry_After="500")]
+    with Client(server.url) as client:
+        assert client.answer(pdf_of([NOTE]), ASKED).citations[0].text == "$742.10"
+        with pytest.raises(errors.ReaderBusy):
+            client.answer(pdf_of([NOTE]), ASKED)
+        with pytest.raises(errors.DamagedFile):
+            client.observe(unique_note("cut")[:2000], ASKED)
+    with Client(f"http://127.0.0.1:{free_port()}") as client, pytest.raises(errors.ServiceUnreachable):
+        client.upload(b"anything")
+
+
+@pytest.mark.anyio
+async def test_async_callers_get_the_same(server):
+    async with AsyncClient(server.url) as client:
+        own = await client.upload(unique_note("own"), lines=[SuppliedLine(text="Total 5.00", box=(10, 10, 200, 40))])
+        assert [node.text for node in (await client.page(own)).nodes] == ["Total 5.00"]
+        (found,) = await client.observe_all(pdf_of([NOTE]), [ASKED], policy="paper")
+    with Client(server.url) as blocking:  # also from inside a running loop
+        assert blocking.observe(pdf_of([NOTE]), ASKED, policy="paper") == found
+
+
+def test_in_process_use_gives_what_the_service_does(server):
+    with Local() as local, Client(server.url) as client:
+        assert local.observe(pdf_of([NOTE]), ASKED) == client.observe(pdf_of([NOTE]), ASKED)
+        assert local.render(pdf_of([NOTE]), ASKED) == client.render(pdf_of([NOTE]), ASKED)
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("from qcuegraph.client import Client; client = Client()", "numpy PIL onnxruntime fastapi"),
+        ("import qcuegraph.cli.commands", "numpy pydantic rich.console"),
+        ("import qcuegraph.api.server, qcuegraph.api.app", "cv2 onnxruntime pypdfium2 torch"),
+    ],
+)
+def test_heavy_libraries_stay_where_they_are_needed(code, unwanted):
+    loaded = subprocess.run(
+        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], capture_output=True, text=True, timeout=60
+    )
+    assert "qcuegraph" in loaded.stdout.split()
+    assert set(unwanted.split()) & set(loaded.stdout.split()) == set()

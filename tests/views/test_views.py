@@ -1,0 +1,125 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+
+from qcuegraph.errors import BadSetting, InvalidRequest
+from qcuegraph.graph.boxes import as_boxes, cores, union
+from qcuegraph.selection.evidence import Evidence, with_companions
+from qcuegraph.views.draw import draw
+from qcuegraph.views.plan import plan_view
+from qcuegraph.views.profiles import Profile, Profiles
+from tests.support.pages import TABLE, graph_of
+
+PROFILES = Profiles()
+AS_IT_IS = Profile("as-it-is", cell_px=1, min_side_px=1, text_px=1000)
+LINES = st.lists(
+    st.tuples(st.text("0123456789", min_size=1, max_size=14), st.integers(0, 600), st.integers(0, 400)),
+    min_size=2,
+    max_size=14,
+)
+
+
+def choosing(page, nodes):
+    roles = dict.fromkeys(nodes, "evidence")
+    pieces = with_companions(page, roles)
+    return Evidence("anchored", union(page.box_of[piece] for piece in pieces), np.zeros(len(page)), 1, roles, pieces)
+
+
+@pytest.mark.parametrize(
+    ("name", "costs"),
+    [
+        ("qwen2.5-vl", [4819, 798, 441]),
+        ("qwen3-vl", [3657, 600, 361]),
+        ("gpt-4o", [765, 765, 765]),
+        ("gpt-5.4", [2890, 780, 434]),
+        ("claude", [1496, 784, 484]),
+        ("claude-4.7", [4758, 870, 484]),
+        ("gemini-3", [1120, 1120, 1120]),
+        ("smolvlm", [1088, 320, 1088]),
+        ("smolvlm-unscaled", [1344, 320, 320]),
+    ],
+)
+def test_profiles_give_the_vendors_counts(name, costs):
+    assert [PROFILES.named(name).tokens(*size) for size in [(1700, 2200), (1600, 400), (600, 600)]] == costs
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [("Qwen/Qwen2.5-VL-7B-Instruct", "qwen2.5-vl"), ("qwen2.5vl:7b", "qwen-ollama"), ("claude-sonnet-4-5", "claude"),
+     ("claude-opus-4-7", "claude-4.7"), ("claude-3-5-sonnet-20241022", "claude"), ("HuggingFaceTB/SmolVLM-500M", "smolvlm"), ("gpt-4o-mini", None), ("llava", None)],
+)  # fmt: skip
+def test_a_profile_is_inferred_only_from_a_known_name(model, name):
+    assert getattr(PROFILES.for_model(model), "name", None) == name
+
+
+def test_a_user_can_change_and_add_profiles(tmp_path):
+    (path := tmp_path / "own.toml").write_text('[gemini-3]\nbase_tokens = 560\n[mine]\nmodels = "llava"\ncell_px = 14')
+    assert Profiles(path).named("gemini-3").tokens(9, 9) == 560
+    assert Profiles(path).for_model("LLaVA-1.6").tokens(140, 28) == 20
+    path.write_text("[mine]\ncell = 14")
+    with pytest.raises(BadSetting, match="READER_PROFILES_PATH"):
+        Profiles(path)
+
+
+@given(LINES, st.data())
+def test_a_seam_never_cuts_a_line_or_joins_two(lines, data):
+    """Every line's strokes are painted a shade of their own, and then sought in the view."""
+    page = graph_of(lines, size=(900, 460))
+    evidence = choosing(page, data.draw(st.sets(st.integers(0, len(page) - 1), min_size=1)))
+    image, letters = Image.new("L", (900, 460), 255), as_boxes(cores(page.upright))
+    for shade, (x0, y0, x1, y1) in enumerate(letters):
+        for x in [*range(x0, x1, 5), x1 - 1]:
+            ImageDraw.Draw(image).line((x, y0, x, y1 - 1), fill=shade)
+    plan = plan_view(page, evidence, "packed", AS_IT_IS, None, False)
+    before, after = np.asarray(image), np.asarray(draw(image, page, plan))
+    places = {}
+    for shade in range(len(page)):
+        source, shown = np.argwhere(before == shade), np.argwhere(after == shade)
+        if shade not in evidence.pieces or not len(source):
+            assert not len(shown)
+            continue
+        assert np.array_equal(source - source[0], shown - shown[0])  # whole, and only moved
+        places[shade] = [(points[:, 1].min(), points[:, 1].max()) for points in (source, shown)]
+    for (a, moved_a), (b, moved_b) in combinations(places.values(), 2):
+        gap, moved_gap = max(b[0] - a[1], a[0] - b[1]), max(moved_b[0] - moved_a[1], moved_a[0] - moved_b[1])
+        assert moved_gap >= min(gap, page.text_height)
+        assert (a[0] < b[0]) == (moved_a[0] < moved_b[0])
+
+
+def test_packing_keeps_a_cell_under_its_header_and_beside_its_label():
+    page = graph_of(TABLE)
+    plan = plan_view(
+        page, choosing(page, map(page.texts.index, ["Stores", "West", "9"])), "packed", AS_IT_IS, None, False
+    )
+    header, label, cell = plan.targets
+    assert cell == (header[0], label[1])
+    assert plan.sheet[0] * plan.sheet[1] < 300 * 100
+
+
+@given(
+    st.sampled_from(list(PROFILES.by_name)),
+    st.integers(1, 3000),
+    st.sampled_from(["packed", "window"]),
+    st.sets(st.integers(0, 19), min_size=1),
+)
+def test_the_token_cap_is_hard(name, budget, kind, nodes):
+    page, profile = graph_of(TABLE), PROFILES.named(name)
+    try:
+        plan = plan_view(page, choosing(page, nodes), kind, profile, budget, False)
+    except InvalidRequest:
+        assert budget < profile.tokens(profile.min_side_px, profile.min_side_px)
+    else:
+        assert profile.tokens(*plan.size) == plan.tokens <= budget
+        assert min(plan.size) >= 28
+
+
+def test_a_view_says_when_its_text_is_too_small():
+    page = graph_of(TABLE)
+    plans = [
+        plan_view(page, choosing(page, range(20)), "window", PROFILES.default, budget, False) for budget in (12, None)
+    ]
+    assert [plan.legible for plan in plans] == [False, True]
