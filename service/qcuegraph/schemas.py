@@ -84,7 +84,10 @@ class OptionValues(TypedDict, total=False):
 
 class Query(Options):
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{"document": _EXAMPLE_ID, "question": "What is the balance due?"}]}
+        json_schema_extra={
+            "oneOf": [{"required": ["question"]}, {"required": ["questions"]}],
+            "examples": [{"document": _EXAMPLE_ID, "question": "What is the balance due?"}],
+        }
     )
 
     document: str = Field(max_length=200, description="The id that the upload returned.")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qcuegraph.schemas import Options, OptionValues
 from qcuegraph.settings import Settings
+from qcuegraph.views.profiles import Profiles
 
 ROOT = Path(__file__).parents[2]
 SPEC = ROOT / "openapi" / "openapi.json"
@@ -19,6 +20,10 @@ def test_generated_requests_get_no_5xx_and_no_reply_off_the_schema(server, sampl
     spec = json.loads(SPEC.read_text())
     query = spec["components"]["schemas"]["Query"]
     query["properties"]["document"] = {"enum": [sample, "unknown"]}
+    query["properties"]["branch"] = {"enum": ["auto", "text"]}  # the detector has tests of its own
+    query["properties"]["reader_profile"] = {"enum": list(Profiles().by_name)}
+    query["properties"]["page"] = {"enum": [1, 2, None]}
+    query["examples"][0]["document"] = sample
     (tmp_path / "spec.json").write_text(json.dumps(spec))
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     options = (

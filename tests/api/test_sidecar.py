@@ -109,15 +109,40 @@ LEFT_ALONE = [
     ("unrecognised_question", CHAT, chat(PAGE, "Redact the balance due.")),
     *[
         ("global_question", CHAT, chat(PAGE, question))
-        for question in ("Summarise this invoice.", "Transcribe the page.", "How many items are there?", "List the items.",
-                         "Which item is the most expensive?", "Is a discount mentioned?", "What are the coordinates of the total?")
+        for question in (
+            "Summarise this invoice.",
+            "Transcribe the page.",
+            "How many items are there?",
+            "List the items.",
+            "Which item is the most expensive?",
+            "Is a discount mentioned?",
+            "What are the coordinates of the total?",
+        )
     ],
     ("stored_response", "/v1/responses", response_request()),
-    ("not_inline", "/v1/responses", {**response_request(store=False), "input": [{"role": "user", "content": [{"type": "input_image", "file_id": "f"}]}]}),
+    (
+        "not_inline",
+        "/v1/responses",
+        {
+            **response_request(store=False),
+            "input": [{"role": "user", "content": [{"type": "input_image", "file_id": "f"}]}],
+        },
+    ),
     ("cache_marked", "/v1/messages", message_request(cache_control={"type": "ephemeral"})),
-    ("no_image", "/v1/messages", {"messages": [{"role": "user", "content": [{"type": "tool_result", "content": message_request()["messages"][0]["content"]}]}]}),
+    (
+        "no_image",
+        "/v1/messages",
+        {
+            "messages": [
+                {
+                    "role": "user",
+                    "content": [{"type": "tool_result", "content": message_request()["messages"][0]["content"]}],
+                }
+            ]
+        },
+    ),
     ("other_route", "/v1/embeddings", chat(PAGE)),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("reason", "path", "request_"), LEFT_ALONE, ids=[case[0] for case in LEFT_ALONE])

@@ -1,7 +1,7 @@
 """One page in any ordinary form gives the same evidence as its clean PNG. These run the real OCR."""
 
 import io
-import os
+from pathlib import Path
 
 import numpy as np
 import pypdfium2
@@ -200,9 +200,7 @@ def test_every_file_of_the_public_format_set_decodes_but_the_locked_one(data):
 
 def test_easyocr_reads_the_page_too(ranker, tmp_path, monkeypatch):
     need(module="easyocr")
-    (tmp_path / "model").symlink_to(
-        os.path.join(need(module="easyocr_en_models").submodule_search_locations[0], "models")
-    )  # noqa: PTH118
+    (tmp_path / "model").symlink_to(Path(need(module="easyocr_en_models").origin).with_name("models"))
     monkeypatch.setenv("EASYOCR_MODULE_PATH", str(tmp_path))
     page = read(saved(CLEAN), extractor=Extractor.from_settings(Settings(ocr_engine="easyocr")))
     assert holds(evidence(ranker, page).values(), ANSWER)

@@ -41,9 +41,15 @@ def test_a_prompt_that_asks_for_more_has_no_one_question(texts, system):
 
 @pytest.mark.parametrize(
     ("question", "page"),
-    [("What is on page 7?", 7), ("the date on the second page", 2), ("Who signed the last page?", 12), ("第3页的标题", 3),
-     ("What is on page 99?", None), ("What is the page number?", None)],
-)  # fmt: skip
+    [
+        ("What is on page 7?", 7),
+        ("the date on the second page", 2),
+        ("Who signed the last page?", 12),
+        ("第3页的标题", 3),
+        ("What is on page 99?", None),
+        ("What is the page number?", None),
+    ],
+)
 def test_a_named_page_is_understood(question, page):
     assert named_page(parse(question), 12) == page
 

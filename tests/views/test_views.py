@@ -49,9 +49,17 @@ def test_profiles_give_the_vendors_counts(name, costs):
 
 @pytest.mark.parametrize(
     ("model", "name"),
-    [("Qwen/Qwen2.5-VL-7B-Instruct", "qwen2.5-vl"), ("qwen2.5vl:7b", "qwen-ollama"), ("claude-sonnet-4-5", "claude"),
-     ("claude-opus-4-7", "claude-4.7"), ("claude-3-5-sonnet-20241022", "claude"), ("HuggingFaceTB/SmolVLM-500M", "smolvlm"), ("gpt-4o-mini", None), ("llava", None)],
-)  # fmt: skip
+    [
+        ("Qwen/Qwen2.5-VL-7B-Instruct", "qwen2.5-vl"),
+        ("qwen2.5vl:7b", "qwen-ollama"),
+        ("claude-sonnet-4-5", "claude"),
+        ("claude-opus-4-7", "claude-4.7"),
+        ("claude-3-5-sonnet-20241022", "claude"),
+        ("HuggingFaceTB/SmolVLM-500M", "smolvlm"),
+        ("gpt-4o-mini", None),
+        ("llava", None),
+    ],
+)
 def test_a_profile_is_inferred_only_from_a_known_name(model, name):
     assert getattr(PROFILES.for_model(model), "name", None) == name
 

@@ -26,7 +26,7 @@ def run(settings: Settings, host: str, port: int, *, as_worker: bool = False) ->
         raise BadSetting("A worker takes its jobs from a queue. Set QCUEGRAPH_QUEUE_URL and QCUEGRAPH_REDIS_URL.")
     listener = _listen(host, port, guarded=as_worker or bool(settings.api_keys) or settings.allow_anonymous)
     log_as_json(settings.log_level)
-    with asyncio.Runner(loop_factory=uvicorn.Config("").get_loop_factory()) as runner:
+    with asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner:
         runner.run(_serve(settings, listener, as_worker))
 
 
@@ -65,7 +65,7 @@ async def _serve(settings: Settings, listener: socket.socket, as_worker: bool) -
         log.info("Ready on http://%s:%d", host, port)
         tasks = [serving]
         if as_worker and service.queue:
-            tasks.append(asyncio.create_task(service.queue.consume(service.builder.build, service.pool.size + 1)))
+            tasks.append(asyncio.create_task(service.queue.consume(service.pool.size + 1)))
         done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in running:
             task.cancel()

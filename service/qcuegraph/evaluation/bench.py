@@ -109,7 +109,7 @@ class Bench:
             )
             await asyncio.to_thread(path.write_bytes, data)
             graph = Graph(key.document, data)
-        return Document(key, await self.service.documents.store.create(key, {}), graph, uploaded=False, source=source)
+        return Document(key, await self.service.documents.store.create(key, {}), graph, uploaded=True, source=source)
 
 
 @asynccontextmanager

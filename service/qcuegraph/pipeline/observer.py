@@ -22,6 +22,7 @@ from qcuegraph.views.plan import Plan, ViewKind, plan_view
 from qcuegraph.views.profiles import Profiles
 
 RANKED_PAGES = 10
+ROOMY = 0.8  # a legible view within this share of its budget is not held back by it
 # The gate's doubts. A page too small to read cannot settle them, so within a tight budget the best guess is shown.
 _DOUBTS = ("low_confidence", "no_anchor")
 
@@ -44,9 +45,16 @@ class Observer:
         def plan(evidence: Evidence) -> Plan:
             return plan_view(page, evidence, _kind(evidence, options), profile, budget, vectors)
 
+        def clarity(evidence: Evidence) -> float:
+            planned, best = plan(evidence), page.letter_heights[next(iter(evidence.roles))]
+            if planned.legible and planned.tokens <= ROOMY * (budget or 0):
+                return 1
+            return planned.scale * best / min(profile.page_text_px, best)
+
         def select(gated: bool) -> Evidence:
-            fits = (lambda evidence: plan(evidence).legible) if budget else None
-            return auto.select(page, question, self.ranker, gated=gated, max_area=options.max_area, fits=fits)
+            return auto.select(
+                page, question, self.ranker, gated=gated, max_area=options.max_area, clarity=clarity if budget else None
+            )
 
         def give_up(reason: Reason) -> Evidence:
             return replace(

@@ -57,6 +57,9 @@ class Rewriter:
             task.add_done_callback(self._shadows.discard)
         return Outcome(body, "forwarded", "shadow")
 
+    def is_sure(self, look: Look) -> bool:
+        return not look.evidence.is_full and (look.evidence.confidence or 0) >= self._settings.sidecar_confidence
+
     async def _attempt(self, tenant: str, dialect: Dialect, body: bytes, budget: int | None, shadow: bool) -> Outcome:
         try:
             with self._metrics.timing("rewrite"):
@@ -116,10 +119,8 @@ class Rewriter:
     def _saving(self, looks: list[Look]) -> tuple[int, int]:
         """Tokens before and after. Every view must be a sure one."""
         for look in looks:
-            if look.evidence.is_full:
-                raise LeaveAlone(look.evidence.reason)
-            if (look.evidence.confidence or 0) < self._settings.sidecar_confidence:
-                raise LeaveAlone("low_confidence")
+            if not self.is_sure(look):
+                raise LeaveAlone(look.evidence.reason if look.evidence.is_full else "low_confidence")
         before, after = sum(look.page_tokens for look in looks), sum(look.plan.tokens for look in looks)
         if after >= before:
             raise LeaveAlone("no_saving")

@@ -18,6 +18,7 @@ from qcuegraph.pipeline.metrics import Metrics
 from qcuegraph.pipeline.observer import Observer
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.sight import Sight
+from qcuegraph.pipeline.tasks import all_or_none
 from qcuegraph.schemas import Branch, DocumentStatus
 from qcuegraph.settings import MB, Settings
 from qcuegraph.store.base import Key, Store
@@ -44,9 +45,9 @@ class Service:
         self.extractor = extractor = Extractor.from_settings(settings)
         self.pool = WorkerPool(settings.workers or min(extractor.cpus, MAX_WORKERS), settings.page_timeout_s, NICENESS)
         self._aside = WorkerPool(1, settings.page_timeout_s)  # short calls to PDFium, which must not wait for OCR
-        self.queue = _open_queue(settings)
         self.documents = Documents(_open_store(settings), settings, extractor.fingerprint, self.metrics)
         self.builder = Builder(self.documents, self.pool, extractor, self.metrics)
+        self.queue = _open_queue(settings, self.builder)
         self.ingest = Ingest(self.documents, self.builder, self._aside, extractor, self.queue, settings.max_backlog)
         self.renderer = Renderer(self.documents, self._aside, extractor, self.metrics)
         self.sight = Sight(self.documents, extractor, settings, self.metrics)
@@ -101,7 +102,7 @@ class Service:
 
     async def warm_up(self) -> None:
         """Starts every OCR worker and loads its models."""
-        await asyncio.gather(*(self.pool.run(jobs.warm_up, self.extractor) for _ in range(self.pool.size)))
+        await all_or_none(self.pool.run(jobs.warm_up, self.extractor) for _ in range(self.pool.size))
 
     async def measure(self) -> None:
         """Brings the gauges up to date."""
@@ -132,9 +133,9 @@ def _open_store(settings: Settings) -> Store:
     return RedisStore(settings.redis_url, settings.ttl_s)
 
 
-def _open_queue(settings: Settings) -> "Queue | None":
+def _open_queue(settings: Settings, builder: Builder) -> "Queue | None":
     if not settings.queue_url:
         return None
     from qcuegraph.store.queue import Queue
 
-    return Queue(settings.queue_url)
+    return Queue(settings.queue_url, builder.build)

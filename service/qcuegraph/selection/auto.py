@@ -1,7 +1,6 @@
 """The `auto` policy: rank the lines, take the likely ones with their keys and headers, and gate."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
@@ -24,6 +23,8 @@ MAX_LINES = 40
 MIN_CHANCE = 0.002
 LIKELY = 0.08  # from this chance a line brings the rest of its sentence, and its whole key
 MIN_CONFIDENCE = 0.85
+# Under a budget, fewer lines are shown larger. A reader's accuracy goes about as this power of the text's size.
+FEWER, CLARITY_POWER = (1, 2, 3, 5, 9), 0.8
 PADDING = 0.5  # text heights around the window
 # Confidence is a logistic function of the log odds of the probability shown.
 SLOPE, INTERCEPT = 1.0, 1.0
@@ -35,8 +36,6 @@ _KEYS = [
 ] + [Edge.ABOVE, Edge.RIGHT, Edge.BELOW]
 _VALUE = bits(Kind.NUMERIC)
 _ENGLISH = frozenset(["the", "of"])
-
-Fits = Callable[[Evidence], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +53,9 @@ def select(
     *,
     gated: bool = True,
     max_area: float | None = None,
-    fits: Fits | None = None,
+    clarity: Callable[[Evidence], float] | None = None,
 ) -> Evidence:
-    """`fits` says whether evidence can be shown legibly within a token budget."""
+    """`clarity` says how large evidence could be shown within a token budget; from 1, larger gains nothing."""
     if not len(page):
         reason: Reason = "unreadable_text" if page.content == "unreadable" else "no_text"
         return whole_page(page, reason, np.zeros(0, np.float32), 1.0)
@@ -67,12 +66,10 @@ def select(
     evidence = compose(page, ranking, groups, max_area)
     if gated and (doubt := gate(page, question, ranking, evidence)):
         return whole_page(page, doubt, ranking.chances, 1.0)
-    if fits is None or fits(evidence):
+    if clarity is None or clarity(evidence) >= 1:
         return evidence
-    count = bisect_left(
-        range(1, len(groups)), True, key=lambda n: not fits(compose(page, ranking, groups[:n], max_area))
-    )
-    return compose(page, ranking, groups[: max(1, count)], max_area)
+    fewer = [compose(page, ranking, groups[:count], max_area) for count in FEWER if count < len(groups)]
+    return max([evidence, *fewer], key=lambda each: (each.confidence or 0) * min(1, clarity(each)) ** CLARITY_POWER)
 
 
 def likeliest(ranking: Ranking, mass: float) -> list[int]:

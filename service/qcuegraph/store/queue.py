@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 
 from docket import Docket, Retry, Worker
@@ -12,14 +12,20 @@ from qcuegraph.store.base import Key
 from qcuegraph.store.redis import FAULTS, TIMEOUT_S
 
 TASK = "ingest"
+CONNECT_S = 3
 SHORT_PAGES = 4  # longer documents have a lane of their own, so that these never wait behind them
 REDELIVERY = timedelta(seconds=10)  # after a worker's last sign of life
 _FOREVER = Retry(attempts=None, delay=timedelta(seconds=2))  # only a store that is away makes a job raise
 
 
 class Queue:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, work: Callable[[Key], Awaitable[object]]) -> None:
+        async def ingest(tenant: str, document: str, retry: Retry = _FOREVER) -> None:
+            await work(Key(tenant, document))
+
         self._lanes = [Docket(f"qcuegraph-{lane}", url, execution_ttl=timedelta(0)) for lane in ("short", "long")]
+        for lane in self._lanes:
+            lane.register(ingest, names=[TASK])
         self._open: list[Docket] = []
         self._opening = asyncio.Lock()
 
@@ -33,21 +39,20 @@ class Queue:
         async with self._reaching(), self._lanes[0].redis() as redis:
             return sum([await redis.xlen(lane.stream_key) for lane in self._lanes])
 
-    async def consume(self, work: Callable[[Key], Awaitable[object]], concurrency: int) -> None:
+    async def consume(self, concurrency: int) -> None:
         """Runs until it is cancelled, and then lets the jobs in hand finish."""
 
-        async def ingest(tenant: str, document: str, retry: Retry = _FOREVER) -> None:
-            await work(Key(tenant, document))
-
         async def drain(lane: Docket) -> None:
-            lane.register(ingest, names=[TASK])
             pause = timedelta(seconds=1)
             async with Worker(
                 lane, concurrency=concurrency, redelivery_timeout=REDELIVERY, reconnection_delay=pause
             ) as worker:
                 await worker.run_forever()
 
-        await self._connect()
+        while not self._is_open:
+            with suppress(StoreUnavailable):
+                await self.backlog()
+            await asyncio.sleep(0 if self._is_open else 1)
         async with asyncio.TaskGroup() as lanes:
             for lane in self._lanes:
                 lanes.create_task(drain(lane))
@@ -56,8 +61,12 @@ class Queue:
         while self._open:
             await self._open.pop().__aexit__(None, None, None)
 
+    @property
+    def _is_open(self) -> bool:
+        return len(self._open) == len(self._lanes)
+
     async def _connect(self) -> None:
-        async with self._opening:
+        async with asyncio.timeout(CONNECT_S), self._opening:
             for lane in self._lanes[len(self._open) :]:
                 self._open.append(await lane.__aenter__())
 

@@ -40,6 +40,7 @@ class Plan:
     size: tuple[int, int]
     tokens: int
     legible: bool
+    scale: float  # of the page's pixels, as the reader sees them
 
     @property
     def zoom(self) -> int:
@@ -69,8 +70,8 @@ def plan_view(
         if kind == "full" and (page.content == "chart" or page.pictured > MIN_PICTURED):
             wanted = max(wanted, min(1, PICTURED_PX / max(sheet)))
     drawn, size, tokens = _fit(sheet, wanted, profile, budget, fill=kind != "full")
-    legible = drawn[0] / sheet[0] * profile.kept_scale(*size) >= LEGIBLE * needed
-    return Plan(kind, evidence.pieces, sources, targets, sheet, drawn, size, tokens, legible)
+    scale = drawn[0] / sheet[0] * profile.kept_scale(*size)
+    return Plan(kind, evidence.pieces, sources, targets, sheet, drawn, size, tokens, scale >= LEGIBLE * needed, scale)
 
 
 def _fit(

@@ -1,0 +1,70 @@
+"""Runs every dashboard query and alert rule on a real Prometheus that scrapes a service under load. Needs `prometheus`."""
+
+import json
+import math
+import tempfile
+import time
+from pathlib import Path
+
+import httpx2
+
+from tests.support.pages import SAMPLE, unique_note
+from tests.support.reader import ScriptedReader, chat, replying
+from tests.support.servers import Process, Server, free_port
+
+DEPLOY = Path(__file__).parents[1] / "deploy"
+
+
+def load(server, reader, round_):
+    sample = server.upload(SAMPLE.read_bytes())
+    server.upload(unique_note(round_))
+    for question in "What is the balance due?", "Summarise this.":
+        server.observe(sample, question)
+        server.post("/render", sample, question)
+        server.http.post("/v1/chat/completions", json=chat(SAMPLE.read_bytes(), question))
+    for script in [], ["I cannot find it."], [replying(500)]:
+        reader.script += script
+        server.post("/answer", sample)
+
+
+def run(_):
+    reader, url = ScriptedReader(), f"http://127.0.0.1:{free_port()}"
+    with (
+        Server(reader_url=reader.url, reader_model="m") as server,
+        Process() as prometheus,
+        tempfile.NamedTemporaryFile("w") as config,
+    ):
+        shipped = (DEPLOY / "prometheus" / "prometheus.yml").read_text().replace("5s", "1s")
+        config.write(
+            shipped.replace("qcuegraph:8000", server.url[7:]).replace(
+                "alerts.yml", str(DEPLOY / "prometheus" / "alerts.yml")
+            )
+        )
+        config.flush()
+        prometheus.launch(
+            [
+                "prometheus",
+                f"--config.file={config.name}",
+                f"--web.listen-address={url[7:]}",
+                "--storage.tsdb.path=data",
+            ]
+        )
+        for round_ in range(20):
+            load(server, reader, round_)
+            time.sleep(0.7)
+
+        def values(query):
+            query = query.replace("$__rate_interval", "20s").replace("$__range", "5m")
+            return [
+                float(each["value"][1])
+                for each in httpx2.get(f"{url}/api/v1/query", params={"query": query}).json()["data"]["result"]
+            ]
+
+        panels = json.loads((DEPLOY / "grafana" / "dashboard.json").read_text())["panels"]
+        queries = [(panel["title"], target["expr"]) for panel in panels for target in panel["targets"]]
+        empty = [title for title, query in queries if not any(map(math.isfinite, values(query)))]
+        rules = httpx2.get(f"{url}/api/v1/rules").json()["data"]["groups"][0]["rules"]
+        holding = [rule["name"] for rule in rules if values(rule["query"])]
+    reader.close()
+    yield "dashboard queries that return data", f"{len(queries) - len(empty)} of {len(queries)} {empty or ''}", ""
+    yield f"alert rules that hold, of {len(rules)}, with a third of answers failing", ", ".join(holding), ""

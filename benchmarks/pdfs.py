@@ -1,0 +1,74 @@
+"""PDFs: ingest speed and how it scales, and finding the right page beside BM25."""
+
+import io
+import time
+
+import bm25s
+import pypdfium2
+import Stemmer
+
+from benchmarks.timing import files_of, ms, questions_of, resident_mb
+from tests.support.servers import Server
+
+
+def texts_of(pdf):
+    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf)]
+
+
+def first_pages(pdf, count):
+    part, out = pypdfium2.PdfDocument.new(), io.BytesIO()
+    part.import_pages(pypdfium2.PdfDocument(pdf), list(range(count)))
+    part.save(out)
+    return out.getvalue()
+
+
+def timed(call, *arguments):
+    start = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - start
+
+
+def bm25_first(pdf):
+    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False, "return_ids": False}
+    index = bm25s.BM25()
+    index.index(bm25s.tokenize(texts_of(pdf), **options), show_progress=False)
+    return lambda question: index.retrieve(bm25s.tokenize([question], **options), k=1, show_progress=False)[0][0, 0] + 1
+
+
+def run(data):
+    files = files_of(data / "longdoc")
+    manual = files["mmdetection-readthedocs-io-en-v2.18.0.pdf"]
+    for count in 46, 460:
+        part = first_pages(manual, count)
+        with Server(workers=2) as server:
+            server.upload(first_pages(manual, 2))
+            idle, seconds = resident_mb(server), timed(server.upload, part)
+            ours = f"{ms(seconds)}, {count / seconds:.0f} pages/s, {resident_mb(server):.0f} MB from {idle:.0f}"
+        yield (
+            f"ingest {count} pages of a born-digital manual",
+            ours,
+            f"PDFium's bare text {count / timed(texts_of, part):.0f} pages/s",
+        )
+    with Server(workers=2) as server:
+        seconds = timed(lambda: [server.upload(pdf) for pdf in files.values()])
+        yield (
+            "ingest all of longdoc, with its pictures and scans",
+            f"{server.metric('pages_ingested_total') / seconds:.0f} pages/s",
+            "",
+        )
+        examples, peers = questions_of(data / "longdoc", files), {name: bm25_first(pdf) for name, pdf in files.items()}
+        ranked = [
+            [page["page"] for page in server.observe(server.upload(files[each.file]), each.question)["pages"]]
+            for each in examples
+        ]
+    first, three = (
+        sum(bool(set(pages[:count]) & set(each.pages)) for pages, each in zip(ranked, examples, strict=True))
+        / len(examples)
+        for count in (1, 3)
+    )
+    theirs = sum(peers[each.file](each.question) in each.pages for each in examples) / len(examples)
+    yield (
+        f"right page first, {len(examples)} longdoc questions",
+        f"{first:.3f}; in the first three, {three:.3f}",
+        f"stemmed BM25 {theirs:.3f}",
+    )

@@ -1,0 +1,150 @@
+"""The visual branch on COCO photos and 3×3 mosaics of them. Needs the `vision` extra.
+
+With QCUEGRAPH_READER_URL and its model and profile set, it also scores 60 mosaic questions at 64 tokens.
+"""
+
+import asyncio
+import json
+import random
+import time
+from collections import Counter
+
+from PIL import Image
+
+from benchmarks.selection import OUT, covered
+from benchmarks.timing import median, ms
+from qcuegraph.evaluation import controls
+from qcuegraph.evaluation.bench import open_bench, showing
+from qcuegraph.evaluation.dataset import load_examples
+from qcuegraph.evaluation.metrics import anls
+from qcuegraph.graph import boxes
+from qcuegraph.graph.objects import encode_objects
+
+CELL, MIN_TARGET = 640, 16
+
+
+def make_mosaics(photos, folder):
+    """Asks about a thing only where no other photo of the mosaic is labelled with it."""
+    examples = [example for example in load_examples(photos) if example.types[0] == "templated"]
+    names = sorted({example.file for example in examples})
+    random.Random(0).shuffle(names)
+    (folder / "files").mkdir(parents=True, exist_ok=True)
+    rows = []
+    for number in range(len(names) // 9):
+        mosaic, found = Image.new("RGB", (3 * CELL, 3 * CELL), "gray"), []
+        for at, name in enumerate(names[9 * number : 9 * number + 9]):
+            corner = CELL * (at % 3), CELL * (at // 3)
+            mosaic.paste(Image.open(photos / "files" / name), corner)
+            found += [
+                (each, [edge + shift for edge, shift in zip(each.places[0][0], corner * 2, strict=True)])
+                for each in examples
+                if each.file == name
+            ]
+        mosaic.save(folder / "files" / f"{number}.jpg", quality=95)
+        asked = Counter(each.question for each, _ in found)
+        rows += [
+            {"file": f"{number}.jpg", "question": each.question, "places": [[box]]}
+            for each, box in found
+            if asked[each.question] == 1
+            and "person" not in each.question
+            and min(box[2] - box[0], box[3] - box[1]) >= MIN_TARGET
+        ]
+    (folder / "questions.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+
+async def coverage(bench, name, cases):
+    looks = [await bench.look(case) for case in cases]
+    shuffled = [
+        await bench.look(case, random.Random(at).choice(cases).example.question, gate=False, branch="visual")
+        for at, case in enumerate(cases)
+    ]
+    ungated = [await bench.look(case, gate=False, branch="visual") for case in cases]
+    paper = [await bench.look(case, policy="paper", gate=False, branch="visual") for case in cases]
+
+    def window(look):
+        return [look.evidence.box]
+
+    peers = {
+        "no gate": covered(ungated, cases, window),
+        "paper top 2": covered(paper, cases, window),
+        "shuffled": covered(shuffled, cases, window),
+        "anti-region": covered(ungated, cases, lambda look: [controls.anti_region(look).box]),
+        "centre": covered(ungated, cases, lambda look: [controls.centre(look).box]),
+    }
+    full = sum(look.evidence.is_full for look in looks)
+    return (
+        f"target in `box` at area, {len(cases)} questions on {name}",
+        f"{covered(looks, cases, window)}, {full} full views",
+        "; ".join(map(" ".join, peers.items())),
+    )
+
+
+async def agreement(bench, cases):
+    scores = Counter()
+    for case in cases:
+        question = case.example.question.replace("Where is the", "What color is the")
+        ours, shrunken = [await bench.look(case, question, max_image_tokens=64, view=view) for view in ("auto", "full")]
+        focused = await bench.look(case, question, gate=False, branch="visual")
+        target = tuple(map(round, case.example.places[0][0]))
+        margin = max(24, (target[2] - target[0]) // 4)
+        truth = await bench.read(
+            showing(
+                focused, controls.window(focused, boxes.pad(target, margin, margin, 3 * CELL, 3 * CELL)), "window", 64
+            ),
+            question,
+        )
+        for name, look in ("ours", ours), ("shrunken", shrunken):
+            scores[name] += anls(await bench.read(look, question), [truth]) / len(cases)
+    return (
+        f"agreement with the true crop's answer, {len(cases)} colour questions, 64 tokens",
+        f"{scores['ours']:.3f}",
+        f"shrunken mosaic {scores['shrunken']:.3f}",
+    )
+
+
+async def further_question(bench, case):
+    import torch
+    import transformers
+
+    name, image = bench.service.settings.vision_model, await bench.service.renderer.pixels(case.document, 1)
+    model, processor = (
+        transformers.OwlViTForObjectDetection.from_pretrained(name),
+        transformers.AutoProcessor.from_pretrained(name),
+    )
+    with torch.no_grad():
+        theirs = median(lambda _: model(**processor(text=[["a cup"]], images=image, return_tensors="pt")), range(4))
+    taken = []
+    for thing in "walrus kettle ladder violin tractor lantern anchor".split() * 2:
+        start = time.perf_counter()
+        await bench.look(case, f"Where is the {thing}?")
+        taken.append(time.perf_counter() - start)
+    new, known = sorted(taken[:7])[3], sorted(taken[7:])[3]
+    return (
+        "a further question on a known photo",
+        f"new phrase {ms(new)}, {theirs / new:.0f}×; known phrase {ms(known)}",
+        f"one transformers pass {ms(theirs)}",
+    )
+
+
+async def measure(data):
+    make_mosaics(data / "photos", OUT / "mosaics")
+    async with open_bench(OUT) as bench:
+        mosaics = await bench.cases(OUT / "mosaics")
+        start = time.perf_counter()
+        size = len(encode_objects(await bench.service.sight.objects(mosaics[0].document, 1)))
+        rows = [
+            (
+                "a mosaic's detector pass, models loading",
+                f"{ms(time.perf_counter() - start)}, {size / 1e6:.2f} MB stored",
+                "",
+            )
+        ]
+        rows += [await coverage(bench, "mosaics", mosaics), await further_question(bench, mosaics[-1])]
+        if bench.has_reader:
+            rows.append(await agreement(bench, random.Random(0).sample(mosaics, min(60, len(mosaics)))))
+        rows.append(await coverage(bench, "photos as they are", await bench.cases(data / "photos")))
+    return rows
+
+
+def run(data):
+    return asyncio.run(measure(data))
