@@ -1,4 +1,4 @@
-"""Runs every dashboard query and alert rule on a real Prometheus that scrapes a service under load. Needs `prometheus`."""
+"""Runs every dashboard query and alert rule against a service under load. Needs the `prometheus` program."""
 
 import json
 import math

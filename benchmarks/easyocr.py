@@ -1,4 +1,4 @@
-"""Ten scans beside stock EasyOCR. Needs the `easyocr` extra, and its weights under $EASYOCR_MODULE_PATH or a network."""
+"""Ten scans beside stock EasyOCR. Needs the `easyocr` extra and its weights."""
 
 import easyocr
 

@@ -1,4 +1,4 @@
-"""The visual branch on COCO photos and 3×3 mosaics of them. Needs the `vision` extra.
+"""The visual branch on COCO photos and 3×3 mosaics of them. Needs the `vision` extra, and `timm`.
 
 With QCUEGRAPH_READER_URL and its model and profile set, it also scores 60 mosaic questions at 64 tokens.
 """
@@ -23,32 +23,39 @@ from qcuegraph.graph.objects import encode_objects
 CELL, MIN_TARGET = 640, 16
 
 
+def things_in(photos, names):
+    """Model-labelled, by a detector that the service does not use: the set labels only the things that it asks about."""
+    cache = OUT / "things.json"
+    if not cache.exists():
+        import transformers
+
+        detector = transformers.pipeline("object-detection", "facebook/detr-resnet-50")
+        detector.image_processor.size = {"shortest_edge": 480, "longest_edge": 800}
+        found = {name: [each["label"] for each in detector(str(photos / "files" / name), threshold=0.7)] for name in names}
+        cache.write_text(json.dumps(found))
+    return json.loads(cache.read_text())
+
+
 def make_mosaics(photos, folder):
-    """Asks about a thing only where no other photo of the mosaic is labelled with it."""
+    """Asks about a thing only where no other photo of the mosaic holds one."""
     examples = [example for example in load_examples(photos) if example.types[0] == "templated"]
     names = sorted({example.file for example in examples})
-    random.Random(0).shuffle(names)
     (folder / "files").mkdir(parents=True, exist_ok=True)
+    asked = {name: {f"Where is the {thing}?" for thing in things} for name, things in things_in(photos, names).items()}
+    for example in examples:
+        asked[example.file].add(example.question)
+    random.Random(0).shuffle(names)
     rows = []
     for number in range(len(names) // 9):
-        mosaic, found = Image.new("RGB", (3 * CELL, 3 * CELL), "gray"), []
-        for at, name in enumerate(names[9 * number : 9 * number + 9]):
+        mosaic, chosen = Image.new("RGB", (3 * CELL, 3 * CELL), "gray"), names[9 * number : 9 * number + 9]
+        for at, name in enumerate(chosen):
             corner = CELL * (at % 3), CELL * (at // 3)
             mosaic.paste(Image.open(photos / "files" / name), corner)
-            found += [
-                (each, [edge + shift for edge, shift in zip(each.places[0][0], corner * 2, strict=True)])
-                for each in examples
-                if each.file == name
-            ]
+            for each in (example for example in examples if example.file == name):
+                x0, y0, x1, y1 = (edge + shift for edge, shift in zip(each.places[0][0], corner * 2, strict=True))
+                if sum(each.question in asked[other] for other in chosen) == 1 and min(x1 - x0, y1 - y0) >= MIN_TARGET:
+                    rows.append({"file": f"{number}.jpg", "question": each.question, "places": [[[x0, y0, x1, y1]]]})
         mosaic.save(folder / "files" / f"{number}.jpg", quality=95)
-        asked = Counter(each.question for each, _ in found)
-        rows += [
-            {"file": f"{number}.jpg", "question": each.question, "places": [[box]]}
-            for each, box in found
-            if asked[each.question] == 1
-            and "person" not in each.question
-            and min(box[2] - box[0], box[3] - box[1]) >= MIN_TARGET
-        ]
     (folder / "questions.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
 

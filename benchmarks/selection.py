@@ -27,7 +27,8 @@ REWORDED = {
 def covered(looks, cases, shown):
     pairs = [(shown(look), look, case) for look, case in zip(looks, cases, strict=True)]
     coverage = sum(covers(boxes, case.example.places) for boxes, _, case in pairs) / len(pairs)
-    return f"{coverage:.3f} at {sum(union_area(boxes) / look.page.frame.area for boxes, look, _ in pairs) / len(pairs):.3f}"
+    area = sum(union_area(boxes) / look.page.frame.area for boxes, look, _ in pairs) / len(pairs)
+    return f"{coverage:.3f} at {area:.3f}"
 
 
 async def measure(data):

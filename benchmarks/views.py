@@ -28,7 +28,7 @@ def run(data):
                 connection = Connection(server.url)
 
                 def timed(route, queries, connection=connection):
-                    return ms(median(lambda query: connection.post(route, query), queries))
+                    return ms(median(lambda body: connection.post(route, body), queries))
 
                 for name, count in ("docvqa", 10), ("invoices", 11):
                     files = files_of(data / name, count)

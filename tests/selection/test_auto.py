@@ -54,6 +54,8 @@ def test_a_cell_comes_with_its_row_label_and_header(ranker, question):
         "How many regions are there?",
         "How many stores are listed?",
         "List the regions.",
+        "What are the regions?",
+        "What is the revenue and headcount of North?",
         "Which region has the highest revenue?",
         "Which regions have more than 40 employees?",
         "Is the revenue of North greater than that of East?",
@@ -74,6 +76,29 @@ def test_a_question_about_the_whole_page_gets_it(ranker, question):
     _, evidence = shown(ranker, TABLE + PROSE, question)
     assert evidence.is_full
     assert evidence.reason in ("global_question", "unrecognised_question")
+
+
+@pytest.mark.parametrize("question", ["What is the research and development cost?", "Was ist die Research cost?"])
+def test_a_lookup_is_not_mistaken_for_more(ranker, question):
+    assert "310" in shown(ranker, [("Research and development cost", 100, 300), ("310", 900, 300), *PROSE], question)[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "keys"),
+    [
+        ("Wie lautet die Rechnungsnummer?", ["Lieferdatum", "Rechnungsnummer", "Gesamtbetrag"]),
+        ("Quel est le numéro de facture ?", ["Date de livraison", "Numéro de facture", "Montant total"]),
+        ("¿Cuál es el número de factura?", ["Fecha de entrega", "Número de factura", "Importe total"]),
+        ("发票号码是多少？", ["交货日期", "发票号码", "合计金额"]),
+        ("請求書番号は何ですか？", ["納品日", "請求書番号", "合計金額"]),
+    ],
+)
+def test_a_page_is_asked_in_its_own_language(ranker, question, keys):
+    rows = enumerate(zip(keys, ["14.03.2026", "48213", "742,10"], strict=True))
+    lines = [(text, 100 + 600 * column, 300 + 120 * row) for row, pair in rows for column, text in enumerate(pair)]
+    texts, _ = shown(ranker, lines + PROSE, question)
+    assert texts[0] == "48213"
+    assert keys[1] in texts
 
 
 def test_a_question_about_something_else_gets_the_full_page(ranker):

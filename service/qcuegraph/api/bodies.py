@@ -14,7 +14,7 @@ from qcuegraph.extraction.source import Source
 from qcuegraph.settings import MB
 
 MAX_QUERY_BYTES = MB
-HELD_UPLOADS = 4  # times the largest upload: the bytes of all the large bodies in hand
+HELD_UPLOADS = 8  # times the largest upload: the bytes of all the large bodies in hand
 STALL_S = 60
 MAX_FIELDS = 100
 

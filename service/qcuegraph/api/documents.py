@@ -6,6 +6,7 @@ from fastapi import APIRouter, Header, Path, Request, Response
 
 from qcuegraph.api import spec
 from qcuegraph.api.bodies import Intake, is_multipart, read_form
+from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
 from qcuegraph.graph.relations import Edge
@@ -46,9 +47,8 @@ def document_routes(service: Service, intake: Intake) -> APIRouter:
             source, others = await read_form(request, body) if is_multipart(request) else (Source(body), {})
             if others:
                 raise InvalidRequest("An upload's form has `file`, and may have `lines`. It has no other field.")
-            status = await service.upload(
-                request.scope["tenant"], source, branch, wait="respond-async" not in prefer.lower()
-            )
+            uploading = service.upload(request.scope["tenant"], source, branch, wait="respond-async" not in prefer.lower())
+            status = await unless_caller_leaves(request, uploading)  # a file that was stored is still read
         response.headers["Location"] = f"/documents/{status.id}"
         if status.status == "processing":
             response.status_code, response.headers["Preference-Applied"] = 202, "respond-async"

@@ -27,7 +27,8 @@ class Source:
 
     @property
     def is_pdf(self) -> bool:
-        return b"%PDF-" in self.data[:1024]
+        """Viewers allow a PDF some bytes before its header. In a picture, those would be metadata."""
+        return b"%PDF-" in self.data[:1024] and not self.data.startswith((b"\x89PNG", b"\xff\xd8\xff"))
 
     def identify(self) -> str:
         digest = hashlib.sha256(self.data)

@@ -51,6 +51,7 @@ class Ingest:
         self._documents, self._store, self._builder = documents, documents.store, builder
         self._aside, self._extractor, self._queue, self._max_backlog = aside, extractor, queue, max_backlog
         self._building: dict[tuple[Key, bytes], asyncio.Task[None]] = {}
+        self._admitting: set[Key] = set()
 
     async def upload(self, tenant: str, source: Source, *, wait: bool = True) -> DocumentStatus:
         key = await identify(tenant, source)
@@ -62,10 +63,7 @@ class Ingest:
             pages = int(stored_pages)
         else:
             pages = await self.count_pages(source)
-            await self._admit()
-            if failure:  # a new upload is a new try
-                await self._documents.delete(key)
-            token = await self._store.create(key, {ORIGINAL: source.data, LINES: source.lines, PAGES: b"%d" % pages})
+            token = await self._admit(key, source, pages, again=bool(failure))
         if document and (document := await self._documents.find(key, fresh=True)):  # the sidecar had read it
             return _ready(document)
         await self._submit(key, token, pages, source)
@@ -129,9 +127,18 @@ class Ingest:
         for task in self._building.values():
             task.cancel()
 
-    async def _admit(self) -> None:
-        if await self.backlog() >= self._max_backlog:
-            raise _backlog_full()
+    async def _admit(self, key: Key, source: Source, pages: int, again: bool) -> bytes:
+        """Stores a file, if there is room to read it. Uploads that are being stored count, so a burst cannot overshoot."""
+        ahead = len(self._admitting - {key})
+        self._admitting.add(key)
+        try:
+            if ahead + await self.backlog() >= self._max_backlog:
+                raise _backlog_full()
+            if again:  # a new upload of a failed file is a new try
+                await self._documents.delete(key)
+            return await self._store.create(key, {ORIGINAL: source.data, LINES: source.lines, PAGES: b"%d" % pages})
+        finally:
+            self._admitting.discard(key)
 
     async def _resume(self, key: Key) -> tuple[bytes, DocumentStatus]:
         """Makes sure that someone is working on a stored file that has no graph."""

@@ -99,7 +99,7 @@ class Observer:
         self._sight.require()
         targets = visual.targets(question, options.gate)
         detections = await self._sight.detect(document, number, targets) if targets else []
-        return visual.select(page, detections, options.gate, options.k if options.policy == "paper" else None)
+        return visual.select(page, question, detections, options.gate, options.k if options.policy == "paper" else None)
 
 
 def _locate(graph: Graph, question: Question, options: Options) -> list[tuple[int, float]]:

@@ -10,22 +10,23 @@ from rapidfuzz import fuzz, process
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Edge
 from qcuegraph.graph.text import fold, words
+from qcuegraph.selection.patterns import any_of
 from qcuegraph.selection.question import STOP_WORDS, Question
 
 NEAR = 88  # ratio out of 100 at which a long answer is the page's text, OCR slips aside
 MIN_NEAR_LETTERS = 8
 MAX_ANSWER_WORDS = 80
 CLEAR_LEAD = 2.0  # how much likelier one place must be than the next, when the answer stands in several
-_REFUSAL = re.compile(
-    r"\b(?:can ?not|can't|could ?not|couldn't|unable to|do(?:es)? ?n[o']t) (?:be )?(?:find|found|see|read"
-    r"|determine|tell|answer|locate"
-    r"|identify|know|contain|show|provide|mention|include|specify)|\bnot (?:\w+ )?(?:visible|found|shown"
-    r"|present|provided|specified|mentioned"
-    r"|available|legible|stated|given|enough|in the (?:image|document))\b|\bno (?:\w+ )?(?:information"
-    r"|answer|mention)\b"
-    r"|^\W*(?:unanswerable|unknown|unclear|none|n/a)?\W*$|\bnicht (?:zu )?(?:finden|sichtbar|erkenn)"
-    r"|\bne (?:peux|trouve) pas|\bno (?:puedo|se encuentra)|无法|找不到|見つかりません"
-)
+_CANNOT = r"(?:can ?not|can't|could ?n[o']t|unable to|do(?:es)? ?n[o']t) (?:be )?"
+_REFUSAL = any_of(rf"""
+    {_CANNOT}(?:find|found|see|read|determine|tell|answer|locate|identify|know)\w*
+    {_CANNOT}(?:contain|show|provide|mention|include|specify)
+    not (?:\w+ )?(?:visible|found|shown|present|provided|specified|mentioned|available|legible|stated|given|enough)
+    not in the (?:image|document)|no (?:\w+ )?(?:information|answer|mention)
+    ^\W*(?:unanswerable|unknown|unclear|none|n/a)?\W*$
+    nicht (?:zu )?(?:finden|sichtbar|erkenn\w+)|ne (?:peux|trouve) pas|no (?:puedo|se encuentra)
+    无法|找不到|見つかりません
+""")
 _MONTHS = frozenset(words("january february march april may june july august september october november december"))
 
 

@@ -12,6 +12,7 @@ from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Edge
+from qcuegraph.graph.text import words
 from qcuegraph.selection.evidence import Evidence, Reason, Role, whole_page, with_companions
 from qcuegraph.selection.question import Question
 from qcuegraph.selection.ranker import Ranker, Ranking
@@ -35,6 +36,7 @@ _KEYS = [
     for row in range(edge.rows.start, edge.rows.stop)
 ] + [Edge.ABOVE, Edge.RIGHT, Edge.BELOW]
 _VALUE = bits(Kind.NUMERIC)
+_AND = frozenset(["and", "und", "et"])
 _ENGLISH = frozenset(["the", "of"])
 
 
@@ -82,22 +84,20 @@ def likeliest(ranking: Ranking, mass: float) -> list[int]:
 
 def expand(page: Page, ranking: Ranking, nodes: list[int]) -> list[Group]:
     """A bare value brings its row label and column header. Any line brings the neighbours that match the question."""
-    masks, none = ranking.features.masks, len(page)
+    masks, all_kinds, none = ranking.features.masks, ranking.layout.kinds, len(page)
     groups = []
     for node, edges, kinds, chance in zip(
         nodes, page.edges[:, nodes].T.tolist(), page.kinds[nodes].tolist(), ranking.chances[nodes].tolist(), strict=True
     ):
-        context = []
+        context = [edges[Edge.ROW_START]] if kinds & _VALUE or chance >= LIKELY else []
         is_cell = kinds & _VALUE and (edges[Edge.LEFT + 1] != none or edges[Edge.RIGHT] != none)
-        if kinds & _VALUE:
-            context.append(edges[Edge.ROW_START])
-        if is_cell:
-            context.append(edges[Edge.HEADER])
+        if is_cell and not any(masks[header] for header in edges[Edge.LABEL : Edge.NEAR]):
+            context += [edges[Edge.HEADER], edges[Edge.LABEL]]
         if chance >= LIKELY:
-            context += [edges[Edge.LEFT], edges[Edge.ROW_START], edges[Edge.PREVIOUS], edges[Edge.NEXT]]
-            if is_cell and edges[Edge.HEADER] != none:
-                context.append(edges[Edge.LABEL])
-            elif masks[node]:  # it may be the key, with its value beside it
+            context += [edges[Edge.PREVIOUS], edges[Edge.NEXT]]
+            if not all_kinds[edges[Edge.LEFT]] & _VALUE:  # another column's number would only mislead
+                context.append(edges[Edge.LEFT])
+            if masks[node] and not is_cell:  # it may be the key, with its value beside it
                 context.append(edges[Edge.RIGHT])
         matched = masks[node]
         for row in _KEYS:
@@ -166,6 +166,8 @@ def gate(page: Page, question: Question, ranking: Ranking, evidence: Evidence) -
     scope = scope_of(question)
     if scope == "global" or (scope == "count" and not _is_addressed_cell(page, ranking, evidence)):
         return "global_question"
+    if _asks_for_two(page, question, evidence):
+        return "global_question"
     if not ranking.features.anchored and not ranking.features.typed:
         return "no_anchor"
     if scope == "bare" and ranking.features.found < 1 and _ENGLISH.isdisjoint(question.words):
@@ -185,3 +187,12 @@ def _is_addressed_cell(page: Page, ranking: Ranking, evidence: Evidence) -> bool
         return False
     named = (node for node, mask in enumerate(masks[:-1]) if mask & row == row)
     return all(node in evidence.roles or page.neighbour(node, Edge.RIGHT) is None for node in named)
+
+
+def _asks_for_two(page: Page, question: Question, evidence: Evidence) -> bool:
+    """ "The date and total" are two things. "Research and development" is one, since the page prints it so."""
+    asked = question.words
+    pairs = [{asked[at - 1], asked[at + 1]} for at in range(1, len(asked) - 1) if asked[at] in _AND]
+    runs = ((node, page.neighbour(node, Edge.NEXT) or node) for node in evidence.roles if pairs)
+    lines = [set(words(f"{page.texts[node]} {page.texts[after]}")) for node, after in runs]
+    return any(not any(pair <= line for line in lines) for pair in pairs)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from qcuegraph.graph.text import fold
+from qcuegraph.selection.patterns import any_of
 from qcuegraph.selection.scope import sets_a_task
 
 MAX_CHARACTERS = 8000
@@ -13,15 +14,15 @@ _LABEL = re.compile(r"^.*?\b(?:question|query|q|frage|pregunta) ?: *|</?\w+>|^[#
 _LEAD_IN = re.compile(
     r"^(?:based on|according to|looking at|using|from|given|in) (?:this|the) (?:\w+ ){0,2}?\w+, *", re.IGNORECASE
 )
-_BOILERPLATE = re.compile(
-    r"^\W*(?:please |just |only |now )?(?:answer|respond|reply|output|return only|be |keep |use |do not"
-    r"|don't|no |never|you are|you're|you will"
-    r"|thanks|thank you|hi\b|hello|here is|here's|this is an? |attached|look at|if (?:you|the answer|it|not"
-    r"|unsure|there)|your (?:answer|response|task)"
-    r"|(?:give|provide|write) (?:me )?(?:only|just|an? [\w ,]*(?:answer|response)|the [\w ]*answer)"
-    r"|(?:short |final )?answer|a ?:|one word"
-    r"|read the [\w ]+ and answer|(?:refer to|consider|examine) the|antworte|repond|responde|请.*回答|.*答えて)"
-)
+_BOILERPLATE = any_of(r"""
+    (?:short |final )?answer|respond|reply|output|return only|be|keep|use|do not|don't|no|never|one word|a ?:
+    you are|you're|you will|your (?:answer|response|task)|if (?:you|the answer|it|not|unsure|there)
+    thanks|thank you|hi|hello|here is|here's|this is an?|attached|look at|(?:refer to|consider|examine) the
+    (?:give|provide|write) (?:me )?(?:only|just|an? [\w ,]*(?:answer|response)|the [\w ]*answer)
+    read the [\w ]+ and answer|antworte\w*|repond\w+|respond[ae]
+    请.*回答|.*答えて
+""")
+_POLITE = re.compile(r"^\W*(?:please |just |only |now )?")
 # Telling the reader how to answer is harmless. Asking it to do something more is not.
 _HARMLESS = re.compile(
     r"\b(?:do not|don't|never|no|without)\b[^.\n]*|\b(?:same|the \w+'s) language|\blanguage (?:model|of the)"
@@ -52,10 +53,14 @@ def _sentences(texts: Sequence[str]) -> list[str]:
 def _unlabelled(sentence: str) -> list[str]:
     """ "Answer briefly: what is the date?" is an instruction and a question."""
     before, colon, after = sentence.partition(": ")
-    if colon and _BOILERPLATE.match(fold(before)) and after.endswith("?"):
+    if colon and _is_boilerplate(before) and after.endswith("?"):
         return [before, _LABEL.sub("", after)]
     return [bare] if (bare := _LABEL.sub("", sentence).strip()) else []
 
 
 def _is_request(sentence: str) -> bool:
-    return sentence.endswith(("?", "？")) or not _BOILERPLATE.match(fold(sentence))
+    return sentence.endswith(("?", "？")) or not _is_boilerplate(sentence)
+
+
+def _is_boilerplate(sentence: str) -> bool:
+    return bool(_BOILERPLATE.match(_POLITE.sub("", fold(sentence))))

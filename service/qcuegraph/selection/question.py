@@ -20,7 +20,7 @@ STOP_WORDS = frozenset(
     什么 是什 多少 是多 请问 です すか ます 何で は何 はい くら いく
     """)
 )
-_QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|'(.+?)'(?!\w))""")
+QUOTED = re.compile(r"""(?<!\w)(?:"([^"]+)"|'(.+?)'(?!\w))""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Question:
 def parse(text: str) -> Question:
     folded = " ".join(fold(text).split())
     every = words(folded)
-    quoted = frozenset(word for match in _QUOTED.finditer(folded) for word in words(match[1] or match[2]))
+    quoted = frozenset(word for match in QUOTED.finditer(folded) for word in words(match[1] or match[2]))
     # A stop word still counts where it is all that is quoted, as the key "To" may be.
     ignored = STOP_WORDS - quoted if quoted and quoted <= STOP_WORDS else STOP_WORDS
     terms = list(dict.fromkeys(word for word in every if word not in ignored))

@@ -13,39 +13,36 @@ from qcuegraph.graph.page import Page
 from qcuegraph.selection import paper
 from qcuegraph.selection.cues import Cue
 from qcuegraph.selection.evidence import Evidence, Reason, Role
+from qcuegraph.selection.patterns import any_of
 from qcuegraph.selection.question import STOP_WORDS, Question
 
 MAX_TARGETS = 3
 CANDIDATES = 5  # detections of a target that are reported
 SAME_OBJECT_IOU = 0.4
+SECONDING = 0.3  # weight of a further sighting of one object, as from another tile
 MIN_SCORE = 0.05  # a best detection below this is a guess
 RIVAL = 0.5  # of the best score, from which another detection may be the one meant
 MAX_RIVALS = 3
 CONTEXT, MIN_CONTEXT = 0.25, 0.04  # padding, as a share of the objects' size, and at least of the image's
 SCENE_CONTEXT = 4  # text heights around scene text: enough for the sign, shirt or bottle that bears it
 
-_WHOLE_SCENE = re.compile(
-    r"\b(?:how many|number of|count|all|every\w*|each|describe|caption|summar\w+|scene|happening|going on"
-    r"|weather|season|time of day"
-    r"|mood|taken|background|setting|any\w*|most|least|(?:larg|bigg|small|tall|clos|near|farth)est|(?:kind"
-    r"|type) of (?:room|place)|why|nor?t?|without)\b"
-    r"|^(?:is|are) there\b|\b(?:can|do|should) (?:i|we|you)\b|\bused (?:for|to|in)\b"
-)
-_RELATION = re.compile(
-    r"\b(?:left|right|above|below|under\w*|over|beneath|behind|front|beside|next|near|close[r]?|far(?:ther)?"
-    r"|between|than|and|or|on top)\b"
-)
-_BREAK = re.compile(
-    rf"{_RELATION.pattern}|\b(?:is|are|was|were|does|do|has|have|of|to|in|on|at|by|with|from|that|which|who|what|where|how|wearing|holding|carrying)\b|[,?.;:]"
-)
+_WHOLE_SCENE = any_of(r"""
+    how many|number of|count|all|every\w*|each|any\w*|most|least|(?:larg|bigg|small|tall|clos|near|farth)est
+    describe|caption|summar\w+|scene|happening|going on|weather|season|time of day|mood|taken|background|setting
+    (?:kind|type) of (?:room|place)|why|nor?t?|without|(?:can|do|should) (?:i|we|you)|used (?:for|to|in)
+    ^(?:is|are) there\b
+""")
+_BREAK = any_of(r"""
+    left|right|above|below|under\w*|over|beneath|behind|front|beside|next|near|closer?|far|farther|between|than|and|or
+    is|are|was|were|does|do|has|have|of|to|in|on|at|by|with|from|that|which|who|what|where|how|wearing|holding|carrying
+    (?<=.)[,?.;:]
+""")
 _NOT_THINGS = STOP_WORDS | frozenset(
     "color colour material shape size kind type side hand top bottom middle center centre picture photo photograph "
     "made doing located position positioned say read relative visible look like only big small tall brand "
     "name one".split()
 )
-_PAPERWORK = sum(
-    1 << cue for cue in (Cue.DATE, Cue.TOTAL, Cue.TITLE, Cue.PAGE_NUMBER, Cue.YEAR, Cue.FAX, Cue.ORGANISATION)
-)
+_PAPERWORK = sum(1 << Cue[name] for name in "DATE YEAR DUE TOTAL TAX MONEY PERCENT TITLE SUBJECT PAGE_NUMBER FAX ADDRESS ORGANISATION".split())
 _WRITING = re.compile(r"\b(?:says?|written|read|text|words?|printed|name|number|price|brand|label|sign)\b")
 
 
@@ -77,15 +74,15 @@ def targets(question: Question, gated: bool) -> list[str]:
 def detect(objects: Objects, name: str, phrase: Floats) -> list[Detection]:
     """The best distinct boxes for one thing, best first."""
     logits = objects.embeddings @ phrase + objects.biases
-    found: list[Detection] = []
-    for at in np.argsort(-logits)[: 8 * CANDIDATES].tolist():
-        box: Box = tuple(objects.boxes[at].tolist())
-        if all(boxes.iou(box, other.box) < SAME_OBJECT_IOU for other in found):
-            found.append(Detection(name, box, float(1 / (1 + np.exp(-logits[at])))))
-    return found[:CANDIDATES]
+    best = np.argsort(-logits)[: 8 * CANDIDATES]
+    votes: dict[Box, float] = {}
+    for box, score in zip(boxes.as_boxes(objects.boxes[best]), (1 / (1 + np.exp(-logits[best]))).tolist(), strict=True):
+        same = next((other for other in votes if boxes.iou(box, other) >= SAME_OBJECT_IOU), None)
+        votes[same or box] = votes[same] + SECONDING * score if same else score
+    return [Detection(name, box, min(1, votes[box])) for box in sorted(votes, key=lambda box: -votes[box])[:CANDIDATES]]
 
 
-def select(page: Page, by_target: Sequence[Sequence[Detection]], gated: bool, k: int | None) -> Evidence:
+def select(page: Page, question: Question, by_target: Sequence[Sequence[Detection]], gated: bool, k: int | None) -> Evidence:
     """One window around every target: `k` boxes of each under the `paper` policy, or else all that are plausible."""
     every = [detection for found in by_target for detection in found]
     scores = np.array([detection.score for detection in every], np.float32)
@@ -106,7 +103,9 @@ def select(page: Page, by_target: Sequence[Sequence[Detection]], gated: bool, k:
             return evidence("low_confidence", page.frame.box, 1.0, {})
         chosen += taken
         confidence *= sum(each.score for each in taken) / sum(each.score for each in found)
-    united = boxes.union(detection.box for detection in chosen)
+    # What seemed to be a thing may be a word that is written in the picture.
+    written = paper.select(page, question)
+    united = boxes.union([*(detection.box for detection in chosen), *([] if written.is_full else [written.box])])
     size = max(min(each.box[2] - each.box[0], each.box[3] - each.box[1]) for each in chosen)
     margin = round(max(CONTEXT * size, MIN_CONTEXT * page.frame.area**0.5))
     window = boxes.pad(united, margin, margin, page.frame.width, page.frame.height)
