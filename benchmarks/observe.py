@@ -138,7 +138,7 @@ def run(data):
         with Server(redis_url=redis.url) as replica:
             first, *others = {json.loads(body)["document"]: body for body in bodies}.values()
             connection = Connection(replica.url)
-            connection.post("/observe", first)
+            times(lambda body: connection.post("/observe", body), [first] * 100)
             yield (
                 "`/observe`, graph in Redis but not in the process",
                 ms(median(lambda body: connection.post("/observe", body), others)),

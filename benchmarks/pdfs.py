@@ -54,7 +54,11 @@ def run(data):
         formats = [path for path in sorted((data / "formats").glob("*/*")) if path.is_file()]
         with ThreadPoolExecutor(4) as pool:
             replies = pool.map(lambda path: server.http.post("/documents", content=path.read_bytes()), formats)
-        refused = [f"{path.name}: {reply.json()['code']}" for path, reply in zip(formats, replies, strict=True) if not reply.is_success]
+        refused = [
+            f"{path.name}: {reply.json()['code']}"
+            for path, reply in zip(formats, replies, strict=True)
+            if not reply.is_success
+        ]
         yield f"files refused, of the {len(formats)} in formats", "; ".join(refused), ""
     with Server(workers=2) as server:
         seconds = timed(lambda: [server.upload(pdf) for pdf in files.values()])

@@ -31,7 +31,9 @@ def things_in(photos, names):
 
         detector = transformers.pipeline("object-detection", "facebook/detr-resnet-50")
         detector.image_processor.size = {"shortest_edge": 480, "longest_edge": 800}
-        found = {name: [each["label"] for each in detector(str(photos / "files" / name), threshold=0.7)] for name in names}
+        found = {
+            name: [each["label"] for each in detector(str(photos / "files" / name), threshold=0.7)] for name in names
+        }
         cache.write_text(json.dumps(found))
     return json.loads(cache.read_text())
 

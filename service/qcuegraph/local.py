@@ -45,7 +45,7 @@ class AsyncLocal:
         return await self._service.ingest.upload(DEFAULT_TENANT, Source(data))
 
     async def observe(self, file: File, question: str, **options: Unpack[OptionValues]) -> Observation:
-        return Observation.model_validate((await self._look(file, question, options)).as_json())
+        return (await self._look(file, question, options)).observation()
 
     async def render(self, file: File, question: str, **options: Unpack[OptionValues]) -> bytes:
         """The view, as PNG or JPEG."""

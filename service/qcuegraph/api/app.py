@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
@@ -49,15 +50,17 @@ def create_app(service: Service, is_ready: Callable[[], bool], *, probes_only: b
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: _no_such_route, RequestValidationError: _bad_parameter},
     )
-    app.add_middleware(Front, keys=service.settings.api_keys, metrics=service.metrics)
+    direct: list[APIRoute] = []
     if not probes_only:
         intake = Intake(service.settings.max_upload_mb)
-        app.include_router(question_routes(service, intake))
+        app.include_router(questions := question_routes(service, intake))
+        direct = [route for route in questions.routes if isinstance(route, APIRoute)]
         app.router.add_route("/v1/{path:path}", Sidecar(service, intake), include_in_schema=False)  # type: ignore[arg-type]
         app.include_router(document_routes(service, intake))
         app.router.add_route("/", _inspector, include_in_schema=False)
         app.mount("/inspector", StaticFiles(directory=INSPECTOR))
     app.include_router(probe_routes(service, is_ready))
+    app.add_middleware(Front, direct=direct, keys=service.settings.api_keys, metrics=service.metrics)
     return app
 
 

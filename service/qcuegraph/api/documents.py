@@ -47,7 +47,9 @@ def document_routes(service: Service, intake: Intake) -> APIRouter:
             source, others = await read_form(request, body) if is_multipart(request) else (Source(body), {})
             if others:
                 raise InvalidRequest("An upload's form has `file`, and may have `lines`. It has no other field.")
-            uploading = service.upload(request.scope["tenant"], source, branch, wait="respond-async" not in prefer.lower())
+            uploading = service.upload(
+                request.scope["tenant"], source, branch, wait="respond-async" not in prefer.lower()
+            )
             status = await unless_caller_leaves(request, uploading)  # a file that was stored is still read
         response.headers["Location"] = f"/documents/{status.id}"
         if status.status == "processing":

@@ -6,8 +6,10 @@ import logging
 import random
 import re
 import time
+from functools import cache
 
-from starlette.requests import ClientDisconnect
+from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from qcuegraph.api.logs import request_id
@@ -25,8 +27,10 @@ log = logging.getLogger(__name__)
 
 
 class Front:
-    def __init__(self, app: ASGIApp, keys: dict[str, str], metrics: Metrics) -> None:
-        self._app, self._metrics = app, metrics
+    def __init__(self, app: ASGIApp, direct: list[APIRoute], keys: dict[str, str], metrics: Metrics) -> None:
+        """`direct` routes take a request and return a response. They are called here, past the router's layers."""
+        self._app, self._timer = app, cache(metrics.requests.labels)
+        self._direct = {(method, route.path): route for route in direct for method in route.methods or ()}
         self._tenants = [(hashlib.sha256(key.encode()).digest(), tenant) for key, tenant in keys.items()]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,7 +55,11 @@ class Front:
         try:
             if not _OPEN.fullmatch(scope["path"]):
                 scope["tenant"] = self._tenant(headers, proxied)
-            await self._app(scope, receive, send_with_id)
+            if direct := self._direct.get((scope["method"], scope["path"])):
+                scope["route"] = direct
+                await (await direct.endpoint(Request(scope, receive)))(scope, receive, send_with_id)
+            else:
+                await self._app(scope, receive, send_with_id)
         except ClientDisconnect:
             pass
         except QCueGraphError as error:
@@ -63,7 +71,7 @@ class Front:
                 detail = f"The service failed. Its log has the cause, under request id {name.decode()}."
                 await problem(scope, 500, QCueGraphError.code, detail)(scope, receive, send_with_id)
         route, seconds = getattr(scope.get("route"), "path_format", "other"), time.perf_counter() - start
-        self._metrics.requests.labels(route, status or CALLER_LEFT).observe(seconds)
+        self._timer(route, status or CALLER_LEFT).observe(seconds)
         level = logging.DEBUG if status == 200 and route in _QUIET else logging.INFO
         if log.isEnabledFor(level):
             fields = {

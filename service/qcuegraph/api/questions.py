@@ -2,7 +2,6 @@
 
 import asyncio
 
-import orjson
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
@@ -47,12 +46,12 @@ def question_routes(service: Service, intake: Intake) -> APIRouter:
         document, query = await read(request)
         if query.question is not None:
             look = await service.observer.look(document, query.question, query)
-            return Response(orjson.dumps(look.as_json()), media_type=JSON)
+            return Response(look.as_json(), media_type=JSON)
         observations = []
         for question in query.questions or []:
             observations.append((await service.observer.look(document, question, query)).as_json())
             await asyncio.sleep(0)  # other callers get their turn
-        return Response(orjson.dumps({"observations": observations}), media_type=JSON)
+        return Response(b'{"observations":[%b]}' % b",".join(observations), media_type=JSON)
 
     @router.post("/render", openapi_extra=spec.QUERY, response_class=Response, responses=spec.IMAGE)
     async def render(request: Request) -> Response:

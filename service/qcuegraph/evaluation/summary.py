@@ -102,9 +102,7 @@ def mechanism(case: Case, result: Result) -> str | None:
 
 
 def _calibration(row: list[Result]) -> list[Json]:
-    pairs = np.array(
-        [(each.look.as_json()["confidence"], each.covered) for each in row if each.covered is not None]
-    ).reshape(-1, 2)
+    pairs = np.array([(each.look.confidence, each.covered) for each in row if each.covered is not None]).reshape(-1, 2)
     bins = np.digitize(pairs[:, 0], CONFIDENCE_BINS)
     groups = [pairs[bins == at] for at in np.unique(bins)]
     return [

@@ -14,7 +14,7 @@ from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.tasks import all_or_none
 from qcuegraph.reader.citations import Shown, cite, is_refusal, is_supported
 from qcuegraph.reader.upstream import Reply
-from qcuegraph.schemas import Answer, Citation, Observation, Options, Usage
+from qcuegraph.schemas import Answer, Citation, Options, Usage
 from qcuegraph.views.draw import View
 
 QUESTIONS_AT_ONCE = 4
@@ -41,7 +41,7 @@ class Answerer:
 
     async def answer(self, document: Document, question: str, options: Options) -> Answer:
         first = await self._observer.look(document, question, options)
-        observation, usage = Observation.model_validate(first.as_json()), Usage()
+        observation, usage = first.observation(), Usage()
 
         async def look_at(numbers: Sequence[int], **changes: object) -> list[Look]:
             changed = [options.model_copy(update={"page": number, **changes}) for number in numbers]

@@ -1,17 +1,20 @@
 """An observation as the service holds it, and as it is sent."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+import orjson
 
 from qcuegraph.graph import boxes
 from qcuegraph.graph.page import Page
 from qcuegraph.pipeline.documents import Document
+from qcuegraph.schemas import Observation
 from qcuegraph.selection.evidence import Evidence
 from qcuegraph.selection.question import Question
 from qcuegraph.views.plan import Plan
 from qcuegraph.views.profiles import Profile
+
+_STEPS = 10_000  # scores are sent to four places
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +39,19 @@ class Look:
     def regions(self) -> list[boxes.Box]:
         return [self.page.box_of[piece] for piece in self.evidence.pieces] or [self.evidence.box]
 
-    def as_json(self) -> dict[str, Any]:
-        """An `Observation`, built without pydantic, which would double the cost of /observe."""
+    @property
+    def confidence(self) -> float | None:
+        return self.evidence.confidence and round(self.evidence.confidence * self.pages[0][1], 4)
+
+    def observation(self) -> Observation:
+        return Observation.model_validate_json(self.as_json())
+
+    def as_json(self) -> bytes:
+        """An `Observation`, written without pydantic, which would add much to the cost of /observe."""
         page, evidence, plan = self.page, self.evidence, self.plan
         texts, box_of = (evidence.names, evidence.found) if evidence.branch == "visual" else (page.texts, page.box_of)
-        scores = np.round(evidence.scores.astype(np.float64), 4).tolist()
-        confidence = evidence.confidence and round(evidence.confidence * self.pages[0][1], 4)
-        return {
+        scores = np.rint(evidence.scores * _STEPS) / _STEPS
+        fields = {
             "document": self.document.key.document,
             "page": self.number,
             "width": page.frame.width,
@@ -53,7 +62,7 @@ class Look:
             "strategy": "full" if evidence.is_full else "focus",
             "reason": evidence.reason,
             "branch": evidence.branch,
-            "confidence": confidence,
+            "confidence": self.confidence,
             "nodes": [
                 {
                     "id": at,
@@ -77,3 +86,4 @@ class Look:
             },
             "pages": [{"page": number, "score": round(chance, 4)} for number, chance in self.pages],
         }
+        return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -30,7 +31,7 @@ _DOUBTS = ("low_confidence", "no_anchor")
 class Observer:
     def __init__(self, ranker: Ranker, profiles: Profiles, sight: Sight, metrics: Metrics) -> None:
         self.ranker, self.profiles = ranker, profiles
-        self._sight, self._metrics = sight, metrics
+        self._sight, self._counter = sight, cache(metrics.observations.labels)
         self._timing = metrics.stages.labels("select")
 
     async def look(self, document: Document, text: str, options: Options) -> Look:
@@ -79,7 +80,7 @@ class Observer:
             elif is_free and planned.tokens >= profile.tokens(page.frame.width, page.frame.height):
                 planned = plan(evidence := give_up("no_saving"))
         self._timing.observe(time.perf_counter() - start)
-        self._metrics.observations.labels("full" if evidence.is_full else "focus", evidence.reason).inc()
+        self._counter("full" if evidence.is_full else "focus", evidence.reason).inc()
         return Look(document, question, pages, page, evidence, planned, profile)
 
     def _paper(self, page: Page, question: Question, options: Options) -> Evidence:

@@ -1,6 +1,5 @@
 """Holds a reader's answer against the lines that it was shown."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate

@@ -25,7 +25,7 @@ MIN_CHANCE = 0.002
 LIKELY = 0.08  # from this chance a line brings the rest of its sentence, and its whole key
 MIN_CONFIDENCE = 0.85
 # Under a budget, fewer lines are shown larger. A reader's accuracy goes about as this power of the text's size.
-FEWER, CLARITY_POWER = (1, 2, 3, 5, 9), 0.8
+FEWER, CLARITY_POWER = (9, 5, 3, 2, 1), 0.8
 PADDING = 0.5  # text heights around the window
 # Confidence is a logistic function of the log odds of the probability shown.
 SLOPE, INTERCEPT = 1.0, 1.0
@@ -68,10 +68,16 @@ def select(
     evidence = compose(page, ranking, groups, max_area)
     if gated and (doubt := gate(page, question, ranking, evidence)):
         return whole_page(page, doubt, ranking.chances, 1.0)
-    if clarity is None or clarity(evidence) >= 1:
+    if clarity is None:
         return evidence
-    fewer = [compose(page, ranking, groups[:count], max_area) for count in FEWER if count < len(groups)]
-    return max([evidence, *fewer], key=lambda each: (each.confidence or 0) * min(1, clarity(each)) ** CLARITY_POWER)
+    best, most = evidence, -1.0
+    for count in [len(groups), *(count for count in FEWER if count < len(groups))]:
+        fewer = evidence if count == len(groups) else compose(page, ranking, groups[:count], max_area)
+        if (confidence := fewer.confidence or 0) <= most:  # even at full size it could not win
+            break
+        if (worth := confidence * min(1, clarity(fewer)) ** CLARITY_POWER) > most:
+            best, most = fewer, worth
+    return best
 
 
 def likeliest(ranking: Ranking, mass: float) -> list[int]:

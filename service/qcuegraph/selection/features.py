@@ -70,17 +70,21 @@ _UNIONS = (
     ("self", "near", "heading"),
 )
 _WIDEST = 6
-_GROUP_ROWS = np.array([(rows * _WIDEST)[:_WIDEST] for rows in _GROUPS.values()]).T
-_UNION_ROWS = np.array([[list(_GROUPS).index(name) for name in (names * _WIDEST)[:_WIDEST]] for names in _UNIONS]).T
-_KEY_ROWS = [list(_GROUPS).index(name) for name in ("self", "row before", "lines above", "headers")]
+_GROUP_ROWS = np.array([(rows * _WIDEST)[:_WIDEST] for rows in _GROUPS.values()]).T.copy()
+_UNION_ROWS = np.array(
+    [[list(_GROUPS).index(name) for name in (names * _WIDEST)[:_WIDEST]] for names in _UNIONS]
+).T.copy()
+_KEY_ROWS = np.array([list(_GROUPS).index(name) for name in ("self", "row before", "lines above", "headers")])
 _VIEWS = len(_GROUPS) + len(_UNIONS)
 NEIGHBOUR_ROWS = [_SELF, Edge.LEFT, Edge.RIGHT, Edge.ABOVE, Edge.BELOW]
 
 _WORD_BITS = (1 << BITS) - 1
 _UNTYPED = 1 << Cue.WHICH | 1 << Cue.NAME | 1 << Cue.REASON
 _KEY_BIT = 1 << 2 * BITS
-_HAS_BIT = ((np.arange(1 << BITS)[:, None] >> np.arange(BITS)) & 1).astype(np.float32)
-_BIT_VALUES = (1 << np.arange(2 * BITS)).astype(np.float32).reshape(2, BITS)
+_SHIFTS = np.array([0, BITS], np.int32).reshape(2, 1, 1)
+# For each number of words: which of them each mask holds, and what each adds to a mask by spelling and by meaning.
+_HAS_BIT = [((np.arange(1 << bits)[:, None] >> np.arange(bits)) & 1).astype(np.float32) for bits in range(BITS + 1)]
+_BIT_VALUES = [(1 << (np.arange(bits) + _SHIFTS).ravel()).astype(np.float32) for bits in range(BITS + 1)]
 
 FIXED = TRAITS + len(Kind) + 5  # three kinds of name, unknown words, and being the empty line
 ASKED = 3 * _VIEWS + len(_KEY_ROWS) + 9
@@ -154,38 +158,40 @@ def lay_out(page: Page, lexicon: Lexicon) -> Layout:
 def describe(page: Page, layout: Layout, question: Question, lexicon: Lexicon) -> Features:
     terms = question.terms or ["\0"]
     vectors = lexicon.vectors(lexicon.rows(terms))
-    matched = page.vocabulary.match(terms) > MATCHED
-    related = (vectors @ layout.word_vectors > RELATED) | matched
-    counts = (matched @ layout.line_counts).tolist()
-    weights = _weigh(terms, question, counts, (related @ layout.line_counts).tolist(), len(page))
+    hits = np.empty((2, len(terms), len(layout.line_counts)), np.float32)  # by spelling, then also by meaning
+    np.greater(page.vocabulary.match(terms), MATCHED, out=hits[0])
+    np.greater(vectors @ layout.word_vectors + 2 * hits[0], RELATED, out=hits[1])
+    counts, relatives = (hits @ layout.line_counts).tolist()
+    weights = _weigh(terms, question, counts, relatives, len(page))
     best = sorted(sorted(range(len(terms)), key=weights.__getitem__)[-BITS:])
-    if len(terms) > BITS:
-        matched, related = matched[best], related[best]
     bits, total = len(best), sum(weights[at] for at in best) or 1.0
-    covered = _HAS_BIT[: 1 << bits, :bits] @ np.array([weights[at] / total for at in best], np.float32)
+    shares = np.array(weights, np.float32) / total
+    if len(terms) > BITS:
+        hits = hits[:, best]
+    covered = _HAS_BIT[bits] @ (shares[best] if len(terms) > BITS else shares)
 
-    by_word = (_BIT_VALUES[0, :bits] @ matched + _BIT_VALUES[1, :bits] @ related).astype(np.intp)
+    by_word = (_BIT_VALUES[bits] @ hits.reshape(2 * bits, -1)).astype(np.int32)
     by_token = by_word.take(layout.tokens)
     value_kinds, key_kinds, cues = _expand_cues(question.cues)
-    masks = np.bitwise_or.reduceat(by_token, layout.starts) | ((layout.kinds & key_kinds) != 0) * _KEY_BIT
-    groups = np.bitwise_or.reduce(masks.take(layout.gather).take(_GROUP_ROWS, axis=0))
-    views = np.concatenate([groups, np.bitwise_or.reduce(groups.take(_UNION_ROWS, axis=0))])
+    masks = np.bitwise_or.reduceat(by_token, layout.starts)
+    if key_kinds:
+        masks[(layout.kinds & key_kinds).nonzero()] |= _KEY_BIT
+    views = np.empty((_VIEWS, len(masks)), np.int32)
+    np.bitwise_or.reduce(masks.take(layout.gather).take(_GROUP_ROWS, axis=0), out=views[: len(_GROUPS)])
+    np.bitwise_or.reduce(views.take(_UNION_ROWS, axis=0), out=views[len(_GROUPS) :])
 
     asked = np.empty((ASKED, len(masks)), np.float32)
-    exact, loose, behind, rest = (
-        asked[:_VIEWS],
-        asked[_VIEWS : 2 * _VIEWS],
-        asked[2 * _VIEWS : 3 * _VIEWS],
-        asked[3 * _VIEWS :],
-    )
-    covered.take(views & _WORD_BITS, out=exact, mode="clip")
-    covered.take((views >> BITS) & _WORD_BITS, out=loose, mode="clip")
-    peaks = exact.max(axis=1, keepdims=True)
-    np.square(exact / (peaks + 1e-6), out=behind)
-    rest[9:] = groups.take(_KEY_ROWS, axis=0) >= _KEY_BIT
+    exact, rest = asked[:_VIEWS], asked[3 * _VIEWS :]
+    covered.take((views >> _SHIFTS) & _WORD_BITS, out=asked[: 2 * _VIEWS].reshape(2, _VIEWS, -1), mode="clip")
+    peaks = np.maximum.reduce(exact, axis=1, keepdims=True)
+    np.square(exact / (peaks + 1e-6), out=asked[2 * _VIEWS : 3 * _VIEWS])
     _describe_wording(rest[:5], layout, by_word, by_token & _WORD_BITS)
-    rest[5] = layout.line_vectors @ (np.array(weights, np.float32) @ vectors) / total
-    _describe_values(rest[6:9], (layout.kinds & value_kinds) != 0)
+    np.matmul(layout.line_vectors, shares @ vectors, out=rest[5])
+    rest[6:] = 0
+    if value_kinds:
+        _describe_values(rest[6:9], (layout.kinds & value_kinds) != 0)
+    if key_kinds:
+        rest[9:] = views.take(_KEY_ROWS, axis=0) >= _KEY_BIT
 
     found = sum(map(bool, counts))
     overall = [found / len(terms), math.log1p(found) / 2, math.log1p(total) / 3, bool(question.quoted), peaks.item(0)]

@@ -42,7 +42,10 @@ _NOT_THINGS = STOP_WORDS | frozenset(
     "made doing located position positioned say read relative visible look like only big small tall brand "
     "name one".split()
 )
-_PAPERWORK = sum(1 << Cue[name] for name in "DATE YEAR DUE TOTAL TAX MONEY PERCENT TITLE SUBJECT PAGE_NUMBER FAX ADDRESS ORGANISATION".split())
+_PAPERWORK = sum(
+    1 << Cue[name]
+    for name in "DATE YEAR DUE TOTAL TAX MONEY PERCENT TITLE SUBJECT PAGE_NUMBER FAX ADDRESS ORGANISATION".split()
+)
 _WRITING = re.compile(r"\b(?:says?|written|read|text|words?|printed|name|number|price|brand|label|sign)\b")
 
 
@@ -82,7 +85,9 @@ def detect(objects: Objects, name: str, phrase: Floats) -> list[Detection]:
     return [Detection(name, box, min(1, votes[box])) for box in sorted(votes, key=lambda box: -votes[box])[:CANDIDATES]]
 
 
-def select(page: Page, question: Question, by_target: Sequence[Sequence[Detection]], gated: bool, k: int | None) -> Evidence:
+def select(
+    page: Page, question: Question, by_target: Sequence[Sequence[Detection]], gated: bool, k: int | None
+) -> Evidence:
     """One window around every target: `k` boxes of each under the `paper` policy, or else all that are plausible."""
     every = [detection for found in by_target for detection in found]
     scores = np.array([detection.score for detection in every], np.float32)
