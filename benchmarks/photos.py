@@ -24,7 +24,7 @@ CELL, MIN_TARGET = 640, 16
 
 
 def things_in(photos, names):
-    """Model-labelled, by a detector that the service does not use: the set labels only the things that it asks about."""
+    """Model-labelled, by a detector that the service does not use. The set labels only what it asks about."""
     cache = OUT / "things.json"
     if not cache.exists():
         import transformers

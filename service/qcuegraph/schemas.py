@@ -211,12 +211,12 @@ class Usage(BaseModel):
 
 class Answer(BaseModel):
     answer: str | None = Field(description="Null where `note` says why there is none.", examples=["$1,284.50"])
-    note: str | None = None
-    citations: list[Citation]
+    note: str | None = Field(None, description="Set where the question needs more pages than were shown.")
+    citations: list[Citation] = []
     observation: Observation = Field(description="Of the first view, also when the reader was asked again.")
-    pages_shown: list[int]
-    escalated: bool
-    usage: Usage
+    pages_shown: list[int] = []
+    escalated: bool = False
+    usage: Usage = Usage()
 
 
 class Answers(BaseModel):

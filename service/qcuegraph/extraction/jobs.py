@@ -1,5 +1,6 @@
 """The work that extraction does for a document. It runs in a worker, or inline where there is no server."""
 
+import io
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -56,7 +57,10 @@ def read_pages(source: Source, extractor: Extractor, numbers: Sequence[int], thr
 
 
 def warm_up(extractor: Extractor) -> None:
-    _load_ocr(extractor).recogniser.read(np.zeros((48, 96), np.uint8))
+    """Reads a small blank page, which loads all that a real one needs."""
+    blank = io.BytesIO()
+    Image.new("L", (64, 64), 255).save(blank, "PNG")
+    read_pages(Source(blank.getvalue()), extractor, [1], 1)
 
 
 @cache

@@ -49,8 +49,9 @@ class Ocr:
         )
 
     def _read_lines(self, pixels: np.ndarray, quads: Floats, threads: int) -> list[Reading]:
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(lambda quad: self._read_line(pixels, quad), quads))
+        with ThreadPoolExecutor(threads) as pool:  # longest first, so that the threads finish together
+            reading = {at: pool.submit(self._read_line, pixels, quads[at]) for at in np.argsort(-sides(quads)[0])}
+        return [reading[at].result() for at in sorted(reading)]
 
     def _read_line(self, pixels: np.ndarray, quad: Floats) -> Reading:
         strip = _cut(pixels, quad)

@@ -15,6 +15,7 @@ from qcuegraph.pipeline.tasks import all_or_none
 from qcuegraph.reader.citations import Shown, cite, is_refusal, is_supported
 from qcuegraph.reader.upstream import Reply
 from qcuegraph.schemas import Answer, Citation, Options, Usage
+from qcuegraph.selection.scope import named_page
 from qcuegraph.views.draw import View
 
 QUESTIONS_AT_ONCE = 4
@@ -43,46 +44,52 @@ class Answerer:
         first = await self._observer.look(document, question, options)
         observation, usage = first.observation(), Usage()
 
-        async def look_at(numbers: Sequence[int], **changes: object) -> list[Look]:
-            changed = [options.model_copy(update={"page": number, **changes}) for number in numbers]
-            return [await self._observer.look(document, question, each) for each in changed]
-
-        if first.evidence.reason != "whole_document":
-            rivals = [number for number, chance in first.pages[1:MAX_PAGES] if chance >= RIVAL * first.pages[0][1]]
-            looks = _within_budget([first, *await look_at(rivals)], options)
-        else:
-            count = len(document.graph)
-            looks = await look_at(range(1, count + 1), view="full") if count <= MAX_WHOLE_PAGES else []
-            if len(_within_budget(looks, options)) < count:
-                note = (
-                    f"This question needs all {count} pages, more than one call can show. Ask page by page, "
-                    "with `page`."
-                )
-                return Answer(
-                    answer=None,
-                    note=note,
-                    citations=[],
-                    observation=observation,
-                    pages_shown=[],
-                    escalated=False,
-                    usage=usage,
-                )
-
+        looks, note = await self._pages_to_show(first, question, options)
+        if not looks:
+            return Answer(answer=None, note=note, observation=observation)
         answer, escalated = await self._read(looks, question, usage), False
         if options.escalate and _is_doubtful(answer, looks):
-            wider = _within_budget(await look_at([look.number for look in looks], view="full"), options)
+            wider = _within_budget(
+                await self._look_at(document, [look.number for look in looks], question, options, view="full"), options
+            )
             if all(look.plan.legible for look in wider) or not options.max_image_tokens:
                 answer, escalated, looks = await self._read(wider, question, usage), True, wider
         self._metrics.answers.labels(str(escalated).lower()).inc()
         self._metrics.count_tokens("answer", sum(look.page_tokens for look in looks), usage.image_tokens)
         return Answer(
             answer=answer,
+            note=note,
             citations=_citations(answer, looks),
             observation=observation,
             pages_shown=[look.number for look in looks],
             escalated=escalated,
             usage=usage,
         )
+
+    async def _pages_to_show(self, first: Look, question: str, options: Options) -> tuple[list[Look], str | None]:
+        """And a note, where the question may need more pages than one call can show."""
+        document, reason = first.document, first.evidence.reason
+        count = len(document.graph)
+        spans = (
+            len(first.pages) > 1
+            and reason in ("whole_document", "global_question")
+            and not named_page(first.question, count)
+        )
+        if spans and count <= MAX_WHOLE_PAGES:
+            every = await self._look_at(document, range(1, count + 1), question, options, view="full")
+            if len(_within_budget(every, options)) == count:
+                return every, None
+        if reason == "whole_document":
+            return [], f"This question needs all {count} pages, more than one call can show. Ask a `page` at a time."
+        rivals = [number for number, chance in first.pages[1:MAX_PAGES] if chance >= RIVAL * first.pages[0][1]]
+        looks = _within_budget([first, *await self._look_at(document, rivals, question, options)], options)
+        return looks, f"This answer is from `pages_shown` alone, not from all {count} pages." if spans else None
+
+    async def _look_at(
+        self, document: Document, numbers: Sequence[int], question: str, options: Options, **changes: object
+    ) -> list[Look]:
+        changed = [options.model_copy(update={"page": number, **changes}) for number in numbers]
+        return [await self._observer.look(document, question, each) for each in changed]
 
     async def _read(self, looks: list[Look], question: str, usage: Usage) -> str:
         views = [await self._renderer.render(look) for look in looks]

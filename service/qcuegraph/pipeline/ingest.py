@@ -128,7 +128,7 @@ class Ingest:
             task.cancel()
 
     async def _admit(self, key: Key, source: Source, pages: int, again: bool) -> bytes:
-        """Stores a file, if there is room to read it. Uploads that are being stored count, so a burst cannot overshoot."""
+        """Stores a file, if there is room to read it. Those being stored count, so a burst cannot overshoot."""
         ahead = len(self._admitting - {key})
         self._admitting.add(key)
         try:

@@ -62,7 +62,12 @@ class Observer:
                 whole_page(page, reason, evidence.scores, evidence.confidence and 1.0), branch=evidence.branch
             )
 
-        if options.branch == "visual" or (page.content == "photo" and options.branch == "auto"):
+        is_scene = page.content == "photo" and options.branch == "auto"
+        if is_scene and (written := visual.scene_text(page, question)):
+            evidence = written
+        elif options.branch == "visual" or (
+            is_scene and self._sight.installed and not visual.is_about_paperwork(question)
+        ):
             evidence = await self._in_picture(document, number, page, question, options)
         elif options.policy == "paper":
             evidence = self._paper(page, question, options)
@@ -90,13 +95,6 @@ class Observer:
     async def _in_picture(
         self, document: Document, number: int, page: Page, question: Question, options: Options
     ) -> Evidence:
-        if options.branch == "auto":
-            if written := visual.scene_text(page, question):
-                return written
-            if visual.is_about_paperwork(question) or not self._sight.installed:
-                return whole_page(
-                    page, "photo", np.zeros(len(page), np.float32), None if options.policy == "paper" else 1.0
-                )
         self._sight.require()
         targets = visual.targets(question, options.gate)
         detections = await self._sight.detect(document, number, targets) if targets else []

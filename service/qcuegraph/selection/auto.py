@@ -13,7 +13,7 @@ from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Edge
 from qcuegraph.graph.text import words
-from qcuegraph.selection.evidence import Evidence, Reason, Role, whole_page, with_companions
+from qcuegraph.selection.evidence import Evidence, Reason, Role, unfit_for_lines, whole_page, with_companions
 from qcuegraph.selection.question import Question
 from qcuegraph.selection.ranker import Ranker, Ranking
 from qcuegraph.selection.scope import scope_of
@@ -59,8 +59,7 @@ def select(
 ) -> Evidence:
     """`clarity` says how large evidence could be shown within a token budget; from 1, larger gains nothing."""
     if not len(page):
-        reason: Reason = "unreadable_text" if page.content == "unreadable" else "no_text"
-        return whole_page(page, reason, np.zeros(0, np.float32), 1.0)
+        return whole_page(page, unfit_for_lines(page) or "no_text", np.zeros(0, np.float32), 1.0)
     ranking = ranker.rank(page, question)
     groups = expand(page, ranking, likeliest(ranking, MASS if gated else UNGATED_MASS))
     if max_area is not None:
@@ -165,10 +164,8 @@ def _trimmed(window: Box, lines: Box, limit: float) -> Box:
 
 def gate(page: Page, question: Question, ranking: Ranking, evidence: Evidence) -> Reason | None:
     """Why the reader must get the full page, if it must."""
-    if page.content == "unreadable":
-        return "unreadable_text"
-    if page.content in ("chart", "photo"):
-        return page.content
+    if unfit := unfit_for_lines(page):
+        return unfit
     scope = scope_of(question)
     if scope == "global" or (scope == "count" and not _is_addressed_cell(page, ranking, evidence)):
         return "global_question"

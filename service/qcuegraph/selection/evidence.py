@@ -50,6 +50,12 @@ def whole_page(page: Page, reason: Reason, scores: Floats, confidence: float | N
     return Evidence(reason, page.frame.box, scores, confidence)
 
 
+def unfit_for_lines(page: Page) -> Reason | None:
+    """Why a page's lines do not speak for it, if they do not."""
+    reasons: dict[str, Reason] = {"unreadable": "unreadable_text", "photo": "photo", "chart": "chart"}
+    return reasons.get(page.content, None if len(page) else "no_text")
+
+
 def with_companions(page: Page, nodes: dict[int, Role]) -> list[int]:
     companions = page.companions
     return sorted({*nodes, *(piece for node in nodes for piece in companions.get(node, ()))})

@@ -10,7 +10,7 @@ from qcuegraph.graph import boxes
 from qcuegraph.graph.boxes import Box, Floats
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Edge
-from qcuegraph.selection.evidence import Evidence, Reason, Role, whole_page, with_companions
+from qcuegraph.selection.evidence import Evidence, Reason, Role, unfit_for_lines, whole_page, with_companions
 from qcuegraph.selection.question import Question
 
 K = 2
@@ -91,8 +91,8 @@ def compose(page: Page, regions: list[Region], padding: float, scores: Floats, r
 
 def gate(page: Page, lexical: Floats, gated: bool) -> Reason | None:
     """Why the reader must get the full page, if it must."""
-    if not len(page):
-        return "no_text" if page.content != "unreadable" else "unreadable_text"
-    if gated and page.content == "unreadable":
-        return "unreadable_text"
-    return "no_anchor" if gated and not lexical.any() else None
+    if not len(page) or (gated and page.content == "unreadable"):
+        return unfit_for_lines(page)
+    if gated and not lexical.any():
+        return "photo" if page.content == "photo" else "no_anchor"
+    return None
