@@ -3,16 +3,19 @@ import base64
 import gzip
 import hashlib
 import http.client
+import io
 import json
 import threading
 
 import aiohttp
 import anthropic
 import httpx2
+import numpy as np
 import openai
 import pytest
+from PIL import Image
 
-from tests.support.pages import NOTE, SAMPLE, pdf_of, unique_note
+from tests.support.pages import NOTE, SAMPLE, draw, pdf_of, saved, unique_note
 from tests.support.reader import as_url, chat, open_stream, replying
 from tests.support.servers import Server, eventually
 
@@ -70,6 +73,18 @@ def test_the_official_sdks_get_their_answers_from_a_view(server, reader, call, s
     assert ASKED.encode() in sent.body
     assert "callers" in sent.headers.get("authorization", sent.headers.get("x-api-key"))
     assert "own-secret" not in str(sent.headers)
+
+
+@pytest.mark.parametrize("skew", [0, 3])
+def test_the_view_is_the_one_that_render_gives(server, reader, skew):
+    page = saved(
+        draw([*NOTE, ("Ask for our catalogue.", 60, 1200)], (900, 1300)).rotate(
+            skew, Image.Resampling.BICUBIC, fillcolor=255
+        )
+    )
+    assert server.http.post(CHAT, json=chat(page)).headers["x-qcuegraph-action"] == "rewritten"
+    rendered = Image.open(io.BytesIO(server.post("/render", server.upload(page)).content))
+    assert np.abs(np.asarray(reader.received[0].images[0], int) - np.asarray(rendered)).max() < 8
 
 
 def test_unknown_fields_stay_a_uuid_goes_and_usage_is_the_readers(server, reader):

@@ -21,6 +21,7 @@ _SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0
 _BRANDS = (b"ftyphei", b"ftypmif1", b"ftypavi")
 _SUBFILE_TYPE, _IS_PREVIEW = 254, 1  # a TIFF tag, and its bit for a thumbnail
 _ORIENTATION = 274
+_PNG_ORIENTATIONS = (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp")
 MAX_PIXEL_ASPECT = 4.5  # a fax's coarsest mode is 408 by 98 dpi; more than that is a faulty header
 
 
@@ -28,7 +29,7 @@ class ImageFile:
     """A TIFF has a page for each full-size frame. Other formats show their first frame."""
 
     def __init__(self, data: bytes, max_pixels: int) -> None:
-        self._max_pixels = max_pixels
+        self._data, self._max_pixels = data, max_pixels
         with _decoding():
             try:
                 self._image = Image.open(io.BytesIO(data), formats=FORMATS)
@@ -44,15 +45,24 @@ class ImageFile:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def pixels(self, number: int) -> Image.Image:
-        """Page `number`, counted from 1, in mode L or RGB."""
+    def pixels(self, number: int, rows: int | None = None) -> Image.Image:
+        """Page `number`, counted from 1, in mode L or RGB. What lies below `rows` may be left undecoded."""
         with _decoding():
             self._image.seek(self._frames[number - 1])
             size = self._square_size()
+            if rows and rows < size[1] and size == self._image.size and self._is_plain_png():
+                self._image.tile = [self._image.tile[0]._replace(extents=(0, 0, size[0], rows))]
             turned = self._image.getexif().get(_ORIENTATION) in (5, 6, 7, 8)
             size = size[::-1] if turned and self._image.format != "TIFF" else size  # TIFF's is already turned
-            image = _flatten(ImageOps.exif_transpose(self._image))
+            ImageOps.exif_transpose(self._image, in_place=True)
+            image = _flatten(self._image)
             return image if size == image.size else image.resize(size, Image.Resampling.BICUBIC)
+
+    def _is_plain_png(self) -> bool:
+        """Stored top to bottom, with nothing that makes a row's look depend on the rest."""
+        image = self._image
+        plain = image.format == "PNG" and image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data
+        return plain and not image.info.get("interlace") and not any(mark in self._data for mark in _PNG_ORIENTATIONS)
 
     def _tiff_pages(self) -> list[int]:
         frames = []

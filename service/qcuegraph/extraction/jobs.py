@@ -35,10 +35,12 @@ def count_pages(source: Source, extractor: Extractor) -> int:
         return extractor.check_pages(len(pdf))
 
 
-def page_pixels(source: Source, extractor: Extractor, number: int, zoom: int = 1) -> Image.Image:
+def page_pixels(
+    source: Source, extractor: Extractor, number: int, zoom: int = 1, rows: int | None = None
+) -> Image.Image:
     """A PDF page is drawn at `zoom` times 200 dpi, if the pixel limit allows. An image has only its own size."""
     if not source.is_pdf:
-        return ImageFile(source.data, extractor.max_pixels).pixels(number)
+        return ImageFile(source.data, extractor.max_pixels).pixels(number, rows)
     with _open_pdf(source, extractor) as pdf, pdf.page(number) as page:
         return page.pixels(zoom if page.frame.area * zoom**2 <= extractor.max_pixels else 1)
 

@@ -1,6 +1,7 @@
 """Draws views on threads of its own, so that they never queue behind OCR or hold up the event loop."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -11,7 +12,7 @@ from PIL import Image
 from qcuegraph.errors import Busy
 from qcuegraph.extraction import jobs
 from qcuegraph.extraction.pool import WorkerPool
-from qcuegraph.extraction.source import Extractor
+from qcuegraph.extraction.source import Extractor, Source
 from qcuegraph.pipeline.documents import Document, Documents
 from qcuegraph.pipeline.look import Look
 from qcuegraph.pipeline.metrics import Metrics
@@ -32,17 +33,19 @@ class Renderer:
         self._waiting = 0
 
     async def render(self, look: Look) -> View:
-        document, frame = look.document, look.page.frame
-        zoom = look.plan.zoom if document.graph.vectors else 1
-        name = document.key, f"pixels:{zoom}", look.number
+        document = look.document
         async with self._turn():
+            if document.source and not document.uploaded:
+                return await self._run(self._render_once, document.source, look)
+            zoom = look.plan.zoom if document.graph.vectors else 1
+            name = document.key, f"pixels:{zoom}", look.number
             upright = self._documents.derived.get(name)
             if not isinstance(upright, Image.Image):
                 upright = await self.pixels(document, look.number, zoom)
-                upright = await self._run(draw.stand_upright, upright, frame) if frame.angle else upright
-                if document.uploaded:  # pixels are cached only where the store keeps the original too
-                    size = upright.width * upright.height * (1 if upright.mode == "L" else 4)
-                    self._documents.derived.put(name, upright, size)
+                upright = await self._run(draw.stand_upright, upright, look.page.frame)
+                self._documents.derived.put(
+                    name, upright, upright.width * upright.height * (1 if upright.mode == "L" else 4)
+                )
             return await self._run(draw.render, upright, look.page, look.plan)
 
     async def whole(self, document: Document, number: int) -> View:
@@ -55,6 +58,16 @@ class Renderer:
         source = document.source or await self._documents.original(document.key)
         run = self._aside.run if source.is_pdf else self._run
         return await run(jobs.page_pixels, source, self._extractor, number, zoom)
+
+    def _render_once(self, source: Source, look: Look) -> View:
+        """The sidecar's images are not kept, so no more of one is decoded and turned than its view needs."""
+        frame, rows = look.page.frame, None
+        if look.plan.kind == "packed" and abs(frame.angle) < 45:
+            rows = (
+                max(box[3] for box in look.regions) + 8 + round(frame.width * abs(math.sin(math.radians(frame.angle))))
+            )
+        pixels = jobs.page_pixels(source, self._extractor, look.number, rows=rows)
+        return draw.render(draw.stand_upright(pixels, frame, look.plan.sources), look.page, look.plan)
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:

@@ -1,6 +1,7 @@
 """A plan and a page's pixels to the image that the reader gets."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,17 +23,22 @@ class View:
     media_type: str
 
 
-def stand_upright(image: Image.Image, frame: Frame) -> Image.Image:
-    """`image` is the page at a whole multiple of the frame's size."""
+def stand_upright(image: Image.Image, frame: Frame, only: Sequence[Box] | None = None) -> Image.Image:
+    """`image` is the page at a whole multiple of the frame's size. `only` names the upright boxes that will be used."""
     if frame.angle in _QUARTER_TURNS:
         return image.transpose(_QUARTER_TURNS[int(frame.angle)])
     if not frame.angle:
         return image
     turned = Frame(*image.size, frame.angle)
-    to_page = np.linalg.inv(np.vstack([turned.to_upright, [0, 0, 1]]))[:2].ravel().tolist()
-    return image.transform(
-        turned.upright_size, Image.Transform.AFFINE, to_page, Image.Resampling.BICUBIC, fillcolor=_paper(image)
-    )
+    to_page = np.linalg.inv(np.vstack([turned.to_upright, [0, 0, 1]]))[:2]
+    upright, paper = Image.new(image.mode, turned.upright_size), _paper(image)
+    for x0, y0, x1, y1 in only or [(0, 0, *upright.size)]:
+        moved = np.column_stack([to_page[:, :2], to_page @ (x0, y0, 1)]).ravel().tolist()
+        part = image.transform(
+            (x1 - x0, y1 - y0), Image.Transform.AFFINE, moved, Image.Resampling.BICUBIC, fillcolor=paper
+        )
+        upright.paste(part, (x0, y0))
+    return upright
 
 
 def draw(upright: Image.Image, page: Page, plan: Plan) -> Image.Image:
