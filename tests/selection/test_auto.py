@@ -117,6 +117,15 @@ def test_unread_ink_beside_a_key_stays_in(ranker):
     assert [page.box_of[piece] for piece in evidence.pieces if piece >= len(page)] == [(360, 490, 700, 550)]
 
 
+def test_every_option_of_a_row_of_tick_boxes_is_shown(ranker):
+    options = ["Cheque", "Card", "Transfer", "Voucher"]
+    lines = [("Payment method:", 60, 500), *((text, 450 + 300 * at, 500) for at, text in enumerate(options)), *PROSE]
+    page = graph_of(lines, marks=[(405 + 300 * at, 503, 437 + 300 * at, 535) for at in range(4)])
+    evidence = auto.select(page, parse("What is the payment method?"), ranker)
+    assert set(options) <= {page.texts[node] for node in evidence.roles}
+    assert sum(piece >= len(page) for piece in evidence.pieces) == 4
+
+
 @given(st.floats(0.02, 0.6), st.sampled_from(["What is the date?", "Who is the treasurer?", "What did they note?"]))
 def test_max_area_caps_the_window(ranker, max_area, question):
     _, evidence = shown(ranker, LETTER, question, gated=False, max_area=max_area)

@@ -119,10 +119,15 @@ def test_the_token_cap_is_hard(name, budget, kind, nodes):
     try:
         plan = plan_view(page, choosing(page, nodes), kind, profile, budget, False)
     except InvalidRequest:
-        assert budget < profile.tokens(profile.min_side_px, profile.min_side_px)
+        assert budget < min(profile.tokens(profile.min_side_px * aspect, profile.min_side_px) for aspect in (1, 4))
     else:
         assert profile.tokens(*plan.size) == plan.tokens <= budget
         assert min(plan.size) >= 28
+
+
+def test_a_reader_that_enlarges_gets_its_cheapest_shape():
+    page = graph_of(TABLE)
+    assert plan_view(page, choosing(page, [0, 4, 8]), "packed", PROFILES.named("smolvlm"), None, False).tokens == 320
 
 
 def test_a_view_says_when_its_text_is_too_small():

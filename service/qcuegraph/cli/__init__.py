@@ -9,6 +9,7 @@ from qcuegraph.errors import QCueGraphError
 def main() -> None:
     # The matrices of a question are too small to gain from threads, which would spin on the OCR workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     from typer import Abort, TyperException
 
     from qcuegraph.cli.commands import app

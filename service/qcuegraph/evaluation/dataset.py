@@ -44,7 +44,7 @@ def load_examples(folder: Path, name: str = "questions.jsonl") -> list[Example]:
         except ValidationError as error:
             fault = error.errors()[0]
             raise InvalidRequest(
-                f"{path}, line {number}: {': '.join([*map(str, fault['loc']), fault['msg']])}"
+                f"{path}, line {number}: {': '.join([*map(str, fault['loc']), fault['msg']]).replace('line 1 ', '')}"
             ) from None
         if not (folder / "files" / example.file).is_file():
             raise InvalidRequest(f"{path}, line {number}: there is no {folder / 'files' / example.file}")

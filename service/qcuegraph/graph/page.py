@@ -1,5 +1,6 @@
 """One page's graph, and how it is built from what extraction found."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +18,7 @@ from qcuegraph.graph.traits import describe
 from qcuegraph.graph.vocabulary import Vocabulary, index_words
 
 Content = Literal["text", "chart", "photo", "unreadable"]
+_TICK_BOX = re.compile(r"[☐☑☒□■◻◼○●◯⊠⊗区口✓✔] ?[A-Za-z0-9]|[\[(] ?[xX✓]? ?[\])]")
 
 
 def _no_quads() -> Floats:
@@ -92,6 +94,18 @@ class Page:
         found = {node: list(cluster) for cluster in members.values() for node in cluster}
         for node, mark in self.beside.tolist():
             found.setdefault(node, []).append(mark)
+        return found
+
+    @cached_property
+    def options(self) -> set[int]:
+        """The lines that have a tick box: read as a character, or a small mark just before them."""
+        found = {node for node, text in enumerate(self.texts) if _TICK_BOX.match(text)}
+        for node, mark in self.beside.tolist():
+            (x0, y0, _, y1), (left, top, right, bottom) = self.upright_of[node], self.upright_of[mark]
+            height = y1 - y0
+            is_small = max(right - left, bottom - top) < 1.8 * height
+            if is_small and top < (y0 + y1) / 2 < bottom and -height / 2 < x0 - right < 1.5 * height:
+                found.add(node)
         return found
 
     def neighbour(self, node: int, edge: int) -> int | None:

@@ -104,6 +104,7 @@ def expand(page: Page, ranking: Ranking, nodes: list[int]) -> list[Group]:
                 context.append(edges[Edge.LEFT])
             if masks[node] and not is_cell:  # it may be the key, with its value beside it
                 context.append(edges[Edge.RIGHT])
+            context += _choices(page, node)
         matched = masks[node]
         for row in _KEYS:
             if masks[edges[row]] & ~matched:
@@ -111,6 +112,15 @@ def expand(page: Page, ranking: Ranking, nodes: list[int]) -> list[Group]:
                 context.append(edges[row])
         groups.append(Group(node, [other for other in context if other != none]))
     return groups
+
+
+def _choices(page: Page, node: int) -> list[int]:
+    """Every option in a run of tick boxes at or beside a line, since the ticked one is not the one that matches."""
+    found = [node]
+    for line in found if page.options else ():
+        beside = (page.neighbour(line, edge) for edge in (Edge.RIGHT, Edge.BELOW, Edge.LEFT, Edge.ABOVE))
+        found += [other for other in beside if other in page.options and other not in found and len(found) < MAX_LINES]
+    return found[1:] if len(found) > 2 or node in page.options else []
 
 
 def within_area(page: Page, ranking: Ranking, groups: list[Group], max_area: float) -> list[Group]:

@@ -12,6 +12,7 @@ from qcuegraph.selection.evidence import Evidence
 from qcuegraph.views.packing import pack
 from qcuegraph.views.profiles import Profile
 
+Size = tuple[int, int]
 ViewKind = Literal["window", "packed", "full"]
 
 MAX_ZOOM = 3  # times 200 dpi at which a PDF's small print is drawn
@@ -36,9 +37,9 @@ class Plan:
     pieces: list[int]
     sources: list[Box]
     targets: list[tuple[int, int]]
-    sheet: tuple[int, int]
-    drawn: tuple[int, int]
-    size: tuple[int, int]
+    sheet: Size
+    drawn: Size
+    size: Size
     tokens: int
     legible: bool
     scale: float  # of the page's pixels, as the reader sees them
@@ -70,17 +71,38 @@ def plan_view(
         wanted = needed = min(text_px / shown[len(shown) // 4], MAX_ZOOM if vectors else 1)
         if kind == "full" and (page.content == "chart" or page.pictured > MIN_PICTURED):
             wanted = max(wanted, min(1, PICTURED_PX / max(sheet)))
-    drawn, size, tokens = _fit(sheet, wanted, profile, budget, fill=kind != "full")
+    if profile.enlarges:
+        drawn, size, tokens = _fit_shape(sheet, wanted, profile, budget)
+    else:
+        drawn, size, tokens = _fit(sheet, wanted, profile, budget, fill=kind != "full")
     scale = drawn[0] / sheet[0] * profile.kept_scale(*size)
     return Plan(kind, evidence.pieces, sources, targets, sheet, drawn, size, tokens, scale >= LEGIBLE * needed, scale)
 
 
-def _fit(
-    sheet: tuple[int, int], wanted: float, profile: Profile, budget: int | None, fill: bool
-) -> tuple[tuple[int, int], tuple[int, int], int]:
+def _fit_shape(sheet: Size, wanted: float, profile: Profile, budget: int | None) -> tuple[Size, Size, int]:
+    """A reader that enlarges every image charges for shape alone. The flattest canvas that is legible costs least."""
+    long, cell = profile.max_long_px, profile.cell_px
+    canvases = [size for short in range(cell, long + 1, cell) for size in ((long, short), (short, long))]
+    _check_budget(profile.tokens(*canvases[0]), budget, profile)
+    scales = {
+        size: min(size[0] / sheet[0], size[1] / sheet[1], MAX_FILL * wanted)
+        for size in canvases
+        if budget is None or profile.tokens(*size) <= budget
+    }
+    size = max(scales, key=lambda each: min(scales[each], wanted))
+    return (max(1, round(sheet[0] * scales[size])), max(1, round(sheet[1] * scales[size]))), size, profile.tokens(*size)
+
+
+def _check_budget(least: int, budget: int | None, profile: Profile) -> None:
+    if budget is not None and least > budget:
+        raise InvalidRequest(f"max_image_tokens: under {profile.name}, a view costs at least {least} tokens.")
+
+
+def _fit(sheet: Size, wanted: float, profile: Profile, budget: int | None, fill: bool) -> tuple[Size, Size, int]:
+    """The size to draw at, the canvas, and its cost."""
     width, height = sheet
 
-    def sizes(scale: float) -> tuple[tuple[int, int], tuple[int, int]]:
+    def sizes(scale: float) -> tuple[Size, Size]:
         across, down = max(1, round(width * scale)), max(1, round(height * scale))
         least = max(profile.min_side_px, max(across, down) // MAX_ASPECT)
         return (across, down), (max(across, least), max(down, least))
@@ -97,8 +119,7 @@ def _fit(
         steps = bisect_left(range(1, _STEPS), True, key=lambda step: cost(scale * step / _STEPS) > budget)
         scale *= max(1, steps) / _STEPS
         tokens = cost(scale)
-        if tokens > budget:
-            raise InvalidRequest(f"max_image_tokens: under {profile.name}, this view costs at least {tokens} tokens.")
+        _check_budget(tokens, budget, profile)
     drawn, size = sizes(scale)
     if not fill:
         return drawn, size, tokens
