@@ -18,7 +18,7 @@ ViewKind = Literal["window", "packed", "full"]
 MAX_ZOOM = 3  # times 200 dpi at which a PDF's small print is drawn
 MAX_STRETCH = 2.0  # of one axis over the other, for a reader that stretches images anyway
 MAX_FILL = 3.0  # times its legible size to which text is enlarged where that is free
-TILE_PX, SNAP = 256, 0.85  # where cells are this large, a view shrinks this far to save a row or column of them
+TILE_PX, SNAP = 256, 0.85  # where cells are this large, a full view shrinks this far to save a row or column
 MAX_ASPECT = 100  # some readers refuse a thinner image
 MAX_VIEW_PIXELS = 25_000_000
 LEGIBLE = 0.75  # share of the profile's text height below which a view is said to be too small to read
@@ -113,7 +113,7 @@ def _fit(sheet: Size, wanted: float, profile: Profile, budget: int | None, fill:
     scale = min(wanted, math.sqrt(MAX_VIEW_PIXELS / (width * height)))
     scale *= min(1, profile.kept_scale(width * scale, height * scale))
     tokens = cost(scale)
-    if profile.cell_px >= TILE_PX and (trimmed := cost(SNAP * scale)) < tokens and (fill or wanted < 1):
+    if not fill and wanted < 1 and profile.cell_px >= TILE_PX and (trimmed := cost(SNAP * scale)) < tokens:
         budget = min(budget or trimmed, trimmed)
     if budget is not None and tokens > budget:
         steps = bisect_left(range(1, _STEPS), True, key=lambda step: cost(scale * step / _STEPS) > budget)
