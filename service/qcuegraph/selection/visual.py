@@ -32,11 +32,16 @@ _WHOLE_SCENE = any_of(r"""
     (?:kind|type) of (?:room|place)|why|nor?t?|without|(?:can|do|should) (?:i|we|you)|used (?:for|to|in)
     ^(?:is|are) there\b
 """)
-_BREAK = any_of(r"""
-    left|right|above|below|under\w*|over|beneath|behind|front|beside|next|near|closer?|far|farther|between|than|and|or
+_RELATIONS = r"left|right|above|below|under\w*|over|beneath|behind|front|beside|next|near|closer?|far|farther|between"
+_RELATION = any_of(_RELATIONS)
+_BREAK = any_of(
+    _RELATIONS,
+    r"""
+    than|and|or
     is|are|was|were|does|do|has|have|of|to|in|on|at|by|with|from|that|which|who|what|where|how|wearing|holding|carrying
     (?<=.)[,?.;:]
-""")
+""",
+)
 _NOT_THINGS = STOP_WORDS | frozenset(
     "color colour material shape size kind type side hand top bottom middle center centre picture photo photograph "
     "made doing located position positioned say read relative visible look like only big small tall brand "
@@ -46,7 +51,7 @@ _PAPERWORK = sum(
     1 << Cue[name]
     for name in "DATE YEAR DUE TOTAL TAX MONEY PERCENT TITLE SUBJECT PAGE_NUMBER FAX ADDRESS ORGANISATION".split()
 )
-_WRITING = re.compile(r"\b(?:says?|written|read|text|words?|printed|name|number|price|brand|label|sign)\b")
+_WRITING = re.compile(r"\b(?:says?|written|read|text|words?|printed|name|number|price|brand)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +124,8 @@ def select(
 
 def scene_text(page: Page, question: Question) -> Evidence | None:
     """Where a question about writing names words that stand in a photograph: those lines, and what bears them."""
-    if not _WRITING.search(question.folded) or _WHOLE_SCENE.search(question.folded) or not len(page):
+    text = question.folded
+    if not _WRITING.search(text) or _WHOLE_SCENE.search(text) or _RELATION.search(text) or not len(page):
         return None
     lines = paper.select(page, question)
     if lines.is_full:
