@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -12,18 +12,16 @@ from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Edge
-from qcuegraph.graph.text import words
 from qcuegraph.selection.evidence import Evidence, Reason, Role, unfit_for_lines, whole_page, with_companions
+from qcuegraph.selection.gate import MIN_CONFIDENCE, gate
 from qcuegraph.selection.question import Question
 from qcuegraph.selection.ranker import Ranker, Ranking
-from qcuegraph.selection.scope import scope_of
 
 # Lines are taken, best first, until this share of the probability is shown. More costs tokens and distracts a reader.
 MASS, UNGATED_MASS = 0.88, 0.8
 MAX_LINES = 40
 MIN_CHANCE = 0.002
 LIKELY = 0.08  # from this chance a line brings the rest of its sentence, and its whole key
-MIN_CONFIDENCE = 0.85
 # Under a budget, fewer lines are shown larger. A reader's accuracy goes about as this power of the text's size.
 FEWER, CLARITY_POWER = (9, 5, 3, 2, 1), 0.8
 PADDING = 0.5  # text heights around the window
@@ -36,8 +34,6 @@ _KEYS = [
     for row in range(edge.rows.start, edge.rows.stop)
 ] + [Edge.ABOVE, Edge.RIGHT, Edge.BELOW]
 _VALUE = bits(Kind.NUMERIC)
-_AND = frozenset(["and", "und", "et"])
-_ENGLISH = frozenset(["the", "of"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +72,7 @@ def select(
             break
         if (worth := confidence * min(1, clarity(fewer)) ** CLARITY_POWER) > most:
             best, most = fewer, worth
-    return best
+    return replace(best, reason="token_budget") if gated and (best.confidence or 0) < MIN_CONFIDENCE else best
 
 
 def likeliest(ranking: Ranking, mass: float) -> list[int]:
@@ -170,42 +166,3 @@ def _trimmed(window: Box, lines: Box, limit: float) -> Box:
         if boxes.area((x0, y0, x1, y1)) <= limit:
             return x0, y0, x1, y1
     return lines
-
-
-def gate(page: Page, question: Question, ranking: Ranking, evidence: Evidence) -> Reason | None:
-    """Why the reader must get the full page, if it must."""
-    if unfit := unfit_for_lines(page):
-        return unfit
-    scope = scope_of(question)
-    if scope == "global" or (scope == "count" and not _is_addressed_cell(page, ranking, evidence)):
-        return "global_question"
-    if _asks_for_two(page, question, evidence):
-        return "global_question"
-    if not ranking.features.anchored and not ranking.features.typed:
-        return "no_anchor"
-    if scope == "bare" and ranking.features.found < 1 and _ENGLISH.isdisjoint(question.words):
-        return "unrecognised_question"
-    return "low_confidence" if (evidence.confidence or 0) < MIN_CONFIDENCE else None
-
-
-def _is_addressed_cell(page: Page, ranking: Ranking, evidence: Evidence) -> bool:
-    """Whether the best line is a number whose column and row the question names, and every such row is shown."""
-    best, masks = next(iter(evidence.roles)), ranking.features.spelled.tolist()
-    edges = page.edges[:, best].tolist()
-    column = 0
-    for node in edges[Edge.LABEL : Edge.NEAR]:
-        column |= masks[node]
-    row = masks[edges[Edge.ROW_START]] & ~column
-    if not (page.kinds[best] & _VALUE and column and row):
-        return False
-    named = (node for node, mask in enumerate(masks[:-1]) if mask & row == row)
-    return all(node in evidence.roles or page.neighbour(node, Edge.RIGHT) is None for node in named)
-
-
-def _asks_for_two(page: Page, question: Question, evidence: Evidence) -> bool:
-    """ "The date and total" are two things. "Research and development" is one, since the page prints it so."""
-    asked = question.words
-    pairs = [{asked[at - 1], asked[at + 1]} for at in range(1, len(asked) - 1) if asked[at] in _AND]
-    runs = ((node, page.neighbour(node, Edge.NEXT) or node) for node in evidence.roles if pairs)
-    lines = [set(words(f"{page.texts[node]} {page.texts[after]}")) for node, after in runs]
-    return any(not any(pair <= line for line in lines) for pair in pairs)
