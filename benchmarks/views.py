@@ -40,7 +40,7 @@ def run(data):
                     first = timed("/render", {query["document"]: query for query in queries}.values())
                     yield (
                         f"`/render`, {name}, {store} store",
-                        f"{timed('/render', queries * 3)}; a page's first, {first}",
+                        f"{timed('/render', [query for query in queries for _ in range(3)])}; a page's first, {first}",
                         peer,
                     )
                 sample = server.upload(SAMPLE.read_bytes())

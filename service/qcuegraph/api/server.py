@@ -58,6 +58,7 @@ async def _serve(settings: Settings, listener: socket.socket, as_worker: bool) -
         server = uvicorn.Server(config)
         for stop in signal.SIGINT, signal.SIGTERM:  # uvicorn raises the signal again when it is done
             signal.signal(stop, lambda *_: None)
+        gc.set_threshold(10_000)
         gc.freeze()  # what start-up made is never garbage, and scanning it would stall requests
         serving = asyncio.create_task(server.serve([listener]))
         await warming
