@@ -54,7 +54,9 @@ async def measure(data):
                 if find_question([case.example.question], [])
             ]
             sure = [(case, look) for case, look in looks if bench.service.rewriter.is_sure(look)]
-            lost = sum(not covers(look.regions, case.example.places) for case, look in sure)
+            missed = [(case, look) for case, look in sure if not covers(look.regions, case.example.places)]
+            loose = sum(not covers(look.page.box_of, case.example.places) for case, look in missed)
+            lost = f"{len(missed)} ({loose} that all the page's lines would not cover)"
             saved = 1 - sum(look.plan.tokens for _, look in sure) / sum(look.page_tokens for _, look in sure)
             rows.append(
                 (

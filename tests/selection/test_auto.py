@@ -117,6 +117,17 @@ def test_unread_ink_beside_a_key_stays_in(ranker):
     assert [page.box_of[piece] for piece in evidence.pieces if piece >= len(page)] == [(360, 490, 700, 550)]
 
 
+def test_a_value_that_runs_over_lines_is_shown_whole(ranker):
+    value = ["Unit 4", "Quayside Park", "Eastport Road", "Lowtown", "Upper Province"]
+    lines = [("Ship to:", 100, 300), *((text, 400, 300 + 60 * at) for at, text in enumerate(value))]
+    texts, _ = shown(ranker, [*lines, ("Carrier:", 100, 600), ("Pelican", 400, 600), *PROSE], "Where does it ship to?")
+    assert set(value) <= set(texts)
+
+
+def test_a_key_that_is_a_stop_word_is_not_guessed_at(ranker):
+    assert shown(ranker, [("FROM: K. SAMPLE", 100, 100), *NOTE[1:]], 'What is the value for "FROM"?')[1].is_full
+
+
 def test_every_option_of_a_row_of_tick_boxes_is_shown(ranker):
     options = ["Cheque", "Card", "Transfer", "Voucher"]
     lines = [("Payment method:", 60, 500), *((text, 450 + 300 * at, 500) for at, text in enumerate(options)), *PROSE]

@@ -24,6 +24,7 @@ MIN_CHANCE = 0.002
 LIKELY = 0.08  # from this chance a line brings the rest of its sentence, and its whole key
 # Under a budget, fewer lines are shown larger. A reader's accuracy goes about as this power of the text's size.
 FEWER, CLARITY_POWER = (9, 5, 3, 2, 1), 0.8
+MAX_FIELD_LINES, FIELD_GAP = 14, 1.2  # of a value that runs over lines, and the text heights that end it
 PADDING = 0.5  # text heights around the window
 # Confidence is a logistic function of the log odds of the probability shown.
 SLOPE, INTERCEPT = 1.0, 1.0
@@ -34,6 +35,7 @@ _KEYS = [
     for row in range(edge.rows.start, edge.rows.stop)
 ] + [Edge.ABOVE, Edge.RIGHT, Edge.BELOW]
 _VALUE = bits(Kind.NUMERIC)
+_KEYED = bits(Kind.KEY, Kind.KEY_AND_VALUE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +102,7 @@ def expand(page: Page, ranking: Ranking, nodes: list[int]) -> list[Group]:
                 context.append(edges[Edge.LEFT])
             if masks[node] and not is_cell:  # it may be the key, with its value beside it
                 context.append(edges[Edge.RIGHT])
-            context += _choices(page, node)
+            context += _choices(page, node) + _rest_of_field(page, ranking, node)
         matched = masks[node]
         for row in _KEYS:
             if masks[edges[row]] & ~matched:
@@ -108,6 +110,24 @@ def expand(page: Page, ranking: Ranking, nodes: list[int]) -> list[Group]:
                 context.append(edges[row])
         groups.append(Group(node, [other for other in context if other != none]))
     return groups
+
+
+def _rest_of_field(page: Page, ranking: Ranking, node: int) -> list[int]:
+    """A value that a matched key introduces runs down to the next key or gap, however many lines that is."""
+    kinds, masks = ranking.layout.kinds, ranking.features.masks
+    keys = (node, page.edges.item(Edge.LEFT, node), page.edges.item(Edge.ABOVE, node))
+    if not any(masks[key] and kinds[key] & _KEYED for key in keys):
+        return []
+    lines = [node]
+    while len(lines) < MAX_FIELD_LINES and (below := page.neighbour(lines[-1], Edge.BELOW)) is not None:
+        gap = page.upright_of[below][1] - page.upright_of[lines[-1]][3]
+        if (
+            gap > FIELD_GAP * page.letter_heights[below]
+            or (kinds[below] | kinds[page.edges[Edge.LEFT, below]]) & _KEYED
+        ):
+            break
+        lines.append(below)
+    return lines[1:]
 
 
 def _choices(page: Page, node: int) -> list[int]:

@@ -5,7 +5,7 @@ from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Edge
 from qcuegraph.graph.text import words
 from qcuegraph.selection.evidence import Evidence, Reason, unfit_for_lines
-from qcuegraph.selection.question import Question
+from qcuegraph.selection.question import STOP_WORDS, Question
 from qcuegraph.selection.ranker import Ranking
 from qcuegraph.selection.scope import scope_of
 
@@ -25,6 +25,8 @@ def gate(page: Page, question: Question, ranking: Ranking, evidence: Evidence) -
         return "global_question"
     if not ranking.features.anchored and not ranking.features.typed:
         return "no_anchor"
+    if question.quoted and question.quoted <= STOP_WORDS:  # a key such as "To", which the ranker does not see
+        return "low_confidence"
     if scope == "bare" and ranking.features.found < 1 and _ENGLISH.isdisjoint(question.words):
         return "unrecognised_question"
     return "low_confidence" if (evidence.confidence or 0) < MIN_CONFIDENCE else None
