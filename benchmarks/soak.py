@@ -18,9 +18,7 @@ def run(_):
             page = draw(lines, [side + choose.randrange(200) for side in size])
             assert server.post("/render", server.upload(saved(page, "JPEG")), "What is the invoice number?").is_success
 
-        memory = []
         for start in range(0, 2000, 250):
             with ThreadPoolExecutor(4) as pool:
                 list(pool.map(use, range(start, start + 250)))
-            memory.append(f"{resident_mb(server):.0f}")
-    yield "MB of the whole service after each 250 pages, up to 2,000", ", ".join(memory), ""
+            yield f"memory of the whole service after {start + 250} pages", f"{resident_mb(server):.0f} MB", ""
