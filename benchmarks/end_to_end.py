@@ -11,7 +11,7 @@ import time
 from PIL import Image
 
 from benchmarks.timing import Connection, files_of, questions_of
-from qcuegraph.evaluation.metrics import anls, estimate
+from qcuegraph.evaluation.measures import anls, estimate
 from tests.support.pages import saved
 from tests.support.reader import chat
 from tests.support.servers import Server

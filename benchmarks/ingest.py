@@ -5,7 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.timing import files_of, ms, questions_of, resident_mb, times
-from qcuegraph.evaluation.metrics import holds_answer
+from qcuegraph.evaluation.measures import holds_answer
 from qcuegraph.graph.text import words
 from tests.support.servers import Server
 

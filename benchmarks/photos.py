@@ -11,12 +11,12 @@ from collections import Counter
 
 from PIL import Image
 
-from benchmarks.selection import OUT, covered
+from benchmarks.selection import OUT, coverage_at_area, window
 from benchmarks.timing import median, ms
 from qcuegraph.evaluation import controls
-from qcuegraph.evaluation.bench import open_bench, showing
 from qcuegraph.evaluation.dataset import load_examples
-from qcuegraph.evaluation.metrics import anls
+from qcuegraph.evaluation.harness import open_harness, with_selection
+from qcuegraph.evaluation.measures import anls
 from qcuegraph.graph import boxes
 from qcuegraph.graph.objects import encode_objects
 
@@ -61,49 +61,48 @@ def make_mosaics(photos, folder):
     (folder / "questions.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
 
-async def coverage(bench, name, cases):
-    looks = [await bench.look(case) for case in cases]
+async def coverage(harness, name, cases):
+    observations = [await harness.look(case) for case in cases]
     shuffled = [
-        await bench.look(case, random.Random(at).choice(cases).example.question, gate=False, branch="visual")
+        await harness.look(case, random.Random(at).choice(cases).example.question, gate=False, branch="visual")
         for at, case in enumerate(cases)
     ]
-    ungated = [await bench.look(case, gate=False, branch="visual") for case in cases]
-    paper = [await bench.look(case, policy="paper", gate=False, branch="visual") for case in cases]
-
-    def window(look):
-        return [look.evidence.box]
+    ungated = [await harness.look(case, gate=False, branch="visual") for case in cases]
+    paper = [await harness.look(case, policy="paper", gate=False, branch="visual") for case in cases]
 
     peers = {
-        "no gate": covered(ungated, cases, window),
-        "paper top 2": covered(paper, cases, window),
-        "shuffled": covered(shuffled, cases, window),
-        "anti-region": covered(ungated, cases, lambda look: [controls.anti_region(look).box]),
-        "centre": covered(ungated, cases, lambda look: [controls.centre(look).box]),
+        "no gate": coverage_at_area(ungated, cases, window),
+        "paper top 2": coverage_at_area(paper, cases, window),
+        "shuffled": coverage_at_area(shuffled, cases, window),
+        "anti-region": coverage_at_area(ungated, cases, lambda seen: [controls.anti_region(seen).evidence.box]),
+        "centre": coverage_at_area(ungated, cases, lambda seen: [controls.centre(seen).evidence.box]),
     }
-    full = sum(look.evidence.is_full for look in looks)
+    full = sum(seen.selection.is_whole_page for seen in observations)
     return (
         f"target in `box` at area, {len(cases)} questions on {name}",
-        f"{covered(looks, cases, window)}, {full} full views",
+        f"{coverage_at_area(observations, cases, window)}, {full} full views",
         "; ".join(map(" ".join, peers.items())),
     )
 
 
-async def agreement(bench, cases):
+async def agreement(harness, cases):
     scores = Counter()
     for case in cases:
         question = case.example.question.replace("Where is the", "What color is the")
-        ours, shrunken = [await bench.look(case, question, max_image_tokens=64, view=view) for view in ("auto", "full")]
-        focused = await bench.look(case, question, gate=False, branch="visual")
+        ours, shrunken = [
+            await harness.look(case, question, max_image_tokens=64, view=view) for view in ("auto", "full")
+        ]
+        focused = await harness.look(case, question, gate=False, branch="visual")
         target = tuple(map(round, case.example.places[0][0]))
         margin = max(24, (target[2] - target[0]) // 4)
-        truth = await bench.read(
-            showing(
+        truth = await harness.answer_from(
+            with_selection(
                 focused, controls.window(focused, boxes.pad(target, margin, margin, 3 * CELL, 3 * CELL)), "window", 64
             ),
             question,
         )
-        for name, look in ("ours", ours), ("shrunken", shrunken):
-            scores[name] += anls(await bench.read(look, question), [truth]) / len(cases)
+        for name, seen in ("ours", ours), ("shrunken", shrunken):
+            scores[name] += anls(await harness.answer_from(seen, question), [truth]) / len(cases)
     return (
         f"agreement with the true crop's answer, {len(cases)} colour questions, 64 tokens",
         f"{scores['ours']:.3f}",
@@ -111,11 +110,11 @@ async def agreement(bench, cases):
     )
 
 
-async def further_question(bench, case):
+async def further_question(harness, case):
     import torch
     import transformers
 
-    name, image = bench.service.settings.vision_model, await bench.service.renderer.pixels(case.document, 1)
+    name, image = harness.service.settings.vision_model, await harness.service.renderer.pixels(case.document, 1)
     model, processor = (
         transformers.OwlViTForObjectDetection.from_pretrained(name),
         transformers.AutoProcessor.from_pretrained(name),
@@ -125,7 +124,7 @@ async def further_question(bench, case):
     taken = []
     for thing in "walrus kettle ladder violin tractor lantern anchor".split() * 2:
         start = time.perf_counter()
-        await bench.look(case, f"Where is the {thing}?")
+        await harness.look(case, f"Where is the {thing}?")
         taken.append(time.perf_counter() - start)
     new, known = sorted(taken[:7])[3], sorted(taken[7:])[3]
     return (
@@ -137,10 +136,10 @@ async def further_question(bench, case):
 
 async def measure(data):
     make_mosaics(data / "photos", OUT / "mosaics")
-    async with open_bench(OUT) as bench:
-        mosaics = await bench.cases(OUT / "mosaics")
+    async with open_harness(OUT) as harness:
+        mosaics = await harness.cases(OUT / "mosaics")
         start = time.perf_counter()
-        size = len(encode_objects(await bench.service.sight.objects(mosaics[0].document, 1)))
+        size = len(encode_objects(await harness.service.detector.objects(mosaics[0].document, 1)))
         rows = [
             (
                 "a mosaic's detector pass, models loading",
@@ -148,10 +147,10 @@ async def measure(data):
                 "",
             )
         ]
-        rows += [await coverage(bench, "mosaics", mosaics), await further_question(bench, mosaics[-1])]
-        if bench.has_reader:
-            rows.append(await agreement(bench, random.Random(0).sample(mosaics, min(60, len(mosaics)))))
-        rows.append(await coverage(bench, "photos as they are", await bench.cases(data / "photos")))
+        rows += [await coverage(harness, "mosaics", mosaics), await further_question(harness, mosaics[-1])]
+        if harness.has_reader:
+            rows.append(await agreement(harness, random.Random(0).sample(mosaics, min(60, len(mosaics)))))
+        rows.append(await coverage(harness, "photos as they are", await harness.cases(data / "photos")))
     return rows
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from qcuegraph.api.app import create_app
-from qcuegraph.pipeline.service import Service
+from qcuegraph.service import Service
 from qcuegraph.settings import Settings
 
 if __name__ == "__main__":

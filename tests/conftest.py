@@ -1,10 +1,11 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from qcuegraph.weights import load_ranker
+from qcuegraph.pipeline.weights import load_ranker
 from tests.support.pages import SAMPLE
 from tests.support.reader import ScriptedReader
 from tests.support.servers import RedisServer, Server
@@ -13,6 +14,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("QCUEGRAPH_")]:
     del os.environ[name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Keeps the quick run quick: only a test that is marked `slow` may start a process."""
+
+    def refuse(*_, **__):
+        pytest.fail("This test starts a process. Mark it with pytest.mark.slow.")
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("slow"):
+            patch.setattr(subprocess.Popen, "__init__", refuse)
+        return (yield)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,8 @@ from PIL import Image
 from tests.support.pages import NOTE, SAMPLE, TABLE, pdf_of
 from tests.support.servers import command
 
+pytestmark = pytest.mark.slow
+
 ASKED = "What is the balance due?"
 
 
@@ -14,8 +16,8 @@ def test_observe_prints_what_the_route_would_and_saves_images(server, sample, tm
     run = command("observe", SAMPLE, ASKED, "--json", "--save", "view.png", "--overlay", "page.jpg", cwd=tmp_path)
     found = json.loads(run.stdout)
     assert found == server.observe(sample)
-    view, overlay = Image.open(tmp_path / "view.png"), Image.open(tmp_path / "page.jpg")
-    assert (view.format, view.width, overlay.size, run.stderr) == ("PNG", found["view"]["width"], (1700, 2200), "")
+    with Image.open(tmp_path / "view.png") as view, Image.open(tmp_path / "page.jpg") as overlay:
+        assert (view.format, view.width, overlay.size, run.stderr) == ("PNG", found["view"]["width"], (1700, 2200), "")
 
 
 def test_ask_answers_through_a_reader_or_a_service(server, reader, tmp_path):

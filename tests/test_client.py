@@ -11,6 +11,8 @@ from tests.support.pages import NOTE, TABLE, pdf_of, unique_note
 from tests.support.reader import replying
 from tests.support.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 ASKED = "What is the balance due?"
 
 

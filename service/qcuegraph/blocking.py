@@ -35,6 +35,8 @@ class Blocking(Generic[Inner]):
 def blocking(
     method: Callable[Concatenate[Any, Parameters], Coroutine[Any, Any, Result]],
 ) -> Callable[Concatenate[Any, Parameters], Result]:
+    """An async method of the inner class as a plain method of a `Blocking`, with the same signature."""
+
     def call(self: Blocking[Any], /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
         result: Result = self._portal.call(functools.partial(method, self._inner, *args, **kwargs))
         return result

@@ -9,6 +9,7 @@ import hashlib
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -31,14 +32,20 @@ from qcuegraph.schemas import (
 )
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-POLL_S = (0.02, 0.5)  # the first and the longest pause while a document is read
-MAX_HASHES = 1024
+FIRST_POLL_S, LONGEST_POLL_S = 0.02, 0.5  # pauses while a document is read
+POLL_GROWTH = 1.3
+MIN_RETRY_S, DEFAULT_RETRY_S = 0.1, 2  # pauses before a busy service is tried again
+MAX_HASHES = 1024  # of files, that are remembered
+
+_TRY_AGAIN = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 
 File = str | os.PathLike[str] | bytes | DocumentStatus
 """A path, a file's bytes, or what `upload` returned."""
 
 
 class AsyncClient:
+    """Talks to a running service. A file is uploaded only when the service lacks it or has let it expire."""
+
     def __init__(
         self, url: str | None = None, api_key: str | None = None, *, timeout_s: float = 300, patience_s: float = 60
     ) -> None:
@@ -69,34 +76,39 @@ class AsyncClient:
                 status = await self.status(file)
         if status is None or status.status == "failed":
             status = await self._send(file, lines)
-        pause = POLL_S[0]
+        pause = FIRST_POLL_S
         while status.status == "processing":
             if progress:
                 progress(status)
             await asyncio.sleep(pause)
-            pause, status = min(1.3 * pause, POLL_S[1]), await self.status(status)
+            pause = min(POLL_GROWTH * pause, LONGEST_POLL_S)
+            status = await self.status(status)
         if status.error:
             raise from_code(status.error.code, status.error.detail)
         return status
 
     async def status(self, file: File) -> DocumentStatus:
-        return DocumentStatus.model_validate_json(
-            (await self._call("GET", f"/documents/{await self._id(file)}")).content
-        )
+        """How far the service has got with a file. Raises DocumentNotFound if it does not have it."""
+        reply = await self._call("GET", f"/documents/{await self._id(file)}")
+        return DocumentStatus.model_validate_json(reply.content)
 
     async def delete(self, file: File) -> None:
+        """Removes the file from the service, with all that was made from it."""
         await self._call("DELETE", f"/documents/{await self._id(file)}")
 
     async def page(self, file: File, number: int = 1) -> PageGraph:
+        """A page's nodes and edges. Pages count from 1."""
         path = f"/documents/{await self._id(file)}/pages/{number}"
-        return PageGraph.model_validate_json(await self._about(file, "GET", path))
+        return PageGraph.model_validate_json(await self._call_or_upload(file, "GET", path))
 
     async def observe(self, file: File, question: str, **options: Unpack[OptionValues]) -> Observation:
+        """Where the evidence is, and what showing it would cost."""
         return Observation.model_validate_json(await self._ask("/observe", file, {"question": question, **options}))
 
     async def observe_all(
         self, file: File, questions: Sequence[str], **options: Unpack[OptionValues]
     ) -> list[Observation]:
+        """`observe` for several questions, in one call."""
         reply = await self._ask("/observe", file, {"questions": list(questions), **options})
         return Observations.model_validate_json(reply).observations
 
@@ -105,17 +117,18 @@ class AsyncClient:
         return await self._ask("/render", file, {"question": question, **options})
 
     async def answer(self, file: File, question: str, **options: Unpack[OptionValues]) -> Answer:
+        """The reader's answer from the view, with the places where it stands."""
         return Answer.model_validate_json(await self._ask("/answer", file, {"question": question, **options}))
 
     async def answer_all(self, file: File, questions: Sequence[str], **options: Unpack[OptionValues]) -> list[Answer]:
-        return Answers.model_validate_json(
-            await self._ask("/answer", file, {"questions": list(questions), **options})
-        ).answers
+        """`answer` for several questions, in one call."""
+        reply = await self._ask("/answer", file, {"questions": list(questions), **options})
+        return Answers.model_validate_json(reply).answers
 
     async def _ask(self, path: str, file: File, query: dict[str, object]) -> bytes:
-        return await self._about(file, "POST", path, json={"document": await self._id(file), **query})
+        return await self._call_or_upload(file, "POST", path, json={"document": await self._id(file), **query})
 
-    async def _about(self, file: File, method: str, path: str, **request: Any) -> bytes:
+    async def _call_or_upload(self, file: File, method: str, path: str, **request: Any) -> bytes:
         """A call about a document, which is uploaded if the service never had it or has let it expire."""
         try:
             return (await self._call(method, path, **request)).content
@@ -161,9 +174,10 @@ class AsyncClient:
                 ) from error
             if reply.is_success:
                 return reply
-            asked = reply.headers.get("Retry-After", "")
-            pause = max(0.1, int(asked)) if asked.isdecimal() else 2
-            if reply.status_code not in (429, 503) or (waited := waited + pause) > self._patience_s:
+            retry_after = reply.headers.get("Retry-After", "")
+            pause = max(MIN_RETRY_S, int(retry_after)) if retry_after.isdecimal() else DEFAULT_RETRY_S
+            waited += pause
+            if reply.status_code not in _TRY_AGAIN or waited > self._patience_s:
                 raise _error_in(reply)
             await asyncio.sleep(pause)
 

@@ -4,26 +4,37 @@ from typing import ClassVar
 
 
 class QCueGraphError(Exception):
+    """The base of every error of Q-CueGraph's."""
+
     code: ClassVar[str] = "internal_error"
 
 
 class BadSetting(QCueGraphError):
+    """A `QCUEGRAPH_*` variable, or a file that one names, is wrong."""
+
     code = "bad_setting"
 
 
 class MissingExtra(QCueGraphError):
+    """An optional part of the package is needed, and is not installed."""
+
     code = "missing_extra"
 
     @classmethod
     def named(cls, extra: str, needed_for: str) -> "MissingExtra":
+        """The error for one extra, with the command that installs it."""
         return cls(f"{needed_for} needs the `{extra}` extra. In the checkout, run: pip install '.[{extra}]'")
 
 
 class Unauthorized(QCueGraphError):
+    """The API key is missing or unknown."""
+
     code = "unauthorized"
 
 
 class InvalidRequest(QCueGraphError):
+    """A question, an option or a field is wrong."""
+
     code = "invalid_request"
 
 
@@ -39,6 +50,8 @@ class PageNotFound(QCueGraphError):
 
 
 class TooLarge(QCueGraphError):
+    """A file or a request is past a stated limit."""
+
     code = "too_large"
 
 
@@ -55,22 +68,32 @@ class DamagedFile(QCueGraphError):
 
 
 class LockedFile(QCueGraphError):
+    """The PDF needs a password."""
+
     code = "locked_file"
 
 
 class ExtractionFailed(QCueGraphError):
+    """A worker crashed or ran out of time, which may not be the file's fault."""
+
     code = "extraction_failed"
 
 
 class Busy(QCueGraphError):
+    """The service has all the work that it can hold. Try again."""
+
     code = "busy"
 
 
 class StillProcessing(QCueGraphError):
+    """The document is not read yet. Try again."""
+
     code = "document_processing"
 
 
 class StoreUnavailable(QCueGraphError):
+    """Redis is away or full. Try again."""
+
     code = "store_unavailable"
 
 
@@ -87,6 +110,8 @@ class ReaderTimeout(QCueGraphError):
 
 
 class ReaderBusy(QCueGraphError):
+    """The reader is at its limit. `retry_after` is its own header, if it sent one."""
+
     code = "reader_busy"
 
     def __init__(self, message: str, retry_after: str | None = None) -> None:
@@ -95,13 +120,18 @@ class ReaderBusy(QCueGraphError):
 
 
 class ReaderFailed(QCueGraphError):
+    """The reader answered with an error, or with something that is no answer."""
+
     code = "reader_failed"
 
 
 class ServiceUnreachable(QCueGraphError):
+    """The client got no reply from the service."""
+
     code = "service_unreachable"
 
 
 def from_code(code: str, detail: str) -> QCueGraphError:
     """An error that was stored, or sent over HTTP."""
-    return next((kind for kind in QCueGraphError.__subclasses__() if kind.code == code), QCueGraphError)(detail)
+    classes = {error_class.code: error_class for error_class in QCueGraphError.__subclasses__()}
+    return classes.get(code, QCueGraphError)(detail)

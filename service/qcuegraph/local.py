@@ -14,10 +14,10 @@ from pydantic import ValidationError
 from qcuegraph.blocking import Blocking, blocking
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
-from qcuegraph.pipeline.documents import Document
-from qcuegraph.pipeline.look import Look
-from qcuegraph.pipeline.service import Service
+from qcuegraph.ingest.documents import Document
+from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.schemas import Answer, DocumentStatus, Observation, OptionValues, Query, describe_faults
+from qcuegraph.service import Service
 from qcuegraph.settings import DEFAULT_TENANT, Settings, load_settings
 from qcuegraph.store.base import Key
 from qcuegraph.views.overlay import overlay
@@ -26,6 +26,8 @@ File = str | os.PathLike[str] | bytes | DocumentStatus
 
 
 class AsyncLocal:
+    """The service in this process. It starts OCR workers of its own, so keep one open."""
+
     def __init__(self, settings: Settings | None = None) -> None:
         """By default, settings come from the same variables as the service's."""
         self._service = Service(settings or load_settings())
@@ -45,7 +47,8 @@ class AsyncLocal:
         return await self._service.ingest.upload(DEFAULT_TENANT, Source(data))
 
     async def observe(self, file: File, question: str, **options: Unpack[OptionValues]) -> Observation:
-        return (await self._look(file, question, options)).observation()
+        """Where the evidence is, and what showing it would cost."""
+        return (await self._look(file, question, options)).as_model()
 
     async def render(self, file: File, question: str, **options: Unpack[OptionValues]) -> bytes:
         """The view, as PNG or JPEG."""
@@ -53,16 +56,17 @@ class AsyncLocal:
 
     async def overlay(self, file: File, question: str, **options: Unpack[OptionValues]) -> bytes:
         """The page as JPEG, with its scores, regions and box drawn on it."""
-        look = await self._look(file, question, options)
-        page = await self._service.renderer.whole(look.document, look.number)
-        return overlay(page, look.page, look.evidence, look.regions).data
+        observation = await self._look(file, question, options)
+        preview = await self._service.renderer.preview(observation.document, observation.page_number)
+        return overlay(preview, observation.selection).data
 
     async def answer(self, file: File, question: str, **options: Unpack[OptionValues]) -> Answer:
+        """The reader's answer from the view, with the places where it stands."""
         answerer = self._service.answerer
         document, query = await self._open(file, question, options)
         return await answerer.answer(document, question, query)
 
-    async def _look(self, file: File, question: str, options: OptionValues) -> Look:
+    async def _look(self, file: File, question: str, options: OptionValues) -> PlannedObservation:
         document, query = await self._open(file, question, options)
         return await self._service.observer.look(document, question, query)
 

@@ -23,11 +23,11 @@ class ByteLru(Generic[K, V]):
 
     def get(self, key: K) -> V | None:
         with self._lock:
-            entry = self._entries.get(key)
-            if entry is None:
+            if key not in self._entries:
                 return None
             self._entries.move_to_end(key)
-            return entry[0]
+            value, _ = self._entries[key]
+            return value
 
     def put(self, key: K, value: V, size: int) -> None:
         """A value larger than the whole cache is not kept, and evicts nothing else."""
@@ -42,16 +42,21 @@ class ByteLru(Generic[K, V]):
 
     def drop(self, key: K) -> None:
         with self._lock:
-            if entry := self._entries.pop(key, None):
-                self.used -= entry[1]
+            if key in self._entries:
+                _, size = self._entries.pop(key)
+                self.used -= size
 
     def drop_where(self, unwanted: Callable[[K, V], bool]) -> None:
+        """Drops every entry whose key and value are unwanted."""
         with self._lock:
             for key in [key for key, (value, _) in self._entries.items() if unwanted(key, value)]:
                 self.drop(key)
 
     def drop_oldest(self, unwanted: Callable[[V], bool]) -> None:
-        """From the least recently used on, until one is wanted."""
+        """Drops values from the least recently used on, until one is wanted."""
         with self._lock:
-            while (oldest := next(iter(self._entries.items()), None)) and unwanted(oldest[1][0]):
-                self.drop(oldest[0])
+            while self._entries:
+                key, (value, _) = next(iter(self._entries.items()))
+                if not unwanted(value):
+                    return
+                self.drop(key)

@@ -7,6 +7,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, 
 MAX_QUESTION_CHARACTERS = 2000
 MAX_QUESTIONS = 64
 MAX_LINES = 20_000  # on one page
+MIN_COORDINATE_PX, MAX_COORDINATE_PX = -10, 10_000_000  # of a supplied box. OCR engines overshoot an edge a little
+MAX_DESCRIBED_FAULTS = 5
+MAX_FIELD_NAME_CHARACTERS = 80  # in a message. An unknown option's name is the caller's
 
 
 def _not_blank(question: str) -> str:
@@ -36,7 +39,11 @@ class SuppliedLine(BaseModel):
     @model_validator(mode="after")
     def _is_a_box(self) -> Self:
         x0, y0, x1, y1 = self.box
-        if not (-10 <= x0 < x1 < 1e7 and -10 <= y0 < y1 < 1e7 and max(x1 - x0, y1 - y0) > 1):
+        is_ordered = (
+            MIN_COORDINATE_PX <= x0 < x1 < MAX_COORDINATE_PX and MIN_COORDINATE_PX <= y0 < y1 < MAX_COORDINATE_PX
+        )
+        is_in_pixels = max(x1 - x0, y1 - y0) > 1  # and not in shares of the page
+        if not (is_ordered and is_in_pixels):
             raise ValueError("a box is [x0, y0, x1, y1] in pixels, with x0 < x1 and y0 < y1")
         return self
 
@@ -83,6 +90,8 @@ class OptionValues(TypedDict, total=False):
 
 
 class Query(Options):
+    """A question, or several, about an uploaded document."""
+
     model_config = ConfigDict(
         json_schema_extra={
             "oneOf": [{"required": ["question"]}, {"required": ["questions"]}],
@@ -114,11 +123,15 @@ class Problem(BaseModel):
 
 
 class Failure(BaseModel):
+    """Why a document could not be read."""
+
     code: str
     detail: str
 
 
 class DocumentStatus(BaseModel):
+    """How far reading a document has got."""
+
     id: str = Field(examples=[_EXAMPLE_ID])
     status: Literal["ready", "processing", "failed"]
     pages: int = Field(examples=[1])
@@ -127,18 +140,24 @@ class DocumentStatus(BaseModel):
 
 
 class Node(BaseModel):
+    """A line of text."""
+
     id: int = Field(examples=[46])
     text: str = Field(examples=["Balance due"])
     box: Box
 
 
 class Link(BaseModel):
+    """An edge between two nodes, by their ids."""
+
     source: int
     target: int
     relation: Literal["right", "below", "row_label", "column_header", "continues"]
 
 
 class PageGraph(BaseModel):
+    """A page's lines, and how they relate."""
+
     document: str
     page: int
     width: int = Field(examples=[1700])
@@ -149,6 +168,8 @@ class PageGraph(BaseModel):
 
 
 class ChosenNode(Node):
+    """A line or a detection that the view shows."""
+
     score: float = Field(examples=[0.91])
     role: Literal["evidence", "anchor", "context"]
     via: int | None = Field(description="The node whose edge led here.")
@@ -172,6 +193,8 @@ class RankedPage(BaseModel):
 
 
 class Observation(BaseModel):
+    """Where a question's evidence is, and what showing it would cost."""
+
     document: str = Field(examples=[_EXAMPLE_ID])
     page: int = Field(examples=[1])
     width: int = Field(examples=[1700])
@@ -194,6 +217,8 @@ class Observations(BaseModel):
 
 
 class Citation(BaseModel):
+    """A line in which the answer stands."""
+
     page: int
     box: Box
     text: str = Field(examples=["$1,284.50"])
@@ -210,6 +235,8 @@ class Usage(BaseModel):
 
 
 class Answer(BaseModel):
+    """The reader's answer, with where it stands and what it cost."""
+
     answer: str | None = Field(description="Null where `note` says why there is none.", examples=["$1,284.50"])
     note: str | None = Field(None, description="Set where the question needs more pages than were shown.")
     citations: list[Citation] = []
@@ -225,7 +252,8 @@ class Answers(BaseModel):
 
 def describe_faults(error: ValidationError) -> str:
     """Names the fields at fault, and never repeats their values."""
-    faults = [
-        ": ".join(filter(None, [".".join(map(str, each["loc"]))[:80], each["msg"]])) for each in error.errors()[:5]
-    ]
+    faults = []
+    for fault in error.errors()[:MAX_DESCRIBED_FAULTS]:
+        field = ".".join(map(str, fault["loc"]))[:MAX_FIELD_NAME_CHARACTERS]
+        faults.append(f"{field}: {fault['msg']}" if field else fault["msg"])
     return "; ".join(faults).replace("Extra inputs are not permitted", "there is no such option")

@@ -15,9 +15,12 @@ MB = 1 << 20
 
 Count = Annotated[int, Field(ge=1)]
 Seconds = Annotated[float, Field(gt=0)]
+SidecarMode = Literal["rewrite", "shadow", "off"]
 
 
 class Settings(BaseSettings):
+    """docs/configuration.md describes each."""
+
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True)
 
     api_keys: Annotated[dict[str, str], NoDecode, Field(repr=False)] = {}  # key to tenant
@@ -56,7 +59,7 @@ class Settings(BaseSettings):
     reader_instruction: str = "Give a very brief answer."
     reader_options: dict[str, Any] = {"temperature": 0, "max_tokens": 256}
 
-    sidecar_mode: Literal["rewrite", "shadow", "off"] = "rewrite"
+    sidecar_mode: SidecarMode = "rewrite"
     sidecar_confidence: Annotated[float, Field(ge=0, le=1)] = 0.9
     sidecar_deadline_s: Annotated[float, Field(ge=0)] = 3
 
@@ -82,12 +85,14 @@ class Settings(BaseSettings):
             match = re.fullmatch(r"([A-Za-z0-9_.-]{1,64}):([!-~]+)", entry.strip())
             if not match:
                 raise ValueError("expected tenant:key,tenant:key, where a tenant is letters, digits, '_', '.' or '-'")
-            if tenants.setdefault(match[2], match[1]) != match[1]:
+            tenant, key = match.groups()
+            if tenants.setdefault(key, tenant) != tenant:
                 raise ValueError("two tenants have the same key")
         return tenants
 
 
 def load_settings() -> Settings:
+    """Reads the environment. Raises BadSetting, with the variable's name, for a value that is wrong."""
     try:
         return Settings()
     except ValidationError as error:

@@ -8,6 +8,8 @@ from tests.support.pages import BALANCE, NOTE, holds, pdf_of, report
 from tests.support.reader import replying, whole_reply
 from tests.support.servers import Server, free_port
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_reader_gets_the_view_and_its_answer_is_cited(server, sample, reader):
     reply = server.post("/answer", sample).json()

@@ -12,6 +12,8 @@ from qcuegraph.schemas import Observation
 from tests.support.pages import BALANCE, NOTE, SAMPLE, box_of, draw, holds, pdf_of, report, saved, scan, unique_note
 from tests.support.servers import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def png_claiming(width, height):
     data, header = saved(Image.new("1", (8, 8))), b"IHDR" + struct.pack(">IIBBBBB", width, height, 1, 0, 0, 0, 0)

@@ -13,14 +13,16 @@ import pytest
 
 from qcuegraph.errors import StoreUnavailable
 from qcuegraph.extraction.source import Source
-from qcuegraph.pipeline.documents import STALE_S
-from qcuegraph.pipeline.service import Service
+from qcuegraph.ingest.documents import STALE_S
+from qcuegraph.service import Service
 from qcuegraph.settings import Settings
 from qcuegraph.store.base import Key
 from qcuegraph.store.redis import redis_key
 from tests.support.pages import NOTE, TABLE, pdf_of, scan, unique_note
 from tests.support.reader import chat, replying, whole_reply
 from tests.support.servers import Server, command, eventually
+
+pytestmark = pytest.mark.slow
 
 PDF = pdf_of([NOTE])
 

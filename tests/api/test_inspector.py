@@ -7,6 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.pages import NOTE, pdf_of, report
 from tests.support.servers import Server, need
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=60_000)
 MARKUP = "<img src=x onerror=alert(1)>"
 

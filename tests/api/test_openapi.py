@@ -3,9 +3,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from qcuegraph.schemas import Options, OptionValues
 from qcuegraph.settings import Settings
 from qcuegraph.views.profiles import Profiles
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 SPEC = ROOT / "openapi" / "openapi.json"

@@ -10,6 +10,8 @@ from qcuegraph.graph.boxes import area
 from tests.support.pages import NOTE, holds, pdf_of, saved
 from tests.support.servers import Server, command, need
 
+pytestmark = pytest.mark.slow
+
 SIGN, BALL = (620, 110, 790, 280), (130, 430, 250, 550)
 
 

@@ -4,10 +4,13 @@ from pathlib import Path
 
 import httpx2
 import openai
+import pytest
 
 from tests.support.pages import NOTE, draw, saved
 from tests.support.reader import chat
 from tests.support.servers import Process, Server, eventually, free_port, need
+
+pytestmark = pytest.mark.slow
 
 
 def test_smolvlm_answers_through_the_sidecar_with_fewer_tokens(tmp_path):

@@ -6,6 +6,7 @@ import http.client
 import io
 import json
 import threading
+from contextlib import closing
 
 import aiohttp
 import anthropic
@@ -18,6 +19,8 @@ from PIL import Image
 from tests.support.pages import NOTE, SAMPLE, draw, pdf_of, saved, unique_note
 from tests.support.reader import as_url, chat, open_stream, replying
 from tests.support.servers import Server, eventually
+
+pytestmark = pytest.mark.slow
 
 PAGE = SAMPLE.read_bytes()
 ASKED = "What is the balance due? Answer with one word."
@@ -244,9 +247,9 @@ def test_other_routes_pass_through_with_no_key_or_cookie_of_ours(server, reader)
     ],
 )
 def test_no_path_leads_outside_the_readers_base(server, reader, path):
-    connection = http.client.HTTPConnection(server.url.removeprefix("http://"))
-    connection.request("GET", path)
-    assert (connection.getresponse().status, reader.received) == (422, [])
+    with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as connection:
+        connection.request("GET", path)
+        assert (connection.getresponse().status, reader.received) == (422, [])
 
 
 def test_no_header_steers_a_request(server, reader):

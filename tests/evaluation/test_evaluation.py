@@ -1,19 +1,15 @@
 import json
-import random
 
 import numpy as np
 import pytest
 from aiohttp import web
 
 from qcuegraph.errors import InvalidRequest
-from qcuegraph.evaluation import fit, train
+from qcuegraph.evaluation import train
 from qcuegraph.evaluation.dataset import load_examples
-from qcuegraph.evaluation.metrics import anls, covers, estimate, relaxed_accuracy, union_area
-from qcuegraph.evaluation.synthetic.values import Values
-from qcuegraph.selection.question import parse
-from qcuegraph.selection.ranker import Ranker
-from qcuegraph.selection.refinement import INPUTS, Refinement
-from tests.support.pages import NOTE, graph_of, pdf_of
+from qcuegraph.evaluation.measures import anls, covers, estimate, relaxed_accuracy, union_area
+from qcuegraph.ranking.user_scorer import INPUTS, UserScorer
+from tests.support.pages import NOTE, pdf_of
 from tests.support.reader import whole_reply
 from tests.support.servers import command, need
 
@@ -60,6 +56,7 @@ def test_a_question_set_may_come_from_windows_and_a_bad_row_is_named(question_se
         load_examples(question_set)
 
 
+@pytest.mark.slow
 def test_eval_writes_its_figures_and_caches_the_reader(question_set, reader, tmp_path):
     async def only_the_balance(_):
         return web.json_response(whole_reply("", "$742.10"))
@@ -81,6 +78,7 @@ def test_eval_writes_its_figures_and_caches_the_reader(question_set, reader, tmp
     assert (command(*arguments, **settings).stdout, len(reader.received)) == (first.stdout, calls)
 
 
+@pytest.mark.slow
 def test_train_learns_a_users_own_convention_and_the_setting_loads_it(question_set, tmp_path):
     need(module="lightgbm")
     assert "fitted on answer presence | 1.000" in command("train", question_set, "--out", tmp_path).stdout
@@ -93,6 +91,7 @@ def test_train_learns_a_users_own_convention_and_the_setting_loads_it(question_s
     assert after["nodes"][0]["text"] == "zq3x"
 
 
+@pytest.mark.slow
 def test_served_trees_give_lightgbms_numbers():
     need(module="lightgbm")
     import lightgbm
@@ -100,14 +99,5 @@ def test_served_trees_give_lightgbms_numbers():
     inputs = np.random.default_rng(0).normal(size=(400, INPUTS))
     options = {"max_depth": train.DEPTH, "verbose": -1, "num_threads": 1, "use_missing": False}
     model = lightgbm.train(options, lightgbm.Dataset(inputs, inputs[:, 3] * (inputs[:, 9] > 1)), 10)
-    served = Refinement(train.as_arrays([tree["tree_structure"] for tree in model.dump_model()["tree_info"]]))
-    assert served.offsets(inputs) == pytest.approx(model.predict(inputs))
-
-
-def test_a_ranker_fitted_on_generated_pages_finds_a_keys_value(ranker):
-    need(module="torch")
-    text = " ".join(random.Random(0).choices(ranker.lexicon.words[100:3000], k=200))
-    report = {"paragraphs": [{"text": text}], "table": {"table": [["", "2019"], ["Sales", "12"]]}, "questions": []}
-    samples = list(fit.generate(Values(0, [report], ranker.lexicon), ranker.lexicon, range(250)))
-    fitted, page = Ranker(fit.fit(samples, range(fit.EPOCHS)), ranker.lexicon), graph_of(NOTE)
-    assert page.texts[fitted.rank(page, parse("What is the delivery date?")).chances.argmax()] == "14 March 2026"
+    served = UserScorer(train.as_arrays([tree["tree_structure"] for tree in model.dump_model()["tree_info"]]))
+    assert served.corrections(inputs) == pytest.approx(model.predict(inputs))

@@ -10,15 +10,16 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from reportlab.lib.utils import ImageReader
 
 from qcuegraph import errors
-from qcuegraph.extraction import jobs
+from qcuegraph.extraction.pages import count_pages, page_pixels, read_pages
 from qcuegraph.extraction.source import Extractor, Source
 from qcuegraph.graph.codec import decode_page
-from qcuegraph.selection import auto
-from qcuegraph.selection.question import parse
 from qcuegraph.settings import Settings
 from qcuegraph.views.draw import stand_upright
+from tests.support.observing import observe
 from tests.support.pages import NOTE, box_of, draw, holds, pdf_of, saved, scan
 from tests.support.servers import need
+
+pytestmark = pytest.mark.slow
 
 EXTRACTOR = Extractor.from_settings(Settings())
 CLEAN = draw()
@@ -27,12 +28,11 @@ FLIPS = Image.Transpose
 
 
 def read(data, number=1, extractor=EXTRACTOR):
-    return decode_page(jobs.read_pages(Source(data), extractor, [number], extractor.threads)[0])
+    return decode_page(read_pages(Source(data), extractor, [number], extractor.threads)[0])
 
 
-def evidence(ranker, page, question="What is the balance due?"):
-    found = auto.select(page, parse(question), ranker)
-    return {page.texts[node]: page.box_of[node] for node in found.roles}
+def evidence(page):
+    return {node.text: node.box for node in observe(page, "What is the balance due?").nodes}
 
 
 def with_exif(orientation, format="JPEG"):
@@ -69,21 +69,21 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_an_ordinary_form_gives_the_evidence_of_the_clean_page(ranker, form):
+def test_an_ordinary_form_gives_the_evidence_of_the_clean_page(form):
     page = read(FORMS[form]())
     assert (page.frame.width, page.frame.height, page.frame.angle) == (900, 620, 0)
-    found = evidence(ranker, page)
+    found = evidence(page)
     assert "Balance due" in found
     assert holds([found["$742.10"]], ANSWER)
 
 
 @pytest.mark.parametrize("angle", [90, 180, 270, 3, -4])
-def test_a_turned_scan_gives_the_same_evidence_in_its_own_frame_and_an_upright_view(ranker, angle):
+def test_a_turned_scan_gives_the_same_evidence_in_its_own_frame_and_an_upright_view(angle):
     turned = CLEAN.rotate(-angle, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
     target = Image.new("L", CLEAN.size)
     ImageDraw.Draw(target).rectangle(ANSWER, fill=255)
     page = read(saved(turned))
-    found = evidence(ranker, page)
+    found = evidence(page)
     assert "Balance due" in found
     assert holds([found["$742.10"]], target.rotate(-angle, expand=True).getbbox())
     assert read(saved(stand_upright(turned, page.frame))).frame.angle == 0
@@ -114,7 +114,7 @@ def test_handwriting_beside_a_key_is_kept_as_a_mark():
     assert holds([page.box_of[piece] for piece in page.companions.get(key, [])] + read_as_text, (330, 390, 510, 440))
 
 
-def test_a_script_that_the_engine_lacks_is_never_cropped(ranker):
+def test_a_script_that_the_engine_lacks_is_never_cropped():
     try:
         font = ImageFont.truetype("DejaVuSans.ttf", 32)
     except OSError:
@@ -126,28 +126,28 @@ def test_a_script_that_the_engine_lacks_is_never_cropped(ranker):
         "Благодарим за сотрудничество",
     ]
     page = read(saved(draw([(text, 60, 60 + 90 * row) for row, text in enumerate(texts)], font=font)))
-    assert auto.select(page, parse("What is the number 742 for?"), ranker).reason == "unreadable_text"
+    assert observe(page, "What is the number 742 for?").reason == "unreadable_text"
 
 
 def test_a_tiff_has_all_its_pages():
-    assert jobs.count_pages(Source(scan(3)), EXTRACTOR) == 3
+    assert count_pages(Source(scan(3)), EXTRACTOR) == 3
     assert "Sheet 2" in read(scan(3), 3).texts
 
 
-def test_a_pdfs_text_layer_gives_its_lines_at_200_dpi(ranker):
+def test_a_pdfs_text_layer_gives_its_lines_at_200_dpi():
     page = read(pdf_of([NOTE]))
     assert (page.frame.width, page.frame.height, page.texts) == (1700, 2200, [text for text, _, _ in NOTE])
-    assert holds([evidence(ranker, page)["$742.10"]], ANSWER)
+    assert holds([evidence(page)["$742.10"]], ANSWER)
 
 
 @pytest.mark.parametrize("rotation", [0, 90, 180, 270])
-def test_a_pdfs_boxes_lie_on_its_ink_whatever_its_rotation_and_crop(ranker, rotation):
+def test_a_pdfs_boxes_lie_on_its_ink_whatever_its_rotation_and_crop(rotation):
     pdf, out = pypdfium2.PdfDocument(pdf_of([NOTE])), io.BytesIO()
     pdf[0].set_cropbox(10, 500, 400, 785)
     pdf[0].set_rotation(rotation)
     pdf.save(out)
     page = read(out.getvalue())
-    crop = jobs.page_pixels(Source(out.getvalue()), EXTRACTOR, 1).crop(evidence(ranker, page)["$742.10"])
+    crop = page_pixels(Source(out.getvalue()), EXTRACTOR, 1).crop(evidence(page)["$742.10"])
     assert read(saved(ImageOps.expand(crop.rotate(rotation, expand=True), 30, "white"))).texts == ["$742.10"]
 
 
@@ -160,8 +160,8 @@ def test_text_in_a_pdfs_pictures_and_form_fields_is_read():
     assert [text.count(part) for part in ("55190", "31877", "$742.10")] == [1, 1, 1]
 
 
-def test_a_scanned_pdf_is_read_by_ocr(ranker):
-    assert "$742.10" in evidence(ranker, read(saved(CLEAN, "PDF", resolution=200)))
+def test_a_scanned_pdf_is_read_by_ocr():
+    assert "$742.10" in evidence(read(saved(CLEAN, "PDF", resolution=200)))
 
 
 def test_a_garbled_text_layer_gives_way_to_the_pixels():
@@ -192,16 +192,16 @@ def test_every_file_of_the_public_format_set_decodes_but_the_locked_one(data):
     for path in sorted(path for path in (data / "formats").glob("*/*") if path.is_file()):
         source = Source(path.read_bytes())
         try:
-            assert min(jobs.page_pixels(source, EXTRACTOR, jobs.count_pages(source, EXTRACTOR)).size) > 0
+            assert min(page_pixels(source, EXTRACTOR, count_pages(source, EXTRACTOR)).size) > 0
         except errors.QCueGraphError as error:
             refused[path.name] = error.code
     assert list(refused.values()) == ["locked_file"], refused
 
 
-def test_easyocr_reads_the_page_too(ranker, tmp_path, monkeypatch):
+def test_easyocr_reads_the_page_too(tmp_path, monkeypatch):
     need(module="easyocr")
     (tmp_path / "model").symlink_to(Path(need(module="easyocr_en_models").origin).with_name("models"))
     monkeypatch.setenv("EASYOCR_MODULE_PATH", str(tmp_path))
     page = read(saved(CLEAN), extractor=Extractor.from_settings(Settings(ocr_engine="easyocr")))
-    assert holds(evidence(ranker, page).values(), ANSWER)
+    assert holds(evidence(page).values(), ANSWER)
     assert "Balance due" in page.texts

@@ -8,20 +8,23 @@ from hypothesis import strategies as st
 from qcuegraph.graph import boxes
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.codec import CorruptGraph, decode_page, encode_page
-from qcuegraph.graph.document import Graph, bind
-from qcuegraph.graph.relations import Edge
+from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.graph.relations import Relation
 from tests.support.pages import NOTE, TABLE, graph_of
 
 LINES = st.lists(st.tuples(st.text(max_size=20), st.integers(0, 1600), st.integers(0, 2100)), max_size=25)
 
 
-def beside(page, text, edge):
-    return page.texts[page.neighbour(page.texts.index(text), edge)]
+def beside(page, text, relation):
+    return page.texts[page.relations.nearest(page.texts.index(text), relation)]
 
 
 def test_a_cell_knows_its_neighbours_row_label_and_header():
     page = graph_of(TABLE)
-    found = [beside(page, "33", edge) for edge in (Edge.RIGHT, Edge.BELOW, Edge.ROW_START, Edge.HEADER)]
+    found = [
+        beside(page, "33", relation)
+        for relation in (Relation.RIGHT, Relation.BELOW, Relation.ROW_LABEL, Relation.COLUMN_HEADER)
+    ]
     assert found == ["4", "76", "East", "Employees"]
 
 
@@ -37,7 +40,7 @@ def test_five_thousand_lines_take_far_less_memory_than_their_pairs():
     page = graph_of(lines, size=(5100, 4600))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert beside(page, "2525", Edge.BELOW) == "2575"
+    assert beside(page, "2525", Relation.BELOW) == "2575"
     assert peak < 5000 * 5000 * 2  # half of one float32 matrix
 
 
@@ -46,13 +49,13 @@ def test_a_page_comes_back_from_its_bytes(lines):
     page = graph_of(lines)
     again = decode_page(encode_page(page))
     assert (again.texts, again.box_of, again.frame) == (page.texts, page.box_of, page.frame)
-    assert np.array_equal(again.edges, page.edges)
+    assert np.array_equal(again.relations.table, page.relations.table)
     assert all(0 <= x0 < x1 <= 1700 and 0 <= y0 < y1 <= 2200 for x0, y0, x1, y1 in page.box_of)
 
 
 @given(st.data())
 def test_damaged_bytes_are_never_taken_for_a_graph(data):
-    stored = bytearray(bind("a", [encode_page(graph_of(NOTE))], False))
+    stored = bytearray(encode_graph("a", [encode_page(graph_of(NOTE))], False))
     at = data.draw(st.integers(0, len(stored) - 1))
     if data.draw(st.booleans()):
         del stored[at:]
@@ -64,7 +67,7 @@ def test_damaged_bytes_are_never_taken_for_a_graph(data):
 
 def test_another_documents_graph_is_refused():
     with pytest.raises(CorruptGraph):
-        Graph("b", bind("a", [encode_page(graph_of(NOTE))], False))
+        Graph("b", encode_graph("a", [encode_page(graph_of(NOTE))], False))
 
 
 @given(st.integers(50, 3000), st.integers(50, 3000), st.sampled_from([0, 90, 180, 270]))

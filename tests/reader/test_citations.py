@@ -1,13 +1,13 @@
 import pytest
 
-from qcuegraph.reader.citations import Shown, cite, is_refusal, is_supported
-from qcuegraph.selection.question import parse
+from qcuegraph.question.request import understand
+from qcuegraph.reader.citations import ShownLines, cite, is_refusal, is_supported
 from tests.support.pages import NOTE, graph_of
 
 ADDRESS = [("Unit 4, Quayside Business Park", 60, 700), ("Eastport Road, Lowtown", 60, 742)]
 PAGE = graph_of([*NOTE, *ADDRESS, ("12", 60, 1000), ("12", 900, 1400), ("Invoice No", 60, 1600)])
-QUESTION = parse("What is the balance due?")
-SHOWN = [Shown(1, PAGE, range(len(PAGE)), [0.1] * len(PAGE))]
+QUESTION = understand("What is the balance due?")
+SHOWN = [ShownLines(1, PAGE, range(len(PAGE)), [0.1] * len(PAGE))]
 
 
 @pytest.mark.parametrize(
@@ -27,15 +27,15 @@ SHOWN = [Shown(1, PAGE, range(len(PAGE)), [0.1] * len(PAGE))]
 )
 def test_a_citation_is_where_the_answer_stands_or_none(answer, cited):
     found = cite(answer, QUESTION, SHOWN)
-    assert (found and [PAGE.texts[node] for node in found[1]]) == cited
+    assert (found and [PAGE.texts[node] for node in found.nodes]) == cited
 
 
 def test_a_line_that_was_not_shown_is_not_cited():
-    assert cite("$742.10", QUESTION, [Shown(1, PAGE, [0, 1], [0.1] * len(PAGE))]) is None
+    assert cite("$742.10", QUESTION, [ShownLines(1, PAGE, [0, 1], [0.1] * len(PAGE))]) is None
 
 
 def test_support_forgives_form_but_not_other_numbers():
-    assert is_supported("It is 742.1 dollars due", parse("How many dollars are due?"), SHOWN)
+    assert is_supported("It is 742.1 dollars due", understand("How many dollars are due?"), SHOWN)
     assert is_supported("March 14, 2026", QUESTION, SHOWN)
     assert not is_supported("$815.00", QUESTION, SHOWN)
     assert not is_supported("Pelican Freight", QUESTION, SHOWN)

@@ -1,14 +1,14 @@
 import pytest
 
 from qcuegraph.selection import paper
-from qcuegraph.selection.question import parse
+from qcuegraph.selection.evidence import Group
+from tests.support.observing import observe
 from tests.support.pages import NOTE, graph_of
 
 
 def chosen(lines, question, **options):
-    page = graph_of(lines)
-    evidence = paper.select(page, parse(question), **options)
-    return [page.texts[node] for node in evidence.roles], evidence
+    found = observe(lines, question, policy="paper", **options)
+    return [node.text for node in found.nodes], found
 
 
 @pytest.mark.parametrize(
@@ -47,10 +47,20 @@ def test_the_window_is_the_padded_union():
 
 def test_with_no_anchor_the_gate_gives_the_full_page_unless_it_is_off():
     _, gated = chosen(NOTE, "Who painted the ceiling?")
-    assert (gated.is_full, gated.reason, gated.box) == (True, "no_anchor", (0, 0, 1700, 2200))
-    assert not chosen(NOTE, "Who painted the ceiling?", gated=False)[1].is_full
+    assert (gated.strategy, gated.reason, gated.box) == ("full", "no_anchor", (0, 0, 1700, 2200))
+    assert chosen(NOTE, "Who painted the ceiling?", gate=False)[1].strategy == "focus"
 
 
 def test_near_duplicate_regions_are_dropped():
-    regions = [paper.Region((at,), box) for at, box in enumerate([(0, 0, 100, 50), (2, 0, 100, 50), (0, 90, 9, 99)])]
-    assert [region.nodes for region in paper.suppress(regions)] == [(0,), (2,)]
+    page = graph_of([("Freight", 100, 100), ("Freight", 102, 100), ("Freight", 100, 900)])
+    assert [region.node for region in paper.suppress(page, [Group(node, []) for node in range(3)])] == [0, 2]
+
+
+def test_a_page_that_could_not_be_read_is_not_cropped():
+    assert chosen(graph_of(NOTE, content="unreadable"), "What is the balance due?")[1].reason == "unreadable_text"
+
+
+def test_utility_prefers_the_region_that_holds_a_value():
+    lines = [("Freight terms and freight cost notes", 100, 100), ("Freight", 900, 1200), ("$512.00", 1300, 1200)]
+    assert "$512.00" not in chosen(lines, "How much is the freight cost?", k=1)[0]
+    assert "$512.00" in chosen(lines, "How much is the freight cost?", k=1, utility=True)[0]

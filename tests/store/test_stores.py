@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from qcuegraph.errors import StoreUnavailable, TooLarge
-from qcuegraph.store.base import TOKEN, Key
+from qcuegraph.store.base import RECORD_ID, Key
 from qcuegraph.store.memory import MemoryStore
 from qcuegraph.store.redis import RedisStore
 from tests.support.servers import RedisServer, eventually, free_port, need
@@ -37,7 +37,12 @@ def with_tls(stack, folder):
     return f"rediss://:s3cret@127.0.0.1:{port}?ssl_ca_certs={certificate}"
 
 
-@pytest.fixture(scope="module", params=["memory", "redis", "redis with TLS and a password", "cluster"])
+REDIS_KINDS = [
+    pytest.param(kind, marks=pytest.mark.slow) for kind in ("redis", "redis with TLS and a password", "cluster")
+]
+
+
+@pytest.fixture(scope="module", params=["memory", *REDIS_KINDS])
 def url(request, tmp_path_factory):
     with ExitStack() as stack:
         yield {
@@ -57,8 +62,8 @@ async def store(url):
 
 async def test_fields_come_back_small_and_large(store):
     large = bytes(range(256)) * 12_000
-    token = await store.create(KEY, {"small": b"\0\xff", "large": large})
-    assert await store.read(KEY, "small", "missing", TOKEN) == [b"\0\xff", None, token]
+    record_id = await store.create(KEY, {"small": b"\0\xff", "large": large})
+    assert await store.read(KEY, "small", "missing", RECORD_ID) == [b"\0\xff", None, record_id]
     assert await store.read(KEY, "large", "missing") == [large, None]
 
 
@@ -70,19 +75,19 @@ async def test_keys_spread_and_tenants_are_apart(store):
 
 
 async def test_an_update_sets_and_removes_fields(store):
-    token = await store.create(KEY, {"a": b"1", "b": b"2"})
-    assert await store.create(KEY, {"c": b"3"}) == token
-    assert await store.update(KEY, token, {"a": b"", "b": b"4"})
+    record_id = await store.create(KEY, {"a": b"1", "b": b"2"})
+    assert await store.create(KEY, {"c": b"3"}) == record_id
+    assert await store.update(KEY, record_id, {"a": b"", "b": b"4"})
     assert await store.read(KEY, "a", "b", "c") == [None, b"4", b"3"]
 
 
 async def test_late_work_cannot_bring_a_deleted_record_back(store):
-    token = await store.create(KEY, {"a": b"1"})
+    record_id = await store.create(KEY, {"a": b"1"})
     await store.delete(KEY)
-    assert not await store.update(KEY, token, {"graph": b"late"})
+    assert not await store.update(KEY, record_id, {"graph": b"late"})
     assert not await store.claim(KEY, "late", 5)
     await store.create(KEY, {})
-    assert not await store.update(KEY, token, {"graph": b"late"})
+    assert not await store.update(KEY, record_id, {"graph": b"late"})
     assert await store.read(KEY, "a", "graph") == [None, None]
 
 
@@ -113,6 +118,7 @@ async def test_the_memory_store_is_bounded_in_bytes():
         await store.create(KEY, {"a": bytes(200_000)})
 
 
+@pytest.mark.slow
 async def test_a_full_redis_says_so_and_still_reads(redis_server):
     store = RedisStore(redis_server.url, 60)
     await store.create(KEY, {"a": b"1"})

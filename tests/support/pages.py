@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 from reportlab.pdfgen.canvas import Canvas
 
 import qcuegraph
-from qcuegraph.graph.boxes import Frame, corners
-from qcuegraph.graph.page import Sighting, build_page
+from qcuegraph.graph.boxes import Frame, as_quads
+from qcuegraph.graph.page import ExtractedPage, build_page
 
 SAMPLE = Path(qcuegraph.__file__).parent / "api" / "inspector" / "sample.png"
 BALANCE = (1430, 1612, 1550, 1650)  # where the sample prints $963.60
@@ -37,6 +37,7 @@ TABLE = [
     )
     for column, text in enumerate(cells)
 ]
+PROSE = [(f"The committee met again and noted progress in area {row}.", 100, 1000 + 44 * row) for row in range(12)]
 
 
 def box_of(text, x, y, size=32):
@@ -46,8 +47,8 @@ def box_of(text, x, y, size=32):
 def graph_of(lines, size=(1700, 2200), marks=(), **facts):
     """A page's graph from (text, x, y) lines, without OCR."""
     boxes = np.array([box_of(*line) for line in lines]).reshape(-1, 4)
-    marked = corners(np.array(marks).reshape(-1, 4))
-    return build_page(Sighting(Frame(*size), [line[0] for line in lines], corners(boxes), marked, **facts))
+    marked = as_quads(np.array(marks).reshape(-1, 4))
+    return build_page(ExtractedPage(Frame(*size), [line[0] for line in lines], as_quads(boxes), marked, **facts))
 
 
 def draw(lines=NOTE, size=(900, 620), font_size=32, mode="L", ink=0, paper=255, font=None):

@@ -73,13 +73,16 @@ class ScriptedReader:
         app = web.Application(client_max_size=1 << 28)
         app.router.add_route("*", "/{path:.*}", self._handle)
         self._runner = web.AppRunner(app, handler_cancellation=True, access_log=None, shutdown_timeout=0.1)
-        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+        self._thread = threading.Thread(target=self.loop.run_forever, daemon=True)
+        self._thread.start()
         self._run(self._runner.setup())
         self._run(web.TCPSite(self._runner, "127.0.0.1", port, backlog=1024).start())
 
     def close(self):
         self._run(self._runner.cleanup())
         self.loop.call_soon_threadsafe(self.loop.stop)
+        self._thread.join()
+        self.loop.close()
 
     def _run(self, work):
         return asyncio.run_coroutine_threadsafe(work, self.loop).result()

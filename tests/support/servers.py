@@ -44,6 +44,7 @@ def eventually(check, timeout_s=90):
 
 def environment(**settings):
     plain = {name: value for name, value in os.environ.items() if not name.startswith("QCUEGRAPH_")}
+    plain["PYTHONWARNINGS"] = "error"  # as in the tests' own process
     return plain | {f"QCUEGRAPH_{name.upper()}": str(value) for name, value in settings.items()}
 
 
@@ -90,6 +91,10 @@ class RedisServer(Process):
         self.launch(self._argv)
         eventually(self.client.ping)
 
+    def __exit__(self, *_):
+        self.client.close()
+        super().__exit__()
+
 
 class Server(Process):
     def __init__(self, role="serve", **settings):
@@ -104,6 +109,10 @@ class Server(Process):
             return self.http.get("/readyz").status_code == 200
 
         eventually(is_ready)
+
+    def __exit__(self, *_):
+        self.http.close()
+        super().__exit__()
 
     def upload(self, data, **request):
         reply = self.http.post("/documents", content=data, **request)

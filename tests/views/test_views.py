@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from qcuegraph.errors import BadSetting, InvalidRequest
-from qcuegraph.graph.boxes import as_boxes, cores, union
-from qcuegraph.selection.evidence import Evidence, with_companions
+from qcuegraph.graph.boxes import as_boxes, without_margins
+from qcuegraph.selection.evidence import TextEvidence, with_companions
 from qcuegraph.views.draw import draw
 from qcuegraph.views.plan import plan_view
 from qcuegraph.views.profiles import Profile, Profiles
@@ -26,7 +26,11 @@ LINES = st.lists(
 def choosing(page, nodes):
     roles = dict.fromkeys(nodes, "evidence")
     pieces = with_companions(page, roles)
-    return Evidence("anchored", union(page.box_of[piece] for piece in pieces), np.zeros(len(page)), 1, roles, pieces)
+    return TextEvidence(page.box_around(pieces), np.zeros(len(page)), 1, roles=roles, pieces=pieces)
+
+
+def plan_for(page, evidence, kind, profile, budget):
+    return plan_view(page, evidence, profile, packed=kind == "packed", budget=budget, is_vector_pdf=False)
 
 
 @pytest.mark.parametrize(
@@ -78,11 +82,11 @@ def test_a_seam_never_cuts_a_line_or_joins_two(lines, data):
     """Every line's strokes are painted a shade of their own, and then sought in the view."""
     page = graph_of(lines, size=(900, 460))
     evidence = choosing(page, data.draw(st.sets(st.integers(0, len(page) - 1), min_size=1)))
-    image, letters = Image.new("L", (900, 460), 255), as_boxes(cores(page.upright))
+    image, letters = Image.new("L", (900, 460), 255), as_boxes(without_margins(page.upright_boxes))
     for shade, (x0, y0, x1, y1) in enumerate(letters):
         for x in [*range(x0, x1, 5), x1 - 1]:
             ImageDraw.Draw(image).line((x, y0, x, y1 - 1), fill=shade)
-    plan = plan_view(page, evidence, "packed", AS_IT_IS, None, False)
+    plan = plan_for(page, evidence, "packed", AS_IT_IS, None)
     before, after = np.asarray(image), np.asarray(draw(image, page, plan))
     places = {}
     for shade in range(len(page)):
@@ -100,12 +104,10 @@ def test_a_seam_never_cuts_a_line_or_joins_two(lines, data):
 
 def test_packing_keeps_a_cell_under_its_header_and_beside_its_label():
     page = graph_of(TABLE)
-    plan = plan_view(
-        page, choosing(page, map(page.texts.index, ["Stores", "West", "9"])), "packed", AS_IT_IS, None, False
-    )
+    plan = plan_for(page, choosing(page, map(page.texts.index, ["Stores", "West", "9"])), "packed", AS_IT_IS, None)
     header, label, cell = plan.targets
     assert cell == (header[0], label[1])
-    assert plan.sheet[0] * plan.sheet[1] < 300 * 100
+    assert plan.sheet_size[0] * plan.sheet_size[1] < 300 * 100
 
 
 @given(
@@ -117,7 +119,7 @@ def test_packing_keeps_a_cell_under_its_header_and_beside_its_label():
 def test_the_token_cap_is_hard(name, budget, kind, nodes):
     page, profile = graph_of(TABLE), PROFILES.named(name)
     try:
-        plan = plan_view(page, choosing(page, nodes), kind, profile, budget, False)
+        plan = plan_for(page, choosing(page, nodes), kind, profile, budget)
     except InvalidRequest:
         assert budget < min(profile.tokens(profile.min_side_px * aspect, profile.min_side_px) for aspect in (1, 4))
     else:
@@ -127,12 +129,10 @@ def test_the_token_cap_is_hard(name, budget, kind, nodes):
 
 def test_a_reader_that_enlarges_gets_its_cheapest_shape():
     page = graph_of(TABLE)
-    assert plan_view(page, choosing(page, [0, 4, 8]), "packed", PROFILES.named("smolvlm"), None, False).tokens == 320
+    assert plan_for(page, choosing(page, [0, 4, 8]), "packed", PROFILES.named("smolvlm"), None).tokens == 320
 
 
 def test_a_view_says_when_its_text_is_too_small():
     page = graph_of(TABLE)
-    plans = [
-        plan_view(page, choosing(page, range(20)), "window", PROFILES.default, budget, False) for budget in (12, None)
-    ]
+    plans = [plan_for(page, choosing(page, range(20)), "window", PROFILES.default, budget) for budget in (12, None)]
     assert [plan.legible for plan in plans] == [False, True]

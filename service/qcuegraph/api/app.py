@@ -14,18 +14,18 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from qcuegraph.api import spec
-from qcuegraph.api.bodies import Intake
+from qcuegraph.api.bodies import BodyLimiter
 from qcuegraph.api.documents import document_routes
-from qcuegraph.api.front import Front
+from qcuegraph.api.middleware import RequestMiddleware
 from qcuegraph.api.probes import probe_routes
 from qcuegraph.api.problems import problem
 from qcuegraph.api.questions import question_routes
 from qcuegraph.api.sidecar import Sidecar
 from qcuegraph.errors import InvalidRequest
-from qcuegraph.pipeline.service import Service
+from qcuegraph.service import Service
 
 INSPECTOR = Path(__file__).with_name("inspector")
-_POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
+_CONTENT_SECURITY_POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
 _DESCRIPTION = (
     "Decides what a vision-language model should look at. "
     "Besides these routes, `/v1/*` is the reader's own API, relayed with views in place of images."
@@ -33,6 +33,8 @@ _DESCRIPTION = (
 
 
 class App(FastAPI):
+    """FastAPI, with the parts of the OpenAPI file that it cannot work out."""
+
     def openapi(self) -> dict[str, Any]:
         schema = super().openapi()
         spec.complete(schema)
@@ -40,6 +42,7 @@ class App(FastAPI):
 
 
 def create_app(service: Service, is_ready: Callable[[], bool], *, probes_only: bool = False) -> FastAPI:
+    """`probes_only` is for a queue worker, which serves only its health and metrics."""
     app = App(
         title="Q-CueGraph",
         version=version("qcuegraph"),
@@ -52,20 +55,21 @@ def create_app(service: Service, is_ready: Callable[[], bool], *, probes_only: b
     )
     direct: list[APIRoute] = []
     if not probes_only:
-        intake = Intake(service.settings.max_upload_mb)
-        app.include_router(questions := question_routes(service, intake))
+        bodies = BodyLimiter(service.settings.max_upload_mb)
+        questions = question_routes(service, bodies)
+        app.include_router(questions)
         direct = [route for route in questions.routes if isinstance(route, APIRoute)]
-        app.router.add_route("/v1/{path:path}", Sidecar(service, intake), include_in_schema=False)  # type: ignore[arg-type]
-        app.include_router(document_routes(service, intake))
+        app.router.add_route("/v1/{path:path}", Sidecar(service, bodies), include_in_schema=False)  # type: ignore[arg-type]
+        app.include_router(document_routes(service, bodies))
         app.router.add_route("/", _inspector, include_in_schema=False)
         app.mount("/inspector", StaticFiles(directory=INSPECTOR))
     app.include_router(probe_routes(service, is_ready))
-    app.add_middleware(Front, direct=direct, keys=service.settings.api_keys, metrics=service.metrics)
+    app.add_middleware(RequestMiddleware, direct=direct, keys=service.settings.api_keys, metrics=service.metrics)
     return app
 
 
 async def _inspector(_: Request) -> Response:
-    return FileResponse(INSPECTOR / "index.html", headers={"Content-Security-Policy": _POLICY})
+    return FileResponse(INSPECTOR / "index.html", headers={"Content-Security-Policy": _CONTENT_SECURITY_POLICY})
 
 
 async def _no_such_route(request: Request, error: HTTPException) -> Response:

@@ -1,6 +1,7 @@
 """Reads request bodies within limits, in memory alone."""
 
 import asyncio
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -15,11 +16,12 @@ from qcuegraph.settings import MB
 
 MAX_QUERY_BYTES = MB
 HELD_UPLOADS = 8  # times the largest upload: the bytes of all the large bodies in hand
-STALL_S = 60
+STALL_S = 60  # without a byte, after which a body is given up
 MAX_FIELDS = 100
 
 
 async def read_query(request: Request) -> bytes:
+    """The body of a JSON request, which must be small."""
     body = b""
     async for chunk in request.stream():
         body += chunk
@@ -28,44 +30,50 @@ async def read_query(request: Request) -> bytes:
     return body
 
 
-class Intake:
-    """Large bodies. Each is judged by its declared length and again as it streams."""
+class BodyLimiter:
+    """Bounds large bodies, each and all together. One is judged by its declared length, and again as it streams."""
 
     def __init__(self, max_upload_mb: int) -> None:
-        self._limit = max_upload_mb * MB
-        self._held = 0
+        self._max_bytes = max_upload_mb * MB
+        self._held_bytes = 0
 
     @asynccontextmanager
-    async def body(self, request: Request) -> AsyncIterator[bytes]:
-        self._check(int(request.headers.get("content-length", 0)), 0)
+    async def read(self, request: Request) -> AsyncIterator[bytes]:
+        """The body, whose bytes count as held until the block ends."""
+        declared = int(request.headers.get("content-length", 0))
+        self._check(declared, further_bytes=declared)
         chunks, size = [], 0
         try:
-            async with asyncio.timeout(STALL_S) as stall:
+            async with _until_stalled() as deadline:
                 async for chunk in request.stream():
-                    self._check(size + len(chunk), size)
+                    self._check(size + len(chunk), further_bytes=len(chunk))
                     chunks.append(chunk)
                     size += len(chunk)
-                    self._held += len(chunk)
-                    stall.reschedule(asyncio.get_running_loop().time() + STALL_S)
-        except BaseException as error:
-            self._held -= size
-            if isinstance(error, TimeoutError):
-                raise InvalidRequest(f"The body stopped arriving for {STALL_S} s. Send it again.") from None
-            raise
-        body = b"".join(chunks)
-        chunks.clear()
-        try:
+                    self._held_bytes += len(chunk)
+                    deadline.reschedule(asyncio.get_running_loop().time() + STALL_S)
+            body = b"".join(chunks)
+            chunks.clear()
             yield body
         finally:
-            self._held -= size
+            self._held_bytes -= size
 
-    def _check(self, size: int, counted: int) -> None:
-        if size > self._limit:
+    def _check(self, body_bytes: int, further_bytes: int) -> None:
+        if body_bytes > self._max_bytes:
             raise TooLarge(
-                f"The body is past the limit of {self._limit // MB} MB. Send less, or raise QCUEGRAPH_MAX_UPLOAD_MB."
+                f"The body is past the limit of {self._max_bytes // MB} MB. "
+                "Send less, or raise QCUEGRAPH_MAX_UPLOAD_MB."
             )
-        if self._held + size - counted > HELD_UPLOADS * self._limit:
+        if self._held_bytes + further_bytes > HELD_UPLOADS * self._max_bytes:
             raise Busy("Too many large requests are in hand. Try again shortly.")
+
+
+@asynccontextmanager
+async def _until_stalled() -> AsyncIterator[asyncio.Timeout]:
+    try:
+        async with asyncio.timeout(STALL_S) as deadline:
+            yield deadline
+    except TimeoutError:
+        raise InvalidRequest(f"The body stopped arriving for {STALL_S} s. Send it again.") from None
 
 
 def is_multipart(request: Request) -> bool:
@@ -80,7 +88,7 @@ async def read_form(request: Request, body: bytes) -> tuple[Source, dict[str, li
         raise EmptyFile("The form has no field named `file`, or is cut off.")
     if len(files) > 1:
         raise InvalidRequest("file: send one file in a request.")
-    return Source(files[0], lines[-1].removeprefix(b"\xef\xbb\xbf")), fields
+    return Source(files[0], lines[-1].removeprefix(BOM_UTF8)), fields
 
 
 def _parse_form(content_type: str, body: bytes) -> dict[str, list[bytes]]:

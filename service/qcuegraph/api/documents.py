@@ -5,30 +5,32 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Path, Request, Response
 
 from qcuegraph.api import spec
-from qcuegraph.api.bodies import Intake, is_multipart, read_form
+from qcuegraph.api.bodies import BodyLimiter, is_multipart, read_form
 from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
-from qcuegraph.graph.relations import Edge
-from qcuegraph.pipeline.service import Service
+from qcuegraph.graph.relations import Relation
+from qcuegraph.ingest.documents import Document
 from qcuegraph.schemas import Branch, DocumentStatus, PageGraph
+from qcuegraph.service import Service
 from qcuegraph.store.base import Key
 
-RELATIONS = {
-    "right": Edge.RIGHT,
-    "below": Edge.BELOW,
-    "row_label": Edge.ROW_START,
-    "column_header": Edge.HEADER,
-    "continues": Edge.NEXT,
+PUBLISHED_RELATIONS = {
+    "right": Relation.RIGHT,
+    "below": Relation.BELOW,
+    "row_label": Relation.ROW_LABEL,
+    "column_header": Relation.COLUMN_HEADER,
+    "continues": Relation.NEXT,
 }
-Number = Annotated[int, Path(description="From 1.")]
+PageNumber = Annotated[int, Path(description="From 1.")]
 
 
 def key_of(request: Request, document: str) -> Key:
+    """The key of a document of the request's tenant."""
     return Key(request.scope["tenant"], document.lower())
 
 
-def document_routes(service: Service, intake: Intake) -> APIRouter:
+def document_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
     router = APIRouter(tags=["documents"], responses=spec.problems(401, 404, 422, 429, 503))
 
     @router.post(
@@ -43,7 +45,7 @@ def document_routes(service: Service, intake: Intake) -> APIRouter:
         prefer: Annotated[str, Header(description="`respond-async` returns 202 before the file is read.")] = "",
     ) -> DocumentStatus:
         """Reads a file into a graph. The same bytes are never read twice."""
-        async with intake.body(request) as body:
+        async with bodies.read(request) as body:
             source, others = await read_form(request, body) if is_multipart(request) else (Source(body), {})
             if others:
                 raise InvalidRequest("An upload's form has `file`, and may have `lines`. It has no other field.")
@@ -67,27 +69,31 @@ def document_routes(service: Service, intake: Intake) -> APIRouter:
         await service.documents.delete(key_of(request, id))
 
     @router.get("/documents/{id}/pages/{n}")
-    async def page_graph(request: Request, id: str, n: Number) -> PageGraph:
+    async def page_graph(request: Request, id: str, n: PageNumber) -> PageGraph:
         """A page's nodes and edges."""
         document = await service.ingest.document(key_of(request, id))
-        page = document.graph.page(n)
-        nodes = [{"id": at, "text": text, "box": page.box_of[at]} for at, text in enumerate(page.texts)]
-        edges = [
-            {"source": source, "target": target, "relation": relation}
-            for relation, edge in RELATIONS.items()
-            for source, target in enumerate(page.edges[edge].tolist())
-            if target < len(page)
-        ]
-        frame = {"width": page.frame.width, "height": page.frame.height, "angle": page.frame.angle}
-        return PageGraph.model_validate(
-            {"document": document.key.document, "page": n, "nodes": nodes, "edges": edges, **frame}
-        )
+        return _page_graph(document, n)
 
     @router.get("/documents/{id}/pages/{n}/image", response_class=Response, responses=spec.IMAGE)
-    async def page_image(request: Request, id: str, n: Number) -> Response:
+    async def page_image(request: Request, id: str, n: PageNumber) -> Response:
         """A page as a viewer shows it, at most 2,400 pixels a side, to draw boxes on."""
         document = await service.ingest.document(key_of(request, id))
-        view = await service.renderer.whole(document, n)
+        view = await service.renderer.preview(document, n)
         return Response(view.data, media_type=view.media_type, headers={"Cache-Control": "no-store"})
 
     return router
+
+
+def _page_graph(document: Document, number: int) -> PageGraph:
+    page = document.graph.page(number)
+    nodes = [{"id": node, "text": text, "box": page.box_of[node]} for node, text in enumerate(page.texts)]
+    edges = [
+        {"source": source, "target": target, "relation": name}
+        for name, relation in PUBLISHED_RELATIONS.items()
+        for source, target in enumerate(page.relations.nearest_of_all(relation).tolist())
+        if target != page.relations.no_line
+    ]
+    frame = {"width": page.frame.width, "height": page.frame.height, "angle": page.frame.angle}
+    return PageGraph.model_validate(
+        {"document": document.key.document, "page": number, "nodes": nodes, "edges": edges, **frame}
+    )

@@ -12,11 +12,11 @@ Result = TypeVar("Result")
 async def unless_caller_leaves(request: Request, work: Awaitable[Result]) -> Result:
     """The request's body must have been read, so that the only message left to receive is the hang-up."""
     try:
-        async with asyncio.timeout(None) as patience:
+        async with asyncio.timeout(None) as cancellation:
 
             async def watch() -> None:
                 await request.receive()
-                patience.reschedule(0)
+                cancellation.reschedule(0)
 
             watcher = asyncio.create_task(watch())
             try:
@@ -24,6 +24,6 @@ async def unless_caller_leaves(request: Request, work: Awaitable[Result]) -> Res
             finally:
                 watcher.cancel()
     except TimeoutError:
-        if patience.expired():
+        if cancellation.expired():
             raise ClientDisconnect from None
         raise

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from qcuegraph.api import spec
 from qcuegraph.api.problems import problem
-from qcuegraph.pipeline.service import Service
+from qcuegraph.service import Service
 
 
 def probe_routes(service: Service, is_ready: Callable[[], bool]) -> APIRouter:
@@ -29,7 +29,7 @@ def probe_routes(service: Service, is_ready: Callable[[], bool]) -> APIRouter:
     @router.get("/metrics", openapi_extra=spec.NO_KEY, response_class=PlainTextResponse)
     async def metrics() -> Response:
         """Prometheus text."""
-        await service.measure()
+        await service.update_gauges()
         return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     return router

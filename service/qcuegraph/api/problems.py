@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from qcuegraph import errors
-from qcuegraph.reader.dialects import error_body
+from qcuegraph.sidecar.dialects import Dialect, chat_completions, messages
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[errors.QCueGraphError], int] = {
@@ -37,16 +37,24 @@ RETRY_AFTER_S = "2"
 
 
 def error_response(scope: Scope, error: errors.QCueGraphError) -> Response:
+    """The reply for one of the service's own errors."""
     return problem(scope, STATUSES.get(type(error), 500), error.code, str(error), getattr(error, "retry_after", None))
 
 
 def problem(scope: Scope, status: int, code: str, detail: str, retry_after: str | None = None) -> Response:
+    """An error reply, in the shape that the request's path calls for."""
     headers = {"Retry-After": retry_after or RETRY_AFTER_S} if status in (429, 503) else {}
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     detail = detail.encode(errors="replace").decode()
     if scope["path"].startswith("/v1/"):
-        anthropic = scope["path"].startswith("/v1/messages") or b"anthropic-version" in dict(scope["headers"])
-        return Response(orjson.dumps(error_body(anthropic, status, code, detail)), status, headers, "application/json")
+        body = _dialect_of(scope).error_body(status, code, detail)
+        return Response(orjson.dumps(body), status, headers, "application/json")
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
     return Response(orjson.dumps(body), status, headers, MEDIA_TYPE)
+
+
+def _dialect_of(scope: Scope) -> Dialect:
+    """For any path under /v1, also one that is only relayed."""
+    is_anthropic = scope["path"].startswith("/v1/messages") or b"anthropic-version" in dict(scope["headers"])
+    return messages if is_anthropic else chat_completions

@@ -6,37 +6,36 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
 from qcuegraph.api import spec
-from qcuegraph.api.bodies import Intake, is_multipart, read_form, read_query
+from qcuegraph.api.bodies import BodyLimiter, is_multipart, read_form, read_query
 from qcuegraph.api.documents import key_of
 from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.errors import InvalidRequest
-from qcuegraph.pipeline.documents import Document
-from qcuegraph.pipeline.service import Service
+from qcuegraph.ingest.documents import Document
 from qcuegraph.schemas import Answer, Answers, Observation, Observations, Query, describe_faults
+from qcuegraph.service import Service
 
 JSON = "application/json"
 
 
-def question_routes(service: Service, intake: Intake) -> APIRouter:
+def question_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
     router = APIRouter(tags=["questions"], responses=spec.problems(401, 404, 413, 415, 422, 424, 429, 503))
 
     async def read(request: Request) -> tuple[Document, Query]:
         try:
-            query = (
-                await read_with_file(request)
-                if is_multipart(request)
-                else Query.model_validate_json(await read_query(request))
-            )
+            if is_multipart(request):
+                query = await read_with_file(request)
+            else:
+                query = Query.model_validate_json(await read_query(request))
         except ValidationError as error:
             raise InvalidRequest(describe_faults(error)) from None
         return await service.ingest.document(key_of(request, query.document)), query
 
     async def read_with_file(request: Request) -> Query:
-        async with intake.body(request) as body:
+        async with bodies.read(request) as body:
             source, fields = await read_form(request, body)
             values = {name: given if name == "questions" else given[-1] for name, given in fields.items()}
             query = Query.model_validate(_as_text(values) | {"document": ""})
-            service.observer.profiles.named(query.reader_profile)  # a bad option is refused before any work
+            service.profiles.named(query.reader_profile)  # a bad option is refused before any work
             query.document = (await service.ingest.upload(request.scope["tenant"], source)).id
         return query
 
@@ -45,12 +44,12 @@ def question_routes(service: Service, intake: Intake) -> APIRouter:
         """Where the evidence is, and what showing it would cost."""
         document, query = await read(request)
         if query.question is not None:
-            look = await service.observer.look(document, query.question, query)
-            return Response(look.as_json(), media_type=JSON)
+            observation = await service.observer.look(document, query.question, query)
+            return Response(observation.as_json(), media_type=JSON)
         observations = []
         for question in query.questions or []:
             observations.append((await service.observer.look(document, question, query)).as_json())
-            await asyncio.sleep(0)  # other callers get their turn
+            await asyncio.sleep(0)  # so that other callers are served meanwhile
         return Response(b'{"observations":[%b]}' % b",".join(observations), media_type=JSON)
 
     @router.post("/render", openapi_extra=spec.QUERY, response_class=Response, responses=spec.IMAGE)
@@ -59,10 +58,14 @@ def question_routes(service: Service, intake: Intake) -> APIRouter:
         document, query = await read(request)
         if query.question is None:
             raise InvalidRequest("questions: /render returns one image, so it takes one `question`.")
-        look = await service.observer.look(document, query.question, query)
-        view = await service.renderer.render(look)
-        service.metrics.count_tokens("render", look.page_tokens, look.plan.tokens)
-        facts = {"Page": look.number, "Reason": look.evidence.reason, "Tokens": look.plan.tokens}
+        observation = await service.observer.look(document, query.question, query)
+        view = await service.renderer.render(observation)
+        service.metrics.count_tokens("render", observation.page_tokens, observation.plan.tokens)
+        facts = {
+            "Page": observation.page_number,
+            "Reason": observation.selection.reason,
+            "Tokens": observation.plan.tokens,
+        }
         headers = {f"X-QCueGraph-{name}": str(value) for name, value in facts.items()}
         return Response(view.data, media_type=view.media_type, headers=headers)
 
@@ -75,9 +78,8 @@ def question_routes(service: Service, intake: Intake) -> APIRouter:
         document, query = await read(request)
         asked = query.questions or [query.question or ""]
         answers = await unless_caller_leaves(request, answerer.answer_all(document, asked, query))
-        return Response(
-            (Answers(answers=answers) if query.questions else answers[0]).model_dump_json(), media_type=JSON
-        )
+        reply = Answers(answers=answers) if query.questions else answers[0]
+        return Response(reply.model_dump_json(), media_type=JSON)
 
     return router
 

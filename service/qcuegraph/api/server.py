@@ -6,39 +6,44 @@ import ipaddress
 import logging
 import signal
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 
 import uvicorn
 
 from qcuegraph.api.logs import log_as_json
-from qcuegraph.errors import BadSetting
-from qcuegraph.pipeline.service import Service
+from qcuegraph.errors import BadSetting, QCueGraphError
+from qcuegraph.service import Service
 from qcuegraph.settings import Settings
 
 DRAIN_S = 100  # for requests in flight, and again for accepted documents
-BACKLOG = 2048
+LISTEN_BACKLOG = 2048
+KEEP_ALIVE_S = 75  # longer than load balancers keep an idle connection, so that they are the ones to close it
+WORKER_START_S = 0.02  # enough for the OCR workers to be started
+GC_THRESHOLD = 10_000  # new objects between collections. Python's own is met every few requests
 
 log = logging.getLogger(__name__)
 
 
 def run(settings: Settings, host: str, port: int, *, as_worker: bool = False) -> None:
+    """Serves until SIGINT or SIGTERM, and then lets accepted work finish."""
     if as_worker and not settings.queue_url:
         raise BadSetting("A worker takes its jobs from a queue. Set QCUEGRAPH_QUEUE_URL and QCUEGRAPH_REDIS_URL.")
-    listener = _listen(host, port, guarded=as_worker or bool(settings.api_keys) or settings.allow_anonymous)
+    listener = _listen(host, port, may_leave_loopback=as_worker or bool(settings.api_keys) or settings.allow_anonymous)
     log_as_json(settings.log_level)
     with asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner:
         runner.run(_serve(settings, listener, as_worker))
 
 
-def _listen(host: str, port: int, guarded: bool) -> socket.socket:
+def _listen(host: str, port: int, may_leave_loopback: bool) -> socket.socket:
     try:
         family, *_, address = min(socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM))
-        if not guarded and not ipaddress.ip_address(address[0]).is_loopback:
+        if not may_leave_loopback and not ipaddress.ip_address(address[0]).is_loopback:
             raise BadSetting(
                 f"Refusing to listen on {host} without keys. Set QCUEGRAPH_API_KEYS, "
                 "or QCUEGRAPH_ALLOW_ANONYMOUS=true if something else guards the service."
             )
-        return socket.create_server(address, family=family, backlog=BACKLOG)
+        return socket.create_server(address, family=family, backlog=LISTEN_BACKLOG)
     except OSError as error:
         raise BadSetting(f"Cannot listen on {host}:{port}: {error.strerror}") from None
 
@@ -47,30 +52,52 @@ async def _serve(settings: Settings, listener: socket.socket, as_worker: bool) -
     async with Service(settings) as service:
         # With a queue, OCR is the workers' job, and this process starts its own only for the sidecar.
         warming = asyncio.create_task(service.warm_up() if as_worker or not service.queue else asyncio.sleep(0))
-        await asyncio.sleep(0.02)  # the workers load their models while this process imports its routes
-        from qcuegraph.api.app import create_app
-
-        app = create_app(service, warming.done, probes_only=as_worker)
-        config = uvicorn.Config(
-            app, log_config=None, access_log=False, proxy_headers=False, server_header=False, lifespan="off", ws="none",
-            timeout_keep_alive=75, timeout_graceful_shutdown=DRAIN_S, backlog=BACKLOG,
-        )  # fmt: skip
-        server = uvicorn.Server(config)
-        for stop in signal.SIGINT, signal.SIGTERM:  # uvicorn raises the signal again when it is done
-            signal.signal(stop, lambda *_: None)
-        gc.set_threshold(10_000)
-        gc.freeze()  # what start-up made is never garbage, and scanning it would stall requests
+        await asyncio.sleep(WORKER_START_S)  # the workers load their models while this process imports its routes
+        server = _http_server(service, is_ready=warming.done, probes_only=as_worker)
         serving = asyncio.create_task(server.serve([listener]))
-        await warming
+        try:
+            await warming
+        except QCueGraphError:
+            server.should_exit = True
+            await serving
+            raise
         host, port = listener.getsockname()[:2]
         log.info("Ready on http://%s:%d", host, port)
         tasks = [serving]
         if as_worker and service.queue:
-            tasks.append(asyncio.create_task(service.queue.consume(service.pool.size + 1)))
-        done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        for task in running:
-            task.cancel()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(DRAIN_S):
-                await asyncio.gather(*running, service.ingest.finish(), return_exceptions=True)
-        done.pop().result()
+            tasks.append(asyncio.create_task(service.queue.consume(service.ocr_pool.size + 1)))
+        await _until_one_ends(tasks, service)
+
+
+def _http_server(service: Service, is_ready: Callable[[], bool], probes_only: bool) -> uvicorn.Server:
+    """Also readies the process for serving: its signals and its garbage collector."""
+    from qcuegraph.api.app import create_app
+
+    config = uvicorn.Config(
+        create_app(service, is_ready, probes_only=probes_only),
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        timeout_keep_alive=KEEP_ALIVE_S,
+        timeout_graceful_shutdown=DRAIN_S,
+        backlog=LISTEN_BACKLOG,
+    )
+    for stop in signal.SIGINT, signal.SIGTERM:  # uvicorn raises the signal again when it is done
+        signal.signal(stop, lambda *_: None)
+    gc.set_threshold(GC_THRESHOLD)
+    gc.freeze()  # what start-up made is never garbage, and scanning it would stall requests
+    return uvicorn.Server(config)
+
+
+async def _until_one_ends(tasks: list[asyncio.Task[None]], service: Service) -> None:
+    """Then stops the other, lets accepted documents finish, and raises the first one's error if it had any."""
+    done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    for task in running:
+        task.cancel()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(DRAIN_S):
+            await asyncio.gather(*running, service.jobs.finish(), return_exceptions=True)
+    done.pop().result()

@@ -7,12 +7,13 @@ from urllib.parse import unquote
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from qcuegraph.api.bodies import Intake
+from qcuegraph.api.bodies import BodyLimiter
 from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.errors import InvalidRequest
-from qcuegraph.pipeline.rewriter import Outcome
-from qcuegraph.pipeline.service import Service
-from qcuegraph.reader.dialects import DIALECTS
+from qcuegraph.service import Service
+from qcuegraph.settings import SidecarMode
+from qcuegraph.sidecar.dialects import DIALECTS
+from qcuegraph.sidecar.rewriter import Incoming, Outcome
 
 _HOP_BY_HOP = frozenset(
     b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade".split()
@@ -20,30 +21,35 @@ _HOP_BY_HOP = frozenset(
 _NOT_SENT = _HOP_BY_HOP | frozenset(b"host content-length expect forwarded x-original-url x-rewrite-url".split())
 _NOT_SENT_PREFIXES = (b"x-qcuegraph-", b"x-forwarded-")
 _NOT_RETURNED = _HOP_BY_HOP | frozenset([b"date", b"server"])
-_MODES = ("off", "shadow", "rewrite")  # a caller may ask for less than the operator allows, never more
+# From least to most. A caller may ask for less than the operator allows, never more.
+_MODES: tuple[SidecarMode, ...] = ("off", "shadow", "rewrite")
 _ESCAPES = re.compile(r"(?:^|/)\.+\s*(?:[/;]|$)|^/|[\\\x00-\x1f]|%(?:2e|2f|5c|25)", re.IGNORECASE)
 
 
 class Sidecar:
-    def __init__(self, service: Service, intake: Intake) -> None:
-        self._service, self._intake = service, intake
+    """An ASGI application. It writes its replies itself, so that a stream is passed on chunk by chunk."""
+
+    def __init__(self, service: Service, bodies: BodyLimiter) -> None:
+        self._service, self._bodies = service, bodies
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._service.reader.require()
+        self._service.reader.require_url()
         request = Request(scope, receive)
-        target, (mode, budget) = _target(scope), self._wishes(request)
+        target = _target(scope)
+        mode, budget = self._parse_headers(request)
         dialect = DIALECTS.get(scope["path"].removeprefix("/v1/")) if request.method == "POST" else None
 
         async def serve(body: bytes) -> None:
             outcome = Outcome(body, "forwarded", "other_route")
             if dialect:
-                outcome = await self._service.rewriter.rewrite(scope["tenant"], dialect, body, mode, budget)
+                outcome = await self._service.rewriter.rewrite(Incoming(scope["tenant"], dialect, body, mode, budget))
             await self._relay(request, target, outcome, send)
 
-        async with self._intake.body(request) as body:
+        async with self._bodies.read(request) as body:
             await unless_caller_leaves(request, serve(body))
 
-    def _wishes(self, request: Request) -> tuple[str, int | None]:
+    def _parse_headers(self, request: Request) -> tuple[SidecarMode, int | None]:
+        """The mode for this request, and its cap on image tokens."""
         allowed = self._service.settings.sidecar_mode
         mode = request.headers.get("x-qcuegraph-mode", allowed).lower()
         budget = request.headers.get("x-qcuegraph-max-image-tokens")
@@ -51,7 +57,7 @@ class Sidecar:
             raise InvalidRequest("X-QCueGraph-Mode: expected off, shadow or rewrite.")
         if budget is not None and not re.fullmatch("[1-9][0-9]{0,8}", budget):
             raise InvalidRequest("X-QCueGraph-Max-Image-Tokens: expected a whole number from 1.")
-        return min(mode, allowed, key=_MODES.index), int(budget) if budget else None
+        return _MODES[min(_MODES.index(mode), _MODES.index(allowed))], int(budget) if budget else None
 
     async def _relay(self, request: Request, target: str, outcome: Outcome, send: Send) -> None:
         headers = [
@@ -61,7 +67,7 @@ class Sidecar:
         ]
         facts = {"action": outcome.action, "reason": outcome.reason}
         if outcome.tokens:
-            facts |= {"tokens-before": str(outcome.tokens[0]), "tokens-after": str(outcome.tokens[1])}
+            facts |= {"tokens-before": str(outcome.tokens.before), "tokens-after": str(outcome.tokens.after)}
         async with self._service.reader.relay(request.method, target, headers, outcome.body) as reply:
             returned = _end_to_end(reply.raw_headers, _NOT_RETURNED)
             returned += [(f"x-qcuegraph-{name}".encode(), value.encode()) for name, value in facts.items()]
@@ -81,6 +87,7 @@ def _target(scope: Scope) -> str:
 
 
 def _end_to_end(headers: Iterable[tuple[bytes, bytes]], dropped: frozenset[bytes]) -> list[tuple[bytes, bytes]]:
+    """The headers that a proxy passes on: not those dropped, and not those that `Connection` names."""
     lowered = [(name.lower(), value) for name, value in headers]
-    named = {each.strip() for name, value in lowered if name == b"connection" for each in value.lower().split(b",")}
+    named = {listed.strip() for name, value in lowered if name == b"connection" for listed in value.lower().split(b",")}
     return [(name, value) for name, value in lowered if name not in dropped and name not in named]

@@ -47,11 +47,13 @@ NO_KEY: dict[str, Any] = {"security": []}
 
 
 def problems(*statuses: int) -> Responses:
+    """Declares that a route may answer with a problem document under each of these statuses."""
     content = {MEDIA_TYPE: {"schema": _reference("Problem")}}
     return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}
 
 
 def complete(schema: dict[str, Any]) -> None:
+    """Adds the models that no route's signature names, and the API key."""
     components = schema["components"]
     components["schemas"] |= {model.__name__: model.model_json_schema() for model in (Query, Problem)}
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}

@@ -9,14 +9,14 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from qcuegraph.cli.output import printable
 from qcuegraph.client import AsyncClient
+from qcuegraph.concurrency import all_or_none
 from qcuegraph.errors import InvalidRequest, QCueGraphError, ServiceUnreachable, Unauthorized
-from qcuegraph.pipeline.tasks import all_or_none
 
 PATIENCE_S = 3600  # a full backlog is what a bulk upload should expect
 
 
-async def upload_all(paths: list[Path], url: str | None, jobs: int) -> int:
-    """Returns how many files failed."""
+async def upload_all(paths: list[Path], url: str | None, at_once: int) -> int:
+    """Prints each file's id, or why it failed. Returns how many failed."""
     files, failed = list(_files(paths)), 0
     if not files:
         raise InvalidRequest("There are no files there.")
@@ -41,19 +41,18 @@ async def upload_all(paths: list[Path], url: str | None, jobs: int) -> int:
     ) as progress:
         bar = progress.add_task("Reading", total=len(files))
         async with AsyncClient(url, patience_s=PATIENCE_S) as client:
-            await all_or_none(upload(client) for _ in range(jobs))
+            await all_or_none(upload(client) for _ in range(at_once))
     print(f"{len(files) - failed} ready, {failed} failed", file=sys.stderr)
     return failed
 
 
 def _files(paths: list[Path]) -> Iterator[Path]:
+    """The files that are named, and those in the folders that are, but for hidden ones."""
     for path in paths:
-        found = sorted(path.rglob("*")) if path.is_dir() else None
-        if found is None:
+        if not path.is_dir():
             yield path
-        else:
-            yield from (
-                file
-                for file in found
-                if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts)
-            )
+            continue
+        for file in sorted(path.rglob("*")):
+            is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+            if file.is_file() and not is_hidden:
+                yield file

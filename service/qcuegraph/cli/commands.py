@@ -133,7 +133,8 @@ def evaluate(
     from qcuegraph.evaluation.rows import Setup
     from qcuegraph.evaluation.run import evaluate
 
-    print(asyncio.run(evaluate(folder, out, Setup(rows.split(",") if rows else None, reader, budget, subset, full_px))))
+    setup = Setup(rows.split(",") if rows else None, reader, budget, subset, full_px)
+    print(asyncio.run(evaluate(folder, out, setup)))
 
 
 @app.command()
@@ -147,29 +148,17 @@ def train(folder: Folder, out: Out = Path("qcuegraph-eval")) -> None:
 
 
 @app.command()
-def refit(
-    reports: Annotated[list[Path], Argument(help="TAT-QA's JSON files.")],
-    out: Annotated[Path, Option(help="The folder for the weights.")],
-    pages: Annotated[int, Option(min=20, help="Pages to generate.")] = 10_000,
-) -> None:
-    """Refit the scorer that ships with the package."""
-    from qcuegraph.evaluation.fit import refit
-
-    refit(reports, out, pages)
-
-
-@app.command()
 def export_vision() -> None:
     """Download the detector and export it to QCUEGRAPH_CACHE_DIR, ahead of its first use."""
     import asyncio
 
-    from qcuegraph.pipeline.service import Service
+    from qcuegraph.service import Service
     from qcuegraph.settings import load_settings
 
     async def export() -> Path:
         async with Service(load_settings()) as service:
-            await service.sight.export()
-            return service.sight.folder
+            await service.detector.export()
+            return service.detector.folder
 
     print(asyncio.run(export()))
 
@@ -185,6 +174,7 @@ def sample(path: Annotated[Path, Argument()] = Path("sample.png")) -> None:
 
 
 def _options(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that are options of a query."""
     from qcuegraph.schemas import Options
 
     return {name: value for name, value in arguments.items() if name in Options.model_fields}

@@ -1,1 +1,1 @@
-"""Measuring the product on a question set, and fitting its scorers."""
+"""Measuring the product on a question set, and fitting a scorer on one."""

@@ -8,14 +8,19 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.schemas import Question
 
-Place = list[tuple[float, float, float, float]]
+Place = list[tuple[float, float, float, float]]  # boxes that hold the answer together
 
 
 def _listed(value: object) -> object:
-    return [] if value is None else value if isinstance(value, list) else [value]
+    """A single value stands for a list of one."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 class Example(BaseModel):
+    """One row of a question set."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
 
     id: str = ""
@@ -28,6 +33,7 @@ class Example(BaseModel):
 
 
 def load_examples(folder: Path, name: str = "questions.jsonl") -> list[Example]:
+    """Raises InvalidRequest, with the line's number, for a row that is wrong."""
     path = folder / name
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
@@ -43,9 +49,8 @@ def load_examples(folder: Path, name: str = "questions.jsonl") -> list[Example]:
             example = Example.model_validate_json(line)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise InvalidRequest(
-                f"{path}, line {number}: {': '.join([*map(str, fault['loc']), fault['msg']]).replace('line 1 ', '')}"
-            ) from None
+            message = ": ".join([*map(str, fault["loc"]), fault["msg"]]).replace("line 1 ", "")  # pydantic saw one line
+            raise InvalidRequest(f"{path}, line {number}: {message}") from None
         if not (folder / "files" / example.file).is_file():
             raise InvalidRequest(f"{path}, line {number}: there is no {folder / 'files' / example.file}")
         examples.append(example)

@@ -1,85 +1,92 @@
 """An evaluation's summary as JSON, a table and a plot."""
 
 from pathlib import Path
-from typing import Any
 
 import orjson
 
-Json = dict[str, Any]
+from qcuegraph.evaluation.summary import Json
+
+PLOT_INCHES, PLOT_DPI = (9, 6), 110
+_MARKERS = "osD^v"
 
 
 def write(summary: Json, out: Path, name: str) -> str:
-    table = _table(summary)
+    """Writes the three files, and returns the table."""
+    table = "\n".join([*_table(summary), "", *(f"- {title}: {note}" for title, note in _notes(summary).items()), ""])
     (out / f"{name}.json").write_bytes(orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY))
     (out / f"{name}.md").write_text(table, encoding="utf-8")
     _plot(summary, out / f"{name}.png")
     return f"{table}\nWrote {out / name}.json, .md and .png"
 
 
-def with_interval(found: Json | None) -> str:
-    return f"{found['mean']:.3f} ({found['low']:.2f} to {found['high']:.2f})" if found else "–"
+def _with_interval(figure: Json | None) -> str:
+    return f"{figure['mean']:.3f} ({figure['low']:.2f} to {figure['high']:.2f})" if figure else "–"
 
 
-def _table(summary: Json) -> str:
+def _table(summary: Json) -> list[str]:
+    questions, profile = summary["questions"], summary["profile"]
     lines = [
-        f"{summary['set']}: {summary['questions']} questions, tokens under {summary['profile']}, 95% "
-        "intervals by document",
+        f"{summary['set']}: {questions} questions, tokens under {profile}, 95% intervals by document",
         "",
         f"| Row | Coverage | Area | Tokens | {summary['measure']} | Asked |",
         "| --- | --- | --- | --- | --- | --- |",
     ]
     for name, row in summary["rows"].items():
         cells = [
-            with_interval(row["coverage"]),
+            name,
+            _with_interval(row["coverage"]),
             f"{row['area']['mean']:.3f}",
             f"{row['tokens']['mean']:.0f}",
-            with_interval(row["score"]),
+            _with_interval(row["score"]),
+            str(row["score"]["count"]) if row["score"] else "–",
         ]
-        lines.append(f"| {name} | {' | '.join(cells)} | {row['score']['count'] if row['score'] else '–'} |")
-    notes = {name: with_interval(found) for name, found in summary["differences"].items()}
-    notes |= {
-        name.replace("_", " "): with_interval(summary[name]) for name in ("anchor_rate", "right_page") if summary[name]
-    }
-    notes |= {
-        sign: f"{summary[gap]:.2f}"
-        for sign, gap in (("Δq", "query_gap"), ("Δloc", "location_gap"))
-        if summary.get(gap) is not None
-    }
+        lines.append(f"| {' | '.join(cells)} |")
+    return lines
+
+
+def _notes(summary: Json) -> dict[str, str]:
+    """The figures that belong to no one row, by title."""
+    notes = {title: _with_interval(difference) for title, difference in summary["differences"].items()}
+    for title, name in ("anchor rate", "anchor_rate"), ("right page", "right_page"):
+        if summary[name]:
+            notes[title] = _with_interval(summary[name])
+    for title, name in ("Δq", "query_gap"), ("Δloc", "location_gap"):
+        if summary.get(name) is not None:
+            notes[title] = f"{summary[name]:.2f}"
     for name in "reasons", "misses":
         if summary.get(name):
             notes[f"auto's {name}"] = ", ".join(f"{kind} {count}" for kind, count in summary[name].most_common())
-    if escalating := summary["rows"].get("auto_escalating", {}).get("escalated"):
-        notes["escalated"] = str(escalating)
-    if bins := summary.get("calibration"):
+    if escalated := summary["rows"].get("auto_escalating", {}).get("escalated"):
+        notes["escalated"] = str(escalated)
+    if bands := summary.get("calibration"):
         notes["confidence, then coverage"] = "; ".join(
-            f"{b['confidence']:.2f}, {b['coverage']:.2f} (n={b['questions']})" for b in bins
+            f"{band['confidence']:.2f}, {band['coverage']:.2f} (n={band['questions']})" for band in bands
         )
-    return "\n".join([*lines, "", *(f"- {name}: {note}" for name, note in notes.items()), ""])
+    return notes
 
 
 def _plot(summary: Json, path: Path) -> None:
+    """Each row's score against its tokens or, without a reader, its coverage against its area."""
     from matplotlib.figure import Figure
 
-    read = any(row["score"] for row in summary["rows"].values())
-    across, up = ("tokens", "score") if read else ("area", "coverage")
-    figure = Figure(figsize=(9, 6), layout="constrained")
+    has_scores = any(row["score"] for row in summary["rows"].values())
+    cost, gain = ("tokens", "score") if has_scores else ("area", "coverage")
+    rows = {name: row for name, row in summary["rows"].items() if row[gain] and row[cost]["mean"]}
+    figure = Figure(figsize=PLOT_INCHES, layout="constrained")
     axes = figure.subplots()
-    rows = [
-        (name, row[across]["mean"], row[up]) for name, row in summary["rows"].items() if row[up] and row[across]["mean"]
-    ]
-    for at, (name, cost, found) in enumerate(sorted(rows, key=lambda row: -row[2]["mean"])):
-        error = [[max(0, found["mean"] - found["low"])], [max(0, found["high"] - found["mean"])]]
-        axes.errorbar(
-            cost, found["mean"], error, fmt="osD^v"[at % 5], color=f"C{at // 2 % 10}", elinewidth=0.6, label=name
-        )
+    for rank, name in enumerate(sorted(rows, key=lambda name: -rows[name][gain]["mean"])):
+        mean, low, high = (rows[name][gain][part] for part in ("mean", "low", "high"))
+        interval = [[max(0, mean - low)], [max(0, high - mean)]]
+        marker, colour = _MARKERS[rank % len(_MARKERS)], f"C{rank // 2}"
+        axes.errorbar(rows[name][cost]["mean"], mean, interval, fmt=marker, color=colour, elinewidth=0.6, label=name)
     axes.set(
         ylim=(0, 1.02),
-        xlabel="image tokens" if read else "share of the page",
-        ylabel=summary["measure"] if read else "coverage",
+        xlabel="image tokens" if has_scores else "share of the page",
+        ylabel=summary["measure"] if has_scores else "coverage",
     )
     axes.set_title(summary["set"], parse_math=False)
     axes.grid(alpha=0.3)
     if rows:
         axes.set_xscale("log")
         figure.legend(loc="outside right upper", frameon=False)
-    figure.savefig(path, dpi=110)
+    figure.savefig(path, dpi=PLOT_DPI)

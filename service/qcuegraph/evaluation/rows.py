@@ -3,171 +3,176 @@
 import random
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from PIL import Image
 
 from qcuegraph.evaluation import controls
-from qcuegraph.evaluation.bench import Bench, Case, showing
-from qcuegraph.evaluation.metrics import anls, covers, relaxed_accuracy, union_area
+from qcuegraph.evaluation.harness import Case, Harness, with_selection
+from qcuegraph.evaluation.measures import anls, covers, relaxed_accuracy, union_area
 from qcuegraph.pipeline.answerer import Answerer
-from qcuegraph.pipeline.look import Look
+from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.schemas import Options
-from qcuegraph.selection.evidence import Evidence
-from qcuegraph.views.draw import encode
+from qcuegraph.selection.evidence import Selection
+from qcuegraph.views.draw import as_png
 
 WINDOW_AREA = 0.19  # the paper's top-2 crop takes this much
-ORACLE_REGIONS, UTILITY_REGIONS = 12, 3
-MAX_PROBE_CHARACTERS = 6000
+LOCALISATION_ORACLE_REGIONS = 12
+UTILITY_ORACLE_REGIONS = 3  # each may be a call to the reader
+MAX_PROBE_CHARACTERS = 6000  # of a page's text, for the row without pixels
 
 
 @dataclass(frozen=True)
 class Setup:
-    rows: list[str] | None = None
-    reader: bool = True
-    budget: int = 64
-    subset: int = 60
-    full_px: int = 1536
+    """The options of `qcuegraph eval`."""
+
+    rows: list[str] | None = None  # by default, all
+    asks_reader: bool = True
+    budget: int = 64  # image tokens of the rows of equal cost
+    subset_size: int = 60  # questions that the reader gets in the control rows
+    full_page_px: int = 1536  # the long side of the baseline
 
 
 @dataclass(frozen=True)
 class Result:
-    look: Look
+    """One question in one row."""
+
+    observation: PlannedObservation
     covered: bool | None  # None for a question without places
     area: float
     tokens: int
-    reply: str | None = None
+    reply: str | None = None  # None where the reader was not asked
     score: float | None = None
     escalated: bool = False
 
 
 @dataclass(frozen=True)
 class Row:
-    """`reads` says which questions the reader gets."""
+    """One way of showing a page."""
 
-    reads: Literal["all", "subset", "none"]
-    run: Callable[[Case, bool], Awaitable[Result]]
+    reader_gets: Literal["all", "subset", "none"]  # of the questions
+    run: Callable[[Case, bool], Awaitable[Result]]  # takes a case, and whether to ask the reader
 
 
 class Rows:
-    def __init__(self, bench: Bench, cases: list[Case], setup: Setup, is_charts: bool) -> None:
-        self._bench, self._cases, self._setup = bench, cases, setup
+    """Every row, in `by_name`, for one question set."""
+
+    def __init__(self, harness: Harness, cases: list[Case], setup: Setup, is_charts: bool) -> None:
+        self._harness, self._cases, self._setup = harness, cases, setup
         self._measure = relaxed_accuracy if is_charts else anls
         budget = setup.budget
-        top = {"policy": "paper", "gate": False, "max_image_tokens": budget}
+        ungated_paper = partial(self._observed, policy="paper", gate=False, max_image_tokens=budget)
         self.by_name = {
             "full_page": Row("all", self._full_page),
-            "shrunken_page": Row("all", self._policy(view="full", max_image_tokens=budget)),
-            "paper_top2_gated": Row("all", self._policy(policy="paper", max_image_tokens=budget)),
-            "auto_in_budget": Row("all", self._policy(max_image_tokens=budget)),
-            "auto": Row("all", self._policy()),
-            "auto_ungated": Row("none", self._policy(gate=False)),
-            "auto_window": Row("none", self._policy(gate=False, max_area=WINDOW_AREA, view="window")),
+            "shrunken_page": Row("all", partial(self._observed, view="full", max_image_tokens=budget)),
+            "paper_top2_gated": Row("all", partial(self._observed, policy="paper", max_image_tokens=budget)),
+            "auto_in_budget": Row("all", partial(self._observed, max_image_tokens=budget)),
+            "auto": Row("all", self._observed),
+            "auto_ungated": Row("none", partial(self._observed, gate=False)),
+            "auto_window": Row("none", partial(self._observed, gate=False, max_area=WINDOW_AREA, view="window")),
             "auto_escalating": Row("all", self._escalating),
             "shrunken_to_auto": Row("subset", self._shrunken_to_auto),
-            "paper_top1": Row("subset", self._policy(k=1, **top)),
-            "paper_top2": Row("subset", self._policy(k=2, **top)),
-            "paper_top4": Row("subset", self._policy(k=4, **top)),
-            "paper_top2_utility": Row("none", self._policy(k=2, utility=True, **top)),
-            "question_only": Row("subset", self._control(controls.question_only)),
-            "graph_only": Row("subset", self._control(controls.graph_only)),
+            "paper_top1": Row("subset", partial(ungated_paper, k=1)),
+            "paper_top2": Row("subset", partial(ungated_paper, k=2)),
+            "paper_top4": Row("subset", partial(ungated_paper, k=4)),
+            "paper_top2_utility": Row("none", partial(ungated_paper, k=2, utility=True)),
+            "question_only": Row("subset", partial(self._control, controls.question_only)),
+            "graph_only": Row("subset", partial(self._control, controls.graph_only)),
             "shuffled_question": Row("subset", self._shuffled),
-            "anti_region": Row("subset", self._control(controls.anti_region)),
-            "centre_crop": Row("subset", self._control(controls.centre)),
+            "anti_region": Row("subset", partial(self._control, controls.anti_region)),
+            "centre_crop": Row("subset", partial(self._control, controls.centre)),
             "localisation_oracle": Row("subset", self._localisation_oracle),
             "utility_oracle": Row("subset", self._utility_oracle),
             "structure_only": Row("subset", self._structure_only),
         }
 
-    def _policy(self, **options: object) -> Callable[[Case, bool], Awaitable[Result]]:
-        async def run(case: Case, read: bool) -> Result:
-            return await self._result(case, await self._bench.look(case, None, **options), read)
+    async def _observed(self, case: Case, ask: bool, **options: object) -> Result:
+        """The product's own view, under these options."""
+        return await self._result(case, await self._harness.look(case, None, **options), ask)
 
-        return run
+    async def _control(self, select: Callable[[PlannedObservation], Selection], case: Case, ask: bool) -> Result:
+        top = await self._paper_top1(case)
+        return await self._result(case, with_selection(top, select(top), "window", self._setup.budget), ask)
 
-    def _control(self, choose: Callable[[Look], Evidence]) -> Callable[[Case, bool], Awaitable[Result]]:
-        async def run(case: Case, read: bool) -> Result:
-            top = await self._top(case)
-            return await self._result(case, showing(top, choose(top), "window", self._setup.budget), read)
+    async def _paper_top1(self, case: Case, question: str | None = None) -> PlannedObservation:
+        budget = self._setup.budget
+        return await self._harness.look(case, question, policy="paper", gate=False, k=1, max_image_tokens=budget)
 
-        return run
-
-    async def _top(self, case: Case, question: str | None = None) -> Look:
-        return await self._bench.look(
-            case, question, policy="paper", gate=False, k=1, max_image_tokens=self._setup.budget
-        )
-
-    async def _full_page(self, case: Case, read: bool) -> Result:
-        look = await self._bench.look(case, view="full", branch="text")
-        frame = look.page.frame
-        scale = min(1, self._setup.full_px / max(frame.width, frame.height))
+    async def _full_page(self, case: Case, ask: bool) -> Result:
+        """The baseline: the page at a fixed size, with nothing of the product's choosing but the page."""
+        observation = await self._harness.look(case, view="full", branch="text")
+        frame = observation.page.frame
+        scale = min(1, self._setup.full_page_px / max(frame.width, frame.height))
         size = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
-        result = replace(await self._result(case, look, False), tokens=look.profile.tokens(*size))
-        if not read:
+        result = replace(await self._result(case, observation, ask=False), tokens=observation.profile.tokens(*size))
+        if not ask:
             return result
-        page = await self._bench.service.renderer.pixels(case.document, look.number)
-        reply = (
-            await self._bench.ask(
-                [encode(page.resize(size, Image.Resampling.LANCZOS), exact=True)], case.example.question
-            )
-        ).text
+        pixels = await self._harness.service.renderer.pixels(case.document, observation.page_number)
+        view = as_png(pixels.resize(size, Image.Resampling.LANCZOS))
+        reply = (await self._harness.ask([view], case.example.question)).text
         return replace(result, reply=reply, score=self._measure(reply, case.example.answers or [reply]))
 
-    async def _shrunken_to_auto(self, case: Case, read: bool) -> Result:
-        tokens = (await self._bench.look(case)).plan.tokens
-        return await self._policy(view="full", max_image_tokens=tokens)(case, read)
+    async def _shrunken_to_auto(self, case: Case, ask: bool) -> Result:
+        auto = await self._harness.look(case)
+        return await self._observed(case, ask, view="full", max_image_tokens=auto.plan.tokens)
 
-    async def _escalating(self, case: Case, read: bool) -> Result:
-        result = await self._policy()(case, False)
-        if not read:
+    async def _escalating(self, case: Case, ask: bool) -> Result:
+        """As /answer does it."""
+        result = await self._observed(case, ask=False)
+        if not ask:
             return result
-        service = self._bench.service
-        answerer = Answerer(service.observer, service.renderer, self._bench.ask, service.metrics)
+        service = self._harness.service
+        answerer = Answerer(service.observer, service.renderer, self._harness.ask, service.metrics)
         answer = await answerer.answer(case.document, case.example.question, Options())
-        return await self._scored(
-            case, replace(result, tokens=answer.usage.image_tokens, escalated=answer.escalated), answer.answer or ""
-        )
+        result = replace(result, tokens=answer.usage.image_tokens, escalated=answer.escalated)
+        return await self._scored(case, result, answer.answer or "")
 
-    async def _shuffled(self, case: Case, read: bool) -> Result:
+    async def _shuffled(self, case: Case, ask: bool) -> Result:
         """The view for another document's question."""
         others = [other for other in self._cases if other.document is not case.document] or self._cases
         other = random.Random(case.example.question + case.example.file).choice(others)
-        return await self._result(case, await self._top(case, other.example.question), read)
+        return await self._result(case, await self._paper_top1(case, other.example.question), ask)
 
-    async def _regions(self, case: Case, count: int) -> list[Look]:
-        top = await self._top(case)
-        return [showing(top, each, "window", self._setup.budget) for each in controls.candidates(top, count)]
+    async def _single_regions(self, case: Case, count: int) -> list[PlannedObservation]:
+        top = await self._paper_top1(case)
+        return [with_selection(top, one, "window", self._setup.budget) for one in controls.single_regions(top, count)]
 
-    async def _localisation_oracle(self, case: Case, read: bool) -> Result:
+    async def _localisation_oracle(self, case: Case, ask: bool) -> Result:
         """The best of the paper's regions that holds the answer."""
-        looks = await self._regions(case, ORACLE_REGIONS)
-        holding = (look for look in looks if covers([look.evidence.box], case.example.places))
-        return await self._result(case, next(holding, looks[0]), read)
+        regions = await self._single_regions(case, LOCALISATION_ORACLE_REGIONS)
+        holding = (region for region in regions if covers([region.selection.evidence.box], case.example.places))
+        return await self._result(case, next(holding, regions[0]), ask)
 
-    async def _utility_oracle(self, case: Case, read: bool) -> Result:
+    async def _utility_oracle(self, case: Case, ask: bool) -> Result:
         """Whichever gets the best answer: that region, or one of the paper's first few."""
-        best = await self._localisation_oracle(case, read)
-        for look in await self._regions(case, UTILITY_REGIONS):
+        best = await self._localisation_oracle(case, ask)
+        for region in await self._single_regions(case, UTILITY_ORACLE_REGIONS):
             if best.score is not None and best.score < 1:
-                best = max(best, await self._result(case, look, read), key=lambda result: result.score or 0)
+                best = max(best, await self._result(case, region, ask), key=lambda result: result.score or 0)
         return best
 
-    async def _structure_only(self, case: Case, read: bool) -> Result:
-        look = await self._bench.look(case, view="full", branch="text")
-        result = Result(look, None, 0.0, 0)
-        if not read:
+    async def _structure_only(self, case: Case, ask: bool) -> Result:
+        """The page's text and layout, without pixels."""
+        observation = await self._harness.look(case, view="full", branch="text")
+        result = Result(observation, covered=None, area=0.0, tokens=0)
+        if not ask:
             return result
-        prompt = f"The lines of a page, each after its position:\n{controls.as_text(look)[:MAX_PROBE_CHARACTERS]}\n\n"
-        return await self._scored(case, result, (await self._bench.ask([], prompt + case.example.question)).text)
+        lines = controls.as_text(observation.page)[:MAX_PROBE_CHARACTERS]
+        prompt = f"The lines of a page, each after its position:\n{lines}\n\n{case.example.question}"
+        return await self._scored(case, result, (await self._harness.ask([], prompt)).text)
 
-    async def _result(self, case: Case, look: Look, read: bool) -> Result:
-        example = case.example
-        shown = look.regions if look.plan.kind == "packed" else [look.evidence.box]
-        on_page = not example.pages or look.number in example.pages
-        covered = on_page and covers(shown, example.places) if example.places else None
-        result = Result(look, covered, union_area(shown) / look.page.frame.area, look.plan.tokens)
-        return await self._scored(case, result, await self._bench.read(look, example.question)) if read else result
+    async def _result(self, case: Case, observation: PlannedObservation, ask: bool) -> Result:
+        example, selection = case.example, observation.selection
+        shown = selection.regions if observation.plan.kind == "packed" else [selection.evidence.box]
+        is_right_page = not example.pages or observation.page_number in example.pages
+        covered = (is_right_page and covers(shown, example.places)) if example.places else None
+        result = Result(observation, covered, union_area(shown) / observation.page.frame.area, observation.plan.tokens)
+        if not ask:
+            return result
+        return await self._scored(case, result, await self._harness.answer_from(observation, example.question))
 
     async def _scored(self, case: Case, result: Result, reply: str) -> Result:
-        answers = case.example.answers or [(await self._full_page(case, True)).reply or ""]
+        """A question without answers is scored against the reply to the full page."""
+        answers = case.example.answers or [(await self._full_page(case, ask=True)).reply or ""]
         return replace(result, reply=reply, score=self._measure(reply, answers))

@@ -6,33 +6,39 @@ from pathlib import Path
 
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.evaluation import report
-from qcuegraph.evaluation.bench import open_bench, progress
+from qcuegraph.evaluation.harness import open_harness, with_progress
 from qcuegraph.evaluation.rows import Result, Rows, Setup
 from qcuegraph.evaluation.summary import summarise
 
 
 async def evaluate(folder: Path, out: Path, setup: Setup) -> str:
     """Returns the table. The JSON, the table and the plot are written to `out`, under the folder's name."""
-    async with open_bench(out) as bench:
-        cases = await bench.cases(folder)
-        name = (await asyncio.to_thread(folder.resolve)).name
-        is_charts = "chart" in name.lower() or all("chart" in " ".join(case.example.types).lower() for case in cases)
-        rows = Rows(bench, cases, setup, is_charts).by_name
+    async with open_harness(out) as harness:
+        cases = await harness.cases(folder)
+        set_name = (await asyncio.to_thread(folder.resolve)).name
+        is_charts = _says_chart(set_name) or all(_says_chart(" ".join(case.example.types)) for case in cases)
+        rows = Rows(harness, cases, setup, is_charts).by_name
         if unknown := set(setup.rows or ()) - set(rows):
             raise InvalidRequest(f"--rows: there is no {', '.join(sorted(unknown))}. The rows are {', '.join(rows)}.")
-        subset = random.Random(0).sample(range(len(cases)), min(setup.subset, len(cases)))
-        reading = {"all": range(len(cases)), "subset": subset, "none": ()}
+
+        every_case = range(len(cases))
+        subset = random.Random(0).sample(every_case, min(setup.subset_size, len(cases)))
+        cases_for_reader = {"all": set(every_case), "subset": set(subset), "none": set()}
         results: dict[str, list[Result]] = {}
-        for row in setup.rows or rows:
-            read = set(reading[rows[row].reads]) if setup.reader and bench.has_reader else set()
-            results[row] = [
-                await rows[row].run(case, at in read) for at, case in enumerate(progress(cases, f"{row:20}"))
-            ]
+        for name in setup.rows or rows:
+            row = rows[name]
+            asked = cases_for_reader[row.reader_gets if setup.asks_reader and harness.has_reader else "none"]
+            numbered = enumerate(with_progress(cases, f"{name:20}"))
+            results[name] = [await row.run(case, number in asked) for number, case in numbered]
         facts = {
-            "set": name,
+            "set": set_name,
             "measure": "relaxed accuracy" if is_charts else "ANLS",
-            "profile": bench.service.observer.profiles.default.name,
-            "model": bench.service.settings.reader_model,
+            "profile": harness.service.profiles.default.name,
+            "model": harness.service.settings.reader_model,
             "budget": setup.budget,
         }
-    return report.write(facts | summarise(cases, results), out, name)
+    return report.write(facts | summarise(cases, results), out, set_name)
+
+
+def _says_chart(text: str) -> bool:
+    return "chart" in text.lower()

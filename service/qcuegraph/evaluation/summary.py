@@ -1,20 +1,28 @@
 """Results to figures: means with intervals, paired differences, calibration, and why questions were missed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from qcuegraph.evaluation.bench import Case
-from qcuegraph.evaluation.metrics import ANLS_FLOOR, covers, estimate, holds_answer
+from qcuegraph.evaluation.harness import Case
+from qcuegraph.evaluation.measures import ANLS_FLOOR, covers, estimate, holds_answer
 from qcuegraph.evaluation.rows import Result
 from qcuegraph.selection import paper
+from qcuegraph.selection.evidence import ObjectEvidence, TextEvidence
 
 Json = dict[str, Any]
-PAIRS = (
+Miss = Literal[
+    "ranking",  # the answer was read, but not shown
+    "extraction",  # it was not read
+    "reading",  # it was shown, and the reader answered wrongly
+    "wrong_view",  # it is not printed anywhere, or was shown too small
+]
+
+COMPARED_ROWS = (
     ("auto_in_budget", "paper_top2_gated"),
     ("auto_in_budget", "shrunken_page"),
     ("auto", "full_page"),
@@ -22,99 +30,125 @@ PAIRS = (
     ("auto_escalating", "auto"),
     ("auto_escalating", "full_page"),
 )
-GAPS = {"query_gap": "shuffled_question", "location_gap": "anti_region"}
-CONFIDENCE_BINS = (0, 0.5, 0.8, 0.9, 0.95, 0.99, 1.01)
+GAP_CONTROLS = {"query_gap": "shuffled_question", "location_gap": "anti_region"}  # the paper's Δq and Δloc
+CONFIDENCE_BANDS = (0, 0.5, 0.8, 0.9, 0.95, 0.99, 1.01)
 
 
 def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
-    def mean(values: Sequence[float | None]) -> Json | None:
-        known = [(value, case.example.file) for value, case in zip(values, cases, strict=True) if value is not None]
-        found = estimate([float(value) for value, _ in known], [file for _, file in known])
-        return asdict(found) if found else None
-
-    def difference(first: str, second: str) -> list[float | None]:
-        pairs = zip(results[first], results[second], strict=True)
-        return [None if a.score is None or b.score is None else a.score - b.score for a, b in pairs]
-
-    placed = any(case.example.places for case in cases)
-    rows = {}
-    for name, row in results.items():
-        read = any(result.score is not None for result in row)
-        rows[name] = {
-            "coverage": mean([result.covered for result in row]),
-            "area": mean(
-                [
-                    each.area if case.example.places or not placed else None
-                    for each, case in zip(row, cases, strict=True)
-                ]
-            ),
-            "tokens": mean([result.tokens if result.score is not None or not read else None for result in row]),
-            "score": mean([result.score for result in row]),
-            "escalated": sum(result.escalated for result in row),
-        }
-    looks = [result.look for result in next(iter(results.values()))]
+    """`results` has, for each row that was run, a result for each case."""
+    observations = [result.observation for result in next(iter(results.values()))]
+    has_anchor = [bool(paper.rank(seen.page, seen.request).anchor_count) for seen in observations]
+    is_right_page = [
+        seen.page_number in case.example.pages if case.example.pages else None
+        for seen, case in zip(observations, cases, strict=True)
+    ]
     summary: Json = {
         "questions": len(cases),
-        "rows": rows,
+        "rows": {name: _summarise_row(cases, row) for name, row in results.items()},
         "differences": {
-            f"{a} - {b}": found for a, b in PAIRS if {a, b} <= set(results) and (found := mean(difference(a, b)))
+            f"{first} - {second}": difference
+            for first, second in COMPARED_ROWS
+            if (difference := _paired_difference(cases, results, first, second))
         },
-        "anchor_rate": mean([bool(paper.score(look.page, look.question).any()) for look in looks]),
-        "right_page": mean(
-            [
-                look.number in case.example.pages if case.example.pages else None
-                for look, case in zip(looks, cases, strict=True)
-            ]
-        ),
+        "anchor_rate": _mean(cases, has_anchor),
+        "right_page": _mean(cases, is_right_page),
+        **_gaps(cases, results),
     }
-    for gap, control in GAPS.items():
-        if {"paper_top1", control, "full_page"} <= set(results) and (found := mean(difference("paper_top1", control))):
-            pairs = zip(results["full_page"], results["paper_top1"], strict=True)
-            full = fmean(page.score or 0 for page, top in pairs if top.score is not None)
-            summary[gap] = found["mean"] / full if full else None
     if auto := results.get("auto"):
-        summary["reasons"] = Counter(result.look.evidence.reason for result in auto)
-        summary["misses"] = Counter(filter(None, map(mechanism, cases, auto)))
+        summary["reasons"] = Counter(result.observation.selection.reason for result in auto)
+        summary["misses"] = Counter(filter(None, map(kind_of_miss, cases, auto)))
     if ungated := results.get("auto_ungated"):
         summary["calibration"] = _calibration(ungated)
     summary["details"] = [
-        _details(case, {name: row[at] for name, row in results.items()}) for at, case in enumerate(cases)
+        _details(case, {name: row[number] for name, row in results.items()}) for number, case in enumerate(cases)
     ]
     return summary
 
 
-def mechanism(case: Case, result: Result) -> str | None:
+def kind_of_miss(case: Case, result: Result) -> Miss | None:
     """Which of the paper's four kinds a miss is. Without a reader, a miss is evidence that was not covered."""
-    if (result.covered is not False) if result.score is None else result.score >= ANLS_FLOOR:
+    is_miss = result.covered is False if result.score is None else result.score < ANLS_FLOOR
+    if not is_miss:
         return None
-    look, example = result.look, case.example
-    if example.pages and look.number not in example.pages:
+    observation, example = result.observation, case.example
+    page, evidence = observation.page, observation.selection.evidence
+    if example.pages and observation.page_number not in example.pages:
         return "ranking"
-    if result.covered or look.evidence.is_full:
-        return "reading" if look.plan.legible else "wrong_view"
+    if result.covered or evidence.is_whole_page:
+        return "reading" if observation.plan.legible else "wrong_view"
     if example.places:
-        return (
-            "ranking" if look.evidence.branch == "visual" or covers(look.page.box_of, example.places) else "extraction"
-        )
-    if holds_answer([look.page.texts[node] for node in look.evidence.pieces if node < len(look.page)], example.answers):
+        was_extracted = isinstance(evidence, ObjectEvidence) or covers(page.box_of, example.places)
+        return "ranking" if was_extracted else "extraction"
+    pieces = evidence.pieces if isinstance(evidence, TextEvidence) else []
+    if holds_answer([page.texts[piece] for piece in pieces if piece < len(page)], example.answers):
         return "reading"
-    return "ranking" if holds_answer(look.page.texts, example.answers) else "wrong_view"
+    return "ranking" if holds_answer(page.texts, example.answers) else "wrong_view"
+
+
+def _mean(cases: list[Case], values: Iterable[float | None]) -> Json | None:
+    """The mean with its interval, over the cases that have a value."""
+    known = [(value, case.example.file) for value, case in zip(values, cases, strict=True) if value is not None]
+    found = estimate([float(value) for value, _ in known], [file for _, file in known])
+    return asdict(found) if found else None
+
+
+def _summarise_row(cases: list[Case], row: list[Result]) -> Json:
+    """Area is taken over the same questions as coverage, and tokens over the same as the score, where there are any."""
+    has_places = any(case.example.places for case in cases)
+    has_scores = any(result.score is not None for result in row)
+    pairs = zip(cases, row, strict=True)
+    areas = [result.area if case.example.places or not has_places else None for case, result in pairs]
+    tokens = [result.tokens if result.score is not None or not has_scores else None for result in row]
+    return {
+        "coverage": _mean(cases, (result.covered for result in row)),
+        "area": _mean(cases, areas),
+        "tokens": _mean(cases, tokens),
+        "score": _mean(cases, (result.score for result in row)),
+        "escalated": sum(result.escalated for result in row),
+    }
+
+
+def _paired_difference(cases: list[Case], results: dict[str, list[Result]], first: str, second: str) -> Json | None:
+    if first not in results or second not in results:
+        return None
+    pairs = zip(results[first], results[second], strict=True)
+    return _mean(cases, (None if a.score is None or b.score is None else a.score - b.score for a, b in pairs))
+
+
+def _gaps(cases: list[Case], results: dict[str, list[Result]]) -> dict[str, float | None]:
+    """What the paper's top region scores more than a control, as a share of the full page's score."""
+    gaps = {}
+    for gap, control in GAP_CONTROLS.items():
+        difference = _paired_difference(cases, results, "paper_top1", control)
+        if difference and "full_page" in results:
+            pairs = zip(results["full_page"], results["paper_top1"], strict=True)
+            full_page_score = fmean(page.score or 0 for page, top in pairs if top.score is not None)
+            gaps[gap] = difference["mean"] / full_page_score if full_page_score else None
+    return gaps
 
 
 def _calibration(row: list[Result]) -> list[Json]:
-    pairs = np.array([(each.look.confidence, each.covered) for each in row if each.covered is not None]).reshape(-1, 2)
-    bins = np.digitize(pairs[:, 0], CONFIDENCE_BINS)
-    groups = [pairs[bins == at] for at in np.unique(bins)]
+    """For each band of confidence, as /observe reports it, how often the evidence was covered."""
+    labelled = [result for result in row if result.covered is not None]
+    confidences = np.array([result.observation.as_model().confidence for result in labelled], float)
+    covered = np.array([result.covered for result in labelled], float)
+    bands = np.digitize(confidences, CONFIDENCE_BANDS)
     return [
-        {"questions": len(group), "confidence": group[:, 0].mean(), "coverage": group[:, 1].mean()} for group in groups
+        {"questions": int(within.sum()), "confidence": confidences[within].mean(), "coverage": covered[within].mean()}
+        for within in (bands == band for band in np.unique(bands))
     ]
 
 
 def _details(case: Case, results: dict[str, Result]) -> Json:
-    def facts(result: Result) -> Json:
-        kept = {name: getattr(result, name) for name in ("covered", "area", "tokens", "reply", "score")}
-        return kept | {"reason": result.look.evidence.reason, "miss": mechanism(case, result)}
-
-    return case.example.model_dump(include={"id", "file", "question", "answers"}) | {
-        name: facts(result) for name, result in results.items()
-    }
+    details = case.example.model_dump(include={"id", "file", "question", "answers"})
+    for name, result in results.items():
+        details[name] = {
+            "covered": result.covered,
+            "area": result.area,
+            "tokens": result.tokens,
+            "reply": result.reply,
+            "score": result.score,
+            "reason": result.observation.selection.reason,
+            "miss": kind_of_miss(case, result),
+        }
+    return details

@@ -10,114 +10,139 @@ import numpy as np
 import safetensors.numpy
 
 from qcuegraph.errors import InvalidRequest, MissingExtra
-from qcuegraph.evaluation.bench import Bench, Case, open_bench, progress, showing
-from qcuegraph.evaluation.metrics import ANLS_FLOOR, anls, holds_answer
-from qcuegraph.selection import auto
-from qcuegraph.selection.refinement import INPUTS, Refinement, candidates
+from qcuegraph.evaluation.harness import Case, Harness, open_harness, with_progress, with_selection
+from qcuegraph.evaluation.measures import ANLS_FLOOR, anls, holds_answer
+from qcuegraph.ranking import features
+from qcuegraph.ranking.user_scorer import LOG_ODDS, UserScorer, candidates
+from qcuegraph.selection.compose import compose
+from qcuegraph.selection.evidence import Selection
+from qcuegraph.selection.expand import expand
 
 TREES, DEPTH = 60, 3
-READ_CANDIDATES = 5  # for each question; every one is a call to the reader
-HELD_OUT = 0.3  # of the documents
+CANDIDATES_FOR_READER = 5  # for each question; every one is a call
+HELD_OUT_SHARE = 0.3  # of the documents
 MIN_DOCUMENTS = 4
+
+# Cautious, since a user may have only a few dozen questions.
+_BOOSTING = {
+    "objective": "binary",
+    "max_depth": DEPTH,
+    "learning_rate": 0.06,
+    "lambda_l2": 10,
+    "min_data_in_leaf": 8,
+    "feature_fraction": 0.5,
+    "use_missing": False,
+    "deterministic": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledQuestion:
+    """The ranker's best lines for one question, and which of them are right."""
+
     file: str
     inputs: np.ndarray  # (candidates, INPUTS)
-    labels: dict[str, list[bool]]  # by kind, for the first so many candidates
+    labels: dict[str, list[bool]]  # by kind of label. A kind may cover only the first candidates
+
+    def inputs_for(self, kind: str) -> np.ndarray:
+        """The inputs of the candidates that have this kind of label."""
+        return self.inputs[: len(self.labels[kind])]
 
 
 async def train(folder: Path, out: Path) -> str:
+    """Writes a scorer to `out`, and returns a table of how it does on documents that were held out."""
     if not find_spec("lightgbm"):
         raise MissingExtra.named("train", "Fitting a scorer")
-    async with open_bench(out, scorer_path=None) as bench:
-        cases = [case for case in await bench.cases(folder) if case.example.answers]
-        labelled = [each for case in progress(cases, "Labelling") if (each := await _label(bench, case))]
-    files = sorted({each.file for each in labelled})
+    async with open_harness(out, scorer_path=None) as harness:
+        cases = [case for case in await harness.cases(folder) if case.example.answers]
+        labelled = [await _label(harness, case) for case in with_progress(cases, "Labelling")]
+    questions = [question for question in labelled if question]
+    files = sorted({question.file for question in questions})
     if len(files) < MIN_DOCUMENTS:
         raise InvalidRequest(
             f"Training needs questions with answers on at least {MIN_DOCUMENTS} documents that have text."
         )
-    held_out = random.Random(0).sample(files, max(1, round(HELD_OUT * len(files))))
-    fitting, testing = ([each for each in labelled if (each.file in held_out) == side] for side in (False, True))
-    kinds = list(labelled[0].labels)
-    scorers = {"the shipped ranker": None} | {
-        f"fitted on {kind}": Refinement(fit_trees(fitting, kind)) for kind in kinds
-    }
+    kinds = list(questions[0].labels)
+    table = _compare_on_held_out(questions, files, kinds)
+    path, best_kind = out / "scorer.safetensors", kinds[-1]  # the reader's own, where there is a reader
+    safetensors.numpy.save_file(fit_trees(questions, best_kind), path)
+    return (
+        f"{table}\n\nFitted on {best_kind} of all {len(files)} documents. If it gains, set QCUEGRAPH_SCORER_PATH={path}"
+    )
+
+
+def fit_trees(questions: list[LabelledQuestion], kind: str) -> dict[str, np.ndarray]:
+    """The arrays of a `UserScorer`. Its trees correct the ranker's log odds, so with little data they change little."""
+    import lightgbm
+
+    inputs = np.concatenate([question.inputs_for(kind) for question in questions])
+    labels = np.concatenate([question.labels[kind] for question in questions]).astype(np.float32)
+    model = lightgbm.train(_BOOSTING, lightgbm.Dataset(inputs, labels, init_score=inputs[:, LOG_ODDS]), TREES)
+    return as_arrays([tree["tree_structure"] for tree in model.dump_model()["tree_info"]])
+
+
+def as_arrays(trees: list[dict[str, Any]]) -> dict[str, np.ndarray]:
+    """LightGBM's trees as a `UserScorer` stores them. A leaf above the full depth is repeated down to it."""
+    fork_count = 2**DEPTH - 1
+    inputs, thresholds = np.zeros((len(trees), fork_count), np.int32), np.zeros((len(trees), fork_count))
+    leaves = np.zeros((len(trees), fork_count + 1))
+    for row, tree in enumerate(trees):
+        breadth_first = [tree]
+        for fork in range(fork_count):
+            branch = breadth_first[fork]
+            inputs[row, fork], thresholds[row, fork] = branch.get("split_feature", 0), branch.get("threshold", 0)
+            breadth_first += [branch.get("left_child", branch), branch.get("right_child", branch)]
+        leaves[row] = [leaf["leaf_value"] for leaf in breadth_first[fork_count:]]
+    return {"inputs": inputs, "thresholds": thresholds, "leaves": leaves, **features.stored_names()}
+
+
+async def _label(harness: Harness, case: Case) -> LabelledQuestion | None:
+    """None for a page without text."""
+    example = case.example
+    evidence_page = next(iter(example.pages), None) or None
+    observation = await harness.look(case, gate=False, branch="text", page=evidence_page)
+    page = observation.page
+    if not len(page):
+        return None
+    ranking = harness.service.observer.ranker.rank(page, observation.request)
+    best = candidates(ranking.probabilities, ranking.matches, ranking.prepared)
+    each_alone = [compose(ranking, [group]) for group in expand(ranking, best.nodes.tolist())]
+    texts = [[page.texts[node] for node in sorted(evidence.roles)] for evidence in each_alone]
+    labels = {"answer presence": [holds_answer(lines, example.answers) for lines in texts]}
+    if harness.has_reader:
+        labels["reader answers"] = []
+        for evidence in each_alone[:CANDIDATES_FOR_READER]:
+            selection = Selection(observation.selection.pages, evidence, observation.selection.reason)
+            reply = await harness.answer_from(with_selection(observation, selection, "packed", None), example.question)
+            labels["reader answers"].append(anls(reply, example.answers) >= ANLS_FLOOR)
+    return LabelledQuestion(example.file, best.inputs, labels)
+
+
+def _compare_on_held_out(questions: list[LabelledQuestion], files: list[str], kinds: list[str]) -> str:
+    """A table of the shipped ranker, and of trees fitted on each kind of label, judged by each kind."""
+    held_out = random.Random(0).sample(files, max(1, round(HELD_OUT_SHARE * len(files))))
+    fitting = [question for question in questions if question.file not in held_out]
+    testing = [question for question in questions if question.file in held_out]
+    scorers: dict[str, UserScorer | None] = {"the shipped ranker": None}
+    scorers |= {f"fitted on {kind}": UserScorer(fit_trees(fitting, kind)) for kind in kinds}
     lines = [
         f"How often the best candidate is right, on {len(testing)} questions about {len(held_out)} held-out documents:",
         "",
         f"| Scorer | {' | '.join(f'by {kind}' for kind in kinds)} |",
         "| --- " * (1 + len(kinds)) + "|",
-        *(
-            f"| {name} | {' | '.join(f'{_first_is_right(scorer, testing, kind):.3f}' for kind in kinds)} |"
-            for name, scorer in scorers.items()
-        ),
     ]
-    path = out / "scorer.safetensors"
-    safetensors.numpy.save_file(fit_trees(labelled, kinds[-1]), path)
-    return "\n".join(
-        [
-            *lines,
-            "",
-            f"Fitted on {kinds[-1]} of all {len(files)} documents. If it gains, set QCUEGRAPH_SCORER_PATH={path}",
-        ]
-    )
+    for name, scorer in scorers.items():
+        shares = [f"{_share_right_first(scorer, testing, kind):.3f}" for kind in kinds]
+        lines.append(f"| {name} | {' | '.join(shares)} |")
+    return "\n".join(lines)
 
 
-async def _label(bench: Bench, case: Case) -> Labelled | None:
-    example = case.example
-    look = await bench.look(case, gate=False, branch="text", page=example.pages[0] or None if example.pages else None)
-    page = look.page
-    if not len(page):
-        return None
-    ranking = bench.service.observer.ranker.rank(page, look.question)
-    nodes, inputs = candidates(ranking.chances, ranking.features, ranking.layout)
-    views = [auto.compose(page, ranking, [group], None) for group in auto.expand(page, ranking, nodes.tolist())]
-    labels = {
-        "answer presence": [
-            holds_answer([page.texts[node] for node in sorted(view.roles)], example.answers) for view in views
-        ]
-    }
-    if bench.has_reader:
-        replies = [
-            await bench.read(showing(look, view, "packed", None), example.question) for view in views[:READ_CANDIDATES]
-        ]
-        labels["reader answers"] = [anls(reply, example.answers) >= ANLS_FLOOR for reply in replies]
-    return Labelled(example.file, inputs, labels)
-
-
-def fit_trees(labelled: list[Labelled], kind: str) -> dict[str, np.ndarray]:
-    """Trees that correct the ranker's log odds, so that with little data they change little."""
-    import lightgbm
-
-    inputs = np.concatenate([each.inputs[: len(each.labels[kind])] for each in labelled])
-    labels = np.concatenate([each.labels[kind] for each in labelled]).astype(np.float32)
-    options = {"objective": "binary", "max_depth": DEPTH, "learning_rate": 0.06, "lambda_l2": 10, "min_data_in_leaf": 8}
-    options |= {"feature_fraction": 0.5, "use_missing": False, "deterministic": True, "num_threads": 1, "verbose": -1}
-    model = lightgbm.train(options, lightgbm.Dataset(inputs, labels, init_score=inputs[:, 0]), TREES)
-    return as_arrays([tree["tree_structure"] for tree in model.dump_model()["tree_info"]])
-
-
-def as_arrays(trees: list[dict[str, Any]]) -> dict[str, np.ndarray]:
-    """LightGBM's trees, each filled out to the full depth."""
-    forks = 2**DEPTH - 1
-    inputs, thresholds = np.zeros((len(trees), forks), np.int32), np.zeros((len(trees), forks))
-    leaves = np.zeros((len(trees), forks + 1))
-    for row, tree in enumerate(trees):
-        nodes = [tree]
-        for at in range(forks):
-            node = nodes[at]
-            inputs[row, at], thresholds[row, at] = node.get("split_feature", 0), node.get("threshold", 0)
-            nodes += [node.get("left_child", node), node.get("right_child", node)]
-        leaves[row] = [node["leaf_value"] for node in nodes[forks:]]
-    return {"shape": np.array([INPUTS]), "inputs": inputs, "thresholds": thresholds, "leaves": leaves}
-
-
-def _first_is_right(scorer: Refinement | None, testing: list[Labelled], kind: str) -> float:
+def _share_right_first(scorer: UserScorer | None, questions: list[LabelledQuestion], kind: str) -> float:
     right = 0
-    for each in testing:
-        inputs = each.inputs[: len(each.labels[kind])]
-        right += each.labels[kind][int(np.argmax(inputs[:, 0] + (scorer.offsets(inputs) if scorer else 0)))]
-    return right / len(testing)
+    for question in questions:
+        inputs = question.inputs_for(kind)
+        log_odds = inputs[:, LOG_ODDS] + (scorer.corrections(inputs) if scorer else 0)
+        right += question.labels[kind][int(np.argmax(log_odds))]
+    return right / len(questions)

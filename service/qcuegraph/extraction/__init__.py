@@ -1,1 +1,1 @@
-"""File in, page graphs out. Runs in worker processes."""
+"""From a file to its pages' lines and ink. It runs in worker processes."""

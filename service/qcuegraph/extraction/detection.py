@@ -6,101 +6,112 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from qcuegraph.extraction.ocr_networks import aligned_detector, as_input
+from qcuegraph.extraction.quads import MIN_LINE_ASPECT, sides
 from qcuegraph.extraction.sessions import open_session
-from qcuegraph.extraction.weights import aligned_detector
-from qcuegraph.graph.boxes import Floats
+from qcuegraph.graph.boxes import Bools, Floats
 
-FIRST_LOOK_PIXELS = 1_000_000  # enough for ordinary print on an ordinary page; time grows in proportion
-MIN_SHORT_SIDE = 640  # pixels, so that a long screenshot is not shrunk to a thread
+# The first pass, over the whole page.
+FIRST_PASS_PIXELS = 1_000_000  # enough for ordinary print on an ordinary page; time grows in proportion
+MIN_SHORT_SIDE_PX = 640  # so that a long screenshot is not shrunk to a thread
 MIN_SCALE, MAX_SCALE = 1 / 3, 1.5
-SMALL_LINE, CLEAR_LINE = 13.0, 18.0  # line heights, in detector pixels, that call for a second look and that it aims at
+
+# The second pass, over small print. Line heights are in the detector's pixels.
+SMALL_LINE_PX = 13.0  # lines lower than this call for it
+CLEAR_LINE_PX = 18.0  # and it aims at this height
 MIN_SMALL_LINES = 4
+MIN_SECOND_PASS_GAIN = 1.2  # in scale. Less is not worth the time
+SMALL_PRINT_REACH = 3  # line heights above and below the small print that are looked at again
+
 TILE_PIXELS = 1_100_000  # bounds the network's memory
-TILE_OVERLAP = 64
-STRIDE = 32  # the network takes only multiples of this
-TEXT_LEVEL, LINE_LEVEL = 0.3, 0.5  # probability of a pixel, and mean probability of a line, to count as text
+MIN_TILE_WIDTH_PX = 1024
+TILE_OVERLAP_PX = 64
+STRIDE_PX = 32  # the network takes only multiples of this
+
+MIN_PIXEL_PROBABILITY = 0.3  # for a pixel to count as text
+MIN_LINE_PROBABILITY = 0.5  # in the mean, for a line to
+MIN_SPINE_PX = 1.5
 UNCLIP = 1.6  # the network marks a line's spine; this grows it back, as PaddleOCR does
 
 
-def as_input(pixels: np.ndarray) -> Floats:
-    """(h, w) or (h, w, 3) bytes as the (1, 3, h, w) BGR tensor, from -1 to 1, that both networks take."""
-    planes = pixels[None] if pixels.ndim == 2 else pixels.transpose(2, 0, 1)[::-1]
-    tensor = np.empty((1, 3, *pixels.shape[:2]), np.float32)
-    np.multiply(planes, np.float32(1 / 127.5), out=tensor[0])
-    tensor -= 1
-    return tensor
+class LineDetector:
+    """The network, with a session for one thread and one for `max_threads`."""
 
-
-def sides(quads: Floats) -> tuple[Floats, Floats]:
-    """The widths and heights of (n, 4, 2) quads."""
-    return np.linalg.norm(quads[:, 1] - quads[:, 0], axis=1), np.linalg.norm(quads[:, 3] - quads[:, 0], axis=1)
-
-
-class Detector:
     def __init__(self, provider: str, max_threads: int) -> None:
         model = aligned_detector()
         self._sessions = {threads: open_session(model, provider, threads) for threads in {1, max_threads}}
 
     def find(self, pixels: np.ndarray, threads: int, max_scale: float) -> Floats:
-        """(n, 4, 2) corners of every line, clockwise from the top left. Small print gets a second, closer look."""
+        """The (n, 4, 2) quads of every line. Small print gets a second, closer pass."""
         height, width = pixels.shape[:2]
-        scale = max(math.sqrt(FIRST_LOOK_PIXELS / (width * height)), MIN_SHORT_SIDE / min(width, height), MIN_SCALE)
+        scale = max(math.sqrt(FIRST_PASS_PIXELS / (width * height)), MIN_SHORT_SIDE_PX / min(width, height), MIN_SCALE)
         scale = min(scale, max_scale)
-        quads = self._look(pixels, scale, threads)
-        thin, long = np.sort(sides(quads), axis=0)
-        small = (thin * scale < SMALL_LINE) & (long > 2 * thin)
-        if small.sum() < MIN_SMALL_LINES or scale > MAX_SCALE / 1.2:
+        quads = self._find_at_scale(pixels, scale, threads)
+        thickness, length = np.sort(sides(quads), axis=0)
+        is_small = (thickness * scale < SMALL_LINE_PX) & (length > MIN_LINE_ASPECT * thickness)
+        if is_small.sum() < MIN_SMALL_LINES or scale > MAX_SCALE / MIN_SECOND_PASS_GAIN:
             return quads
-        closer = min(MAX_SCALE, CLEAR_LINE / float(np.median(thin[small])))
-        top, bottom = _rows_around(quads, small, height)
-        inside = (quads[:, :, 1].mean(axis=1) >= top) & (quads[:, :, 1].mean(axis=1) < bottom)
-        margin = min(top, TILE_OVERLAP)
-        again = self._look(pixels[top - margin : bottom + TILE_OVERLAP], closer, threads) + np.array(
-            [0, top - margin], np.float32
-        )
-        middles = again[:, :, 1].mean(axis=1)
-        return np.concatenate([quads[~inside], again[(middles >= top) & (middles < bottom)]])
 
-    def _look(self, pixels: np.ndarray, scale: float, threads: int) -> Floats:
-        height, width = pixels.shape[:2]
-        size = [max(1, round(side * scale / STRIDE)) * STRIDE for side in (width, height)]
-        scaled = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
-        likelihood = np.empty(scaled.shape[:2], np.uint8)
+        closer_scale = min(MAX_SCALE, CLEAR_LINE_PX / float(np.median(thickness[is_small])))
+        top, bottom = _band_around(quads, is_small, height)
+        start = max(0, top - TILE_OVERLAP_PX)
+        closer = self._find_at_scale(pixels[start : bottom + TILE_OVERLAP_PX], closer_scale, threads)
+        closer += np.array([0, start], np.float32)
+        return np.concatenate([quads[~_in_band(quads, top, bottom)], closer[_in_band(closer, top, bottom)]])
+
+    def _find_at_scale(self, pixels: np.ndarray, scale: float, threads: int) -> Floats:
+        page_height, page_width = pixels.shape[:2]
+        width, height = (max(1, round(side * scale / STRIDE_PX)) * STRIDE_PX for side in (page_width, page_height))
+        scaled = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+        probability = np.empty((height, width), np.uint8)  # out of 255
         session = self._sessions.get(threads, self._sessions[1])
-        tile_width = min(size[0], max(1024, TILE_PIXELS // size[1]))
-        for columns, own_columns in _tiles(size[0], tile_width):
-            for rows, own_rows in _tiles(size[1], TILE_PIXELS // tile_width):
-                tile = session.run(None, {"x": as_input(scaled[rows, columns])})[0][0, 0]
-                likelihood[rows, columns][own_rows, own_columns] = tile[own_rows, own_columns] * 255
-        quads = np.array(list(_trace(likelihood)), np.float32).reshape(-1, 4, 2)
-        return np.asarray(quads * np.array([width / size[0], height / size[1]], np.float32))
+        tile_width = min(width, max(MIN_TILE_WIDTH_PX, TILE_PIXELS // height))
+        for columns, kept_columns in _tiles(width, tile_width):
+            for rows, kept_rows in _tiles(height, TILE_PIXELS // tile_width):
+                (output,) = session.run(None, {"x": as_input(scaled[rows, columns])})
+                probability[rows, columns][kept_rows, kept_columns] = output[0, 0, kept_rows, kept_columns] * 255
+        quads = np.array(list(_trace_lines(probability)), np.float32).reshape(-1, 4, 2)
+        return np.asarray(quads * np.array([page_width / width, page_height / height], np.float32))
 
 
-def _rows_around(quads: Floats, small: np.ndarray, height: int) -> tuple[int, int]:
-    """The band of rows that holds the small lines, with its edges moved off any line that they would cut."""
+def _band_around(quads: Floats, is_small: Bools, page_height: int) -> tuple[int, int]:
+    """The top and bottom of the rows that hold the small lines, moved off any line that they would cut."""
     tops, bottoms = quads[:, :, 1].min(axis=1), quads[:, :, 1].max(axis=1)
-    reach = 3 * np.median(bottoms[small] - tops[small])
-    touched = (bottoms > tops[small].min() - reach) & (tops < bottoms[small].max() + reach)
-    return max(0, int(tops[touched].min())), min(height, math.ceil(bottoms[touched].max()))
+    reach = SMALL_PRINT_REACH * np.median(bottoms[is_small] - tops[is_small])
+    touched = (bottoms > tops[is_small].min() - reach) & (tops < bottoms[is_small].max() + reach)
+    return max(0, int(tops[touched].min())), min(page_height, math.ceil(bottoms[touched].max()))
+
+
+def _in_band(quads: Floats, top: int, bottom: int) -> Bools:
+    middles = quads[:, :, 1].mean(axis=1)
+    return np.asarray((middles >= top) & (middles < bottom))
 
 
 def _tiles(length: int, longest: int) -> Iterator[tuple[slice, slice]]:
     """Overlapping spans along one axis, each with the part of it that overwrites the span before."""
-    count = math.ceil((length - 2 * TILE_OVERLAP) / (longest - 2 * TILE_OVERLAP)) if length > longest else 1
-    step = math.ceil((length - 2 * TILE_OVERLAP) / count / STRIDE) * STRIDE
-    for at in range(count):
-        yield slice(at * step, (at + 1) * step + 2 * TILE_OVERLAP), slice(TILE_OVERLAP if at else 0, None)
+    shared = 2 * TILE_OVERLAP_PX
+    count = math.ceil((length - shared) / (longest - shared)) if length > longest else 1
+    step = math.ceil((length - shared) / count / STRIDE_PX) * STRIDE_PX
+    for tile in range(count):
+        yield slice(tile * step, (tile + 1) * step + shared), slice(TILE_OVERLAP_PX if tile else 0, None)
 
 
-def _trace(likelihood: np.ndarray) -> Iterator[np.ndarray]:
-    mask = (likelihood > TEXT_LEVEL * 255).view(np.uint8)
-    for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+def _trace_lines(probability: np.ndarray) -> Iterator[np.ndarray]:
+    """A quad around each patch of text in the network's map."""
+    is_text = (probability > MIN_PIXEL_PROBABILITY * 255).view(np.uint8)
+    contours, _ = cv2.findContours(is_text, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    for contour in contours:
         (x, y), (width, height), angle = cv2.minAreaRect(contour)
         left, top, across, down = cv2.boundingRect(contour)
-        window = np.s_[top : top + down, left : left + across]
-        if min(width, height) < 1.5 or cv2.mean(likelihood[window], mask[window])[0] < LINE_LEVEL * 255:
+        patch = np.s_[top : top + down, left : left + across]
+        if min(width, height) < MIN_SPINE_PX:
             continue
-        turns = round(angle / 90)
-        width, height = (height + 0.5, width + 0.5) if turns % 2 else (width + 0.5, height + 0.5)
+        if cv2.mean(probability[patch], is_text[patch])[0] < MIN_LINE_PROBABILITY * 255:
+            continue
+        quarter_rotations = round(angle / 90)
+        if quarter_rotations % 2:
+            width, height = height, width
+        x, y, width, height = x + 0.5, y + 0.5, width + 0.5, height + 0.5  # a contour runs through pixels' corners
         margin = UNCLIP * width * height / (width + height)
-        yield np.roll(cv2.boxPoints(((x + 0.5, y + 0.5), (width + margin, height + margin), angle - 90 * turns)), -1, 0)
+        from_bottom_left = cv2.boxPoints(((x, y), (width + margin, height + margin), angle - 90 * quarter_rotations))
+        yield np.roll(from_bottom_left, -1, axis=0)

@@ -20,9 +20,16 @@ FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "HEIF", "AVIF", "GIF", "BMP")
 _SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF87a", b"GIF89a")
 _BRANDS = (b"ftyphei", b"ftypmif1", b"ftypavi")
 _SUBFILE_TYPE, _IS_PREVIEW = 254, 1  # a TIFF tag, and its bit for a thumbnail
-_ORIENTATION = 274
-_PNG_ORIENTATIONS = (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp")
+_ORIENTATION, _SIDEWAYS_ORIENTATIONS = 274, (5, 6, 7, 8)  # an EXIF tag, and its values that swap width and height
+_PNG_ORIENTATION_CHUNKS = (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp")
+
+MIN_PIXEL_ASPECT = 1.02  # pixels nearer to square than this are left as they are
 MAX_PIXEL_ASPECT = 4.5  # a fax's coarsest mode is 408 by 98 dpi; more than that is a faulty header
+
+# For the backdrop of a transparent image. Levels are out of 255.
+MIN_DRAWN_OPACITY = 128
+MIN_LIGHT_LEVEL, MAX_DARK_LEVEL = 200, 100
+MAX_DARK_ON_BLACK = 0.02  # dark ink over light ink, up to which a black backdrop hides nothing that matters
 
 
 class ImageFile:
@@ -30,7 +37,7 @@ class ImageFile:
 
     def __init__(self, data: bytes, max_pixels: int) -> None:
         self._data, self._max_pixels = data, max_pixels
-        with _decoding():
+        with _as_file_errors():
             try:
                 self._image = Image.open(io.BytesIO(data), formats=FORMATS)
             except UnidentifiedImageError:
@@ -47,22 +54,26 @@ class ImageFile:
 
     def pixels(self, number: int, rows: int | None = None) -> Image.Image:
         """Page `number`, counted from 1, in mode L or RGB. What lies below `rows` may be left undecoded."""
-        with _decoding():
+        with _as_file_errors():
             self._image.seek(self._frames[number - 1])
             size = self._square_size()
             if rows and rows < size[1] and size == self._image.size and self._is_plain_png():
                 self._image.tile = [self._image.tile[0]._replace(extents=(0, 0, size[0], rows))]
-            turned = self._image.getexif().get(_ORIENTATION) in (5, 6, 7, 8)
-            size = size[::-1] if turned and self._image.format != "TIFF" else size  # TIFF's is already turned
+            if self._image.format != "TIFF" and self._is_sideways():  # a TIFF's size is already rotated
+                size = size[::-1]
             ImageOps.exif_transpose(self._image, in_place=True)
             image = _flatten(self._image)
             return image if size == image.size else image.resize(size, Image.Resampling.BICUBIC)
 
+    def _is_sideways(self) -> bool:
+        return self._image.getexif().get(_ORIENTATION) in _SIDEWAYS_ORIENTATIONS
+
     def _is_plain_png(self) -> bool:
         """Stored top to bottom, with nothing that makes a row's look depend on the rest."""
         image = self._image
-        plain = image.format == "PNG" and image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data
-        return plain and not image.info.get("interlace") and not any(mark in self._data for mark in _PNG_ORIENTATIONS)
+        if image.format != "PNG" or image.mode not in ("1", "L", "P", "RGB") or image.has_transparency_data:
+            return False
+        return not image.info.get("interlace") and not any(chunk in self._data for chunk in _PNG_ORIENTATION_CHUNKS)
 
     def _tiff_pages(self) -> list[int]:
         frames = []
@@ -80,15 +91,16 @@ class ImageFile:
         """The size once non-square pixels are stretched along their coarser axis."""
         width, height = self._image.size
         across, down = map(float, self._image.info.get("dpi") or (1, 1))
-        if self._image.format == "TIFF" and self._image.getexif().get(_ORIENTATION) in (5, 6, 7, 8):
+        if self._image.format == "TIFF" and self._is_sideways():
             across, down = down, across
-        if not (across > 0 and down > 0 and 1.02 < max(across / down, down / across) <= MAX_PIXEL_ASPECT):
+        if not (across > 0 and down > 0 and MIN_PIXEL_ASPECT < max(across / down, down / across) <= MAX_PIXEL_ASPECT):
             return width, height
         finer = max(across, down)
         return round(width * finer / across), round(height * finer / down)
 
 
 def check_pixels(width: int, height: int, max_pixels: int) -> None:
+    """Raises TooLarge for a page past the limit."""
     if width * height > max_pixels:
         raise TooLarge(
             f"A page is {width} by {height} pixels, past the limit of {max_pixels // 10**6} megapixels. "
@@ -97,7 +109,7 @@ def check_pixels(width: int, height: int, max_pixels: int) -> None:
 
 
 @contextmanager
-def _decoding() -> Iterator[None]:
+def _as_file_errors() -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, struct.error) as error:
@@ -105,10 +117,9 @@ def _decoding() -> Iterator[None]:
 
 
 def _flatten(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        levels = np.asarray(
-            image, np.float32
-        )  # 10, 12 and 16 bits all come in these modes, so the brightest sets white
+    """The image in mode L or RGB, without transparency."""
+    if image.mode.startswith(("I", "F")):  # 10, 12 and 16 bits all come in these modes, so the brightest sets white
+        levels = np.asarray(image, np.float32)
         image = Image.fromarray((levels.clip(0) * (255 / max(float(levels.max()), 1))).round().astype(np.uint8))
     plain = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if not image.has_transparency_data:
@@ -122,8 +133,10 @@ def _flatten(image: Image.Image) -> Image.Image:
 
 def _backdrop(image: Image.Image, alpha: Image.Image) -> str:
     """White, unless the image is mostly clear and what is drawn on it is light."""
-    drawn = np.array(image.convert("L").histogram(mask=alpha.point(lambda opacity: 255 * (opacity > 127))))
-    light, dark = drawn[200:].sum(), drawn[:100].sum()
-    if drawn.sum() > image.width * image.height / 2 or light < drawn.sum() / 2:
+    is_drawn = alpha.point(lambda opacity: 255 * (opacity >= MIN_DRAWN_OPACITY))
+    pixels_by_level = image.convert("L").histogram(mask=is_drawn)
+    drawn = sum(pixels_by_level)
+    light, dark = sum(pixels_by_level[MIN_LIGHT_LEVEL:]), sum(pixels_by_level[:MAX_DARK_LEVEL])
+    if drawn > image.width * image.height / 2 or light < drawn / 2:
         return "white"
-    return "black" if dark < light / 50 else "gray"  # grey shows light and dark ink alike
+    return "black" if dark < MAX_DARK_ON_BLACK * light else "gray"  # grey shows light and dark ink alike

@@ -1,158 +1,155 @@
-"""What is on a page besides the lines that were read: marks, pictures and charts."""
+"""Measures what is on a page besides the lines that were read: marks, pictures, flat shapes and colour."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from qcuegraph.graph.boxes import Floats, Ints, corners
-from qcuegraph.graph.kinds import Kind, bits, kinds_of
-from qcuegraph.graph.page import Sighting
+from qcuegraph.extraction.quads import sides
+from qcuegraph.graph.boxes import Floats
+from qcuegraph.graph.page import ExtractedPage
 
-WORKING_PIXELS = 700_000  # ink is judged on a copy this small
-MIN_WORKING_HEIGHT = 9  # pixels of text height in that copy, or the copy is larger
-CONTRAST = 45  # grey levels between a stroke and the paper around it
-RULE = 3.5  # text heights from which a straight stroke is a rule and not part of a mark
-MIN_MARK = 0.4  # text heights, along a mark's longer side; smaller ones are dust
-MAX_MARK = 7  # text heights, along its shorter side; larger ones are pictures
+# Ink is judged on a small working copy of the page.
+WORKING_PIXELS = 700_000
+MIN_WORKING_TEXT_PX = 9  # where the text would be lower than this, the copy is larger,
+MAX_WORKING_GROWTH = 3  # but by no more than this factor
+TEXT_PX_RANGE = (4, 40)  # to which the text's height in the copy is held, since it sets the size of filters
+LINES_IN_BLANK_PAGE = 60  # a page without text is taken to have lines of this share of its side
+
+# In grey levels.
+MIN_STROKE_CONTRAST = 45  # between a stroke and the paper around it
+MAX_FLAT_GRADIENT = 4
+MIN_SHADE_CONTRAST = 20  # between a flat shape and the paper
+MIN_STRONG_CHROMA = 70
+PAPER_SHADE_RANGE = 15  # that counts as one shade
+
+# In text heights.
+MIN_RULE_LENGTH = 3.5  # from which a straight stroke is a rule and not part of a mark
+MAX_DOTTED_RULE_THICKNESS = 0.6
+MIN_MARK_LENGTH = 0.4  # a smaller mark is dust
+MIN_MARK_THICKNESS = 0.25
+MAX_MARK_THICKNESS = 7  # a larger one is a picture
+MARK_INK_DIVISOR = 14  # a mark has at least the ink of a square of the text's height, over this
+SHAPE_THICKNESS_DIVISOR = 3  # a flat shape is thicker than the text's height over this
+
 MAX_MARKS = 400
-PAPER_SHADES = 15  # grey levels that count as one shade
-MAX_PHOTO_PAPER, MAX_PHOTO_TEXT, MAX_PHOTO_LINES = 0.55, 0.1, 24
-_NUMBER = re.compile(r"\W{0,2}(\d[\d ,]*(?:\.\d+)?) ?(?:\W{0,2}|[^\W\d]{1,8})")
-MAX_CHART_CHARACTERS = 1200  # a page with more text is not a chart, though it may hold one
-_PAPERWORK = bits(Kind.KEY_DATE, Kind.KEY_DUE, Kind.KEY_TAX, Kind.KEY_PHONE, Kind.KEY_SUBTOTAL, Kind.ADDRESS, Kind.KEY)
+SHADE_SAMPLE_STEP, COLOUR_SAMPLE_STEP = 4, 2  # pixels
 
 
 @dataclass(frozen=True)
 class Ink:
-    marks: Floats  # (m, 4) boxes in the page's frame
+    """What is on a page besides its lines. Shares are of the page's area."""
+
+    marks: Floats  # (marks, 4) boxes in the page's frame
     pictures: Floats  # likewise
-    filled: float  # share of the page under flat shapes without text, such as bars and slices
-    coloured: float  # share of the page in strong colour, text aside
-    paper: float  # share of the page near its commonest shade
+    filled_share: float  # under flat shapes without text, such as bars and slices
+    coloured_share: float  # in strong colour, text aside
+    paper_share: float  # near the page's commonest shade
 
 
-def working_scale(sighting: Sighting) -> float:
-    scale = (WORKING_PIXELS / sighting.frame.area) ** 0.5
-    return min(1.0, max(scale, min(3 * scale, MIN_WORKING_HEIGHT / _text_height(sighting))))
+def working_scale(page: ExtractedPage) -> float:
+    """The size of the working copy over the page's."""
+    usual = (WORKING_PIXELS / page.frame.area) ** 0.5
+    for_small_text = min(MAX_WORKING_GROWTH * usual, MIN_WORKING_TEXT_PX / _text_height(page))
+    return float(min(1.0, max(usual, for_small_text)))
 
 
-def find_ink(pixels: np.ndarray, sighting: Sighting) -> Ink:
+def find_ink(pixels: np.ndarray, page: ExtractedPage) -> Ink:
     """`pixels` is the page at any size."""
-    frame, scale = sighting.frame, working_scale(sighting)
-    size = (max(1, round(frame.width * scale)), max(1, round(frame.height * scale)))
-    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    grey = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
-    unit = max(4, min(40, round(_text_height(sighting) * scale)))
-    text = np.zeros_like(grey)
-    for quad in np.rint(sighting.quads * scale).astype(np.int32):
-        cv2.fillConvexPoly(text, quad, 1)
-    text = cv2.dilate(text, _block(3, 3))
+    scale = working_scale(page)
+    size = max(1, round(page.frame.width * scale)), max(1, round(page.frame.height * scale))
+    copy = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    grey = copy if copy.ndim == 2 else cv2.cvtColor(copy, cv2.COLOR_RGB2GRAY)
+    text_px = int(np.clip(round(_text_height(page) * scale), *TEXT_PX_RANGE))
+    is_text = np.zeros_like(grey)
+    for quad in np.rint(page.quads * scale).astype(np.int32):
+        cv2.fillConvexPoly(is_text, quad, 1)
+    is_text = _grown(is_text)
 
-    strokes = (cv2.absdiff(grey, cv2.medianBlur(grey, 2 * unit + 1)) > CONTRAST).view(np.uint8)
-    long = round(RULE * unit)
-    rules = [cv2.morphologyEx(strokes, cv2.MORPH_OPEN, _block(*shape)) for shape in ((long, 1), (1, long))]
-    strokes[cv2.max(cv2.dilate(cv2.max(*rules), _block(3, 3)), text) > 0] = 0
-
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(strokes, _block(unit | 1, unit // 2 | 1)))
-    weight = np.bincount(labels[strokes > 0], minlength=len(stats))[1:]
-    start, extent = stats[1:, :2], stats[1:, 2:4]
-    spread = np.array([unit // 2, unit // 4])  # what the dilation added on each side
-    inked = extent - 2 * spread
-    boxes = np.hstack([start + spread - 1, start + extent - spread + 1]).astype(np.float32) / scale
-    short, length = np.sort(inked, axis=1).T
-    dotted_rule = (length > long) & (short < 0.6 * unit)
-    real = (length >= MIN_MARK * unit) & (short > unit / 4) & (weight >= unit * unit / 14) & ~dotted_rule
-    large = short > MAX_MARK * unit
-    heaviest = [at for at in np.argsort(-weight, kind="stable") if real[at] and not large[at]][:MAX_MARKS]
+    marks, pictures = _group_strokes(_unexplained_strokes(grey, is_text, text_px), text_px)
     return Ink(
-        boxes[heaviest], boxes[large], _filled_share(grey, text, unit), _coloured_share(small, text), _paper_share(grey)
+        marks=marks / scale,
+        pictures=pictures / scale,
+        filled_share=_filled_share(grey, is_text, text_px),
+        coloured_share=_coloured_share(copy, is_text),
+        paper_share=_paper_share(grey),
     )
-
-
-def with_ink(sighting: Sighting, ink: Ink) -> Sighting:
-    pictured = _area(ink.pictures) / sighting.frame.area
-    content = sighting.content
-    if _is_photo(sighting, ink):
-        content = "photo"
-    elif content == "text" and _is_chart(sighting, ink):
-        content = "chart"
-    return replace(sighting, marks=corners(ink.marks), pictured=min(1.0, pictured), content=content)
 
 
 def _block(width: int, height: int) -> np.ndarray:
     return np.ones((height, width), np.uint8)
 
 
-def _text_height(sighting: Sighting) -> float:
-    if not len(sighting.quads):
-        return float(sighting.frame.area**0.5 / 60)
-    edges = np.linalg.norm(sighting.quads[:, [1, 3]] - sighting.quads[:, :1], axis=2)
-    return max(1.0, float(np.median(edges.min(axis=1))))
+def _grown(mask: np.ndarray) -> np.ndarray:
+    """By a pixel on every side."""
+    return cv2.dilate(mask, _block(3, 3))
 
 
-def _filled_share(grey: np.ndarray, text: np.ndarray, unit: int) -> float:
+def _text_height(page: ExtractedPage) -> float:
+    if not len(page.quads):
+        return float(page.frame.area**0.5 / LINES_IN_BLANK_PAGE)
+    return max(1.0, float(np.median(np.minimum(*sides(page.quads)))))
+
+
+def _unexplained_strokes(grey: np.ndarray, is_text: np.ndarray, text_px: int) -> np.ndarray:
+    """A mask of the ink that is neither text nor a ruling line."""
+    paper = cv2.medianBlur(grey, 2 * text_px + 1)
+    strokes = (cv2.absdiff(grey, paper) > MIN_STROKE_CONTRAST).view(np.uint8)
+    rule_px = round(MIN_RULE_LENGTH * text_px)
+    level_rules = cv2.morphologyEx(strokes, cv2.MORPH_OPEN, _block(rule_px, 1))
+    upright_rules = cv2.morphologyEx(strokes, cv2.MORPH_OPEN, _block(1, rule_px))
+    strokes[cv2.max(_grown(cv2.max(level_rules, upright_rules)), is_text) > 0] = 0
+    return strokes
+
+
+def _group_strokes(strokes: np.ndarray, text_px: int) -> tuple[Floats, Floats]:
+    """Joins strokes that are about a letter apart. Returns the boxes of the marks, heaviest first, and the pictures."""
+    reach = np.array([text_px // 2, text_px // 4])  # across and down
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(strokes, _block(*(2 * reach + 1))))
+    ink_px = np.bincount(labels[strokes > 0], minlength=len(stats))[1:]  # label 0 is the background
+    starts = stats[1:, [cv2.CC_STAT_LEFT, cv2.CC_STAT_TOP]] + reach
+    sizes = stats[1:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]] - 2 * reach
+    boxes = np.hstack([starts - 1, starts + sizes + 1]).astype(np.float32)
+
+    thickness, length = np.sort(sizes, axis=1).T
+    is_picture = thickness > MAX_MARK_THICKNESS * text_px
+    is_dotted_rule = (length > round(MIN_RULE_LENGTH * text_px)) & (thickness < MAX_DOTTED_RULE_THICKNESS * text_px)
+    is_dust = (length < MIN_MARK_LENGTH * text_px) | (thickness <= MIN_MARK_THICKNESS * text_px)
+    is_dust |= ink_px < text_px**2 / MARK_INK_DIVISOR
+    heaviest_first = np.argsort(-ink_px, kind="stable")
+    is_mark = ~(is_picture | is_dotted_rule | is_dust)
+    return boxes[heaviest_first[is_mark[heaviest_first]][:MAX_MARKS]], boxes[is_picture]
+
+
+def _shade_counts(grey: np.ndarray) -> np.ndarray:
+    return np.bincount(grey[::SHADE_SAMPLE_STEP, ::SHADE_SAMPLE_STEP].ravel(), minlength=256)
+
+
+def _filled_share(grey: np.ndarray, is_text: np.ndarray, text_px: int) -> float:
     """Flat areas that differ from the paper and do not run around text, as a shaded cell or a banner does."""
-    paper = int(np.bincount(grey[::4, ::4].ravel()).argmax())
-    flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _block(3, 3)) < 4
-    shaded = (flat & (np.abs(grey.astype(np.int16) - paper) > 20) & (text == 0)).view(np.uint8)
-    solid = cv2.morphologyEx(shaded, cv2.MORPH_OPEN, _block(unit // 3 + 1, unit // 3 + 1))
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(solid, connectivity=4)
-    touching = np.bincount(labels[cv2.dilate(text, _block(3, 3)) > 0], minlength=count)
+    paper = int(_shade_counts(grey).argmax())
+    is_flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _block(3, 3)) < MAX_FLAT_GRADIENT
+    is_shaded = is_flat & (np.abs(grey.astype(np.int16) - paper) > MIN_SHADE_CONTRAST) & (is_text == 0)
+    thickness = text_px // SHAPE_THICKNESS_DIVISOR + 1
+    shapes = cv2.morphologyEx(is_shaded.view(np.uint8), cv2.MORPH_OPEN, _block(thickness, thickness))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(shapes, connectivity=4)
+    if count == 1:  # only the background
+        return 0.0
     x, y, width, height, area = stats.T
-    at_border = (x == 0) | (y == 0) | (x + width == grey.shape[1]) | (y + height == grey.shape[0])
-    return float(area[~at_border & (touching * unit < area)].sum() / grey.size) if count > 1 else 0.0
+    runs_around_text = np.bincount(labels[_grown(is_text) > 0], minlength=count) * text_px >= area
+    is_at_border = (x == 0) | (y == 0) | (x + width == grey.shape[1]) | (y + height == grey.shape[0])
+    return float(area[~is_at_border & ~runs_around_text].sum() / grey.size)
 
 
-def _coloured_share(pixels: np.ndarray, text: np.ndarray) -> float:
+def _coloured_share(pixels: np.ndarray, is_text: np.ndarray) -> float:
     if pixels.ndim == 2:
         return 0.0
-    red, green, blue = cv2.split(pixels[::2, ::2])
+    sample = np.s_[::COLOUR_SAMPLE_STEP, ::COLOUR_SAMPLE_STEP]
+    red, green, blue = cv2.split(pixels[sample])
     chroma = cv2.max(cv2.max(red, green), blue) - cv2.min(cv2.min(red, green), blue)
-    return float(((chroma > 70) & (text[::2, ::2] == 0)).mean())
+    return float(((chroma > MIN_STRONG_CHROMA) & (is_text[sample] == 0)).mean())
 
 
 def _paper_share(grey: np.ndarray) -> float:
-    shades = np.bincount(grey[::4, ::4].ravel(), minlength=256)
-    return float(np.convolve(shades, np.ones(PAPER_SHADES), "same").max() / shades.sum())
-
-
-def _is_photo(sighting: Sighting, ink: Ink) -> bool:
-    """A scene: shades of every kind, and little text. A snapshot of a page has too much text to be one."""
-    lines = sighting.quads[[len(text) >= 4 for text in sighting.texts]]  # shorter ones are often not text at all
-    written = _area(np.hstack([lines.min(axis=1), lines.max(axis=1)])) / sighting.frame.area
-    return ink.paper < MAX_PHOTO_PAPER and written < MAX_PHOTO_TEXT and len(lines) <= MAX_PHOTO_LINES
-
-
-def _is_chart(sighting: Sighting, ink: Ink) -> bool:
-    """Numbers stand on an axis, or among drawn shapes on a page that has little text and is no form or bill."""
-    numbers = {at: match[1] for at, text in enumerate(sighting.texts) if (match := _NUMBER.fullmatch(text))}
-    values = np.array([float(re.sub("[ ,]", "", number)) for number in numbers.values()])
-    if _has_axis(sighting.frame.upright(sighting.quads[list(numbers)]), values):
-        return True
-    with_digits = sum(any(map(str.isdigit, text)) for text in sighting.texts)
-    if with_digits < max(2, len(sighting.texts) / 5) or sum(map(len, sighting.texts)) > MAX_CHART_CHARACTERS:
-        return False
-    drawn = _area(np.vstack([ink.marks, ink.pictures])) / sighting.frame.area
-    if ink.filled < 0.02 and ink.coloured < 0.005 and drawn < 0.2:
-        return False
-    return sum(bool(kinds_of(text) & _PAPERWORK) for text in sighting.texts if len(text) < 40) < 3
-
-
-def _area(boxes: Floats) -> float:
-    return float((boxes[:, 2:] - boxes[:, :2]).prod(axis=1).sum())
-
-
-def _has_axis(boxes: Ints, values: Floats) -> bool:
-    """Four or more numbers, one under another and well apart, that fall by equal steps at equal distances."""
-    for edge in np.unique(boxes[:, 2])[:200]:
-        column = np.flatnonzero(np.abs(boxes[:, 2] - edge) < (boxes[:, 3] - boxes[:, 1]))
-        column = column[np.argsort(boxes[column, 1])]
-        fall, distance = -np.diff(values[column]), np.diff(boxes[column, 1]).astype(np.float64)
-        apart = distance > 1.6 * (boxes[column[1:], 3] - boxes[column[1:], 1])
-        even = (fall[1:] > 0) & np.isclose(fall[1:], fall[:-1]) & np.isclose(distance[1:], distance[:-1], rtol=0.15)
-        even &= apart[1:] & ~((values[column[2:]] > 1900) & (fall[1:] == 1))  # years in a table are no axis
-        if (even[1:] & even[:-1]).any():
-            return True
-    return False
+    counts = _shade_counts(grey)
+    return float(np.convolve(counts, np.ones(PAPER_SHADE_RANGE), "same").max() / counts.sum())

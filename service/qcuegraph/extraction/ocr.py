@@ -1,125 +1,160 @@
-"""Reads a page's pixels: finds its lines, works out which way up they stand, and recognises them."""
+"""Reads a page's pixels: finds its lines, works out which way up they stand, and recognises them.
+
+A *rotation* here is a quarter of a circle anticlockwise, as in `numpy.rot90`.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 
-import cv2
 import numpy as np
 
-from qcuegraph.extraction.detection import MAX_SCALE, Detector, sides
+from qcuegraph.extraction.detection import MAX_SCALE, LineDetector
+from qcuegraph.extraction.quads import MIN_LINE_ASPECT, TOP_LEFT, TOP_RIGHT, cut_out, from_upright, sides
 from qcuegraph.extraction.recognition import Reading, Recogniser
 from qcuegraph.graph.boxes import Floats, Frame
-from qcuegraph.graph.page import Sighting
+from qcuegraph.graph.page import ExtractedPage
 from qcuegraph.graph.text import is_unspaced
 
+# The confidence of a reading.
 MIN_CONFIDENCE = 0.5  # a line below this is left as unread ink
-SURE = 0.85  # a reading this good is in a script that the engine knows
-CLEAR = 0.97  # and one this good is the right way up
-SIDEWAYS = 1.5  # height over width of a line that runs up or down
-PROBE_LINES, PROBE_ASPECT = 9, 8  # how many lines decide the page's turn, and their ideal length over height
-MIN_SKEW = 0.7  # degrees; less moves no line out of its row
-CHARACTERS_PER_HEIGHT = 0.6  # fewer along a line, and the engine skipped what it could not read
-MAX_UNREAD = 0.4  # share of a page's line length; past it, what was read says little about the page
+KNOWN_SCRIPT = 0.85  # a reading this good is in a script that the engine knows
+RIGHT_WAY_UP = 0.97  # and one this good is the right way up
+
+# Shares of the length of all a page's lines.
+MAX_UNREAD = 0.4  # past it, what was read says little about the page
+MAX_UNCLEAR_WHEN_UPRIGHT = 0.5  # past it, other rotations are tried
+MIN_CHARACTERS_PER_HEIGHT = 0.6  # fewer along a line, and the engine skipped what it could not read
+
+# One line that is taller than it is wide.
+TALL_LINE_ASPECT = 1.5  # height over width, from which it may run up or down
+LONGER_READING_POWER = 0.2  # of a reading's length, by which it is preferred to a shorter one
+LONGER_READING_CHARACTERS = 3  # beyond which length gains nothing
+
+# The page's rotation.
+SIDEWAYS_MAJORITY = 1.5  # times the length of the level lines, that upright ones need for the page to be sideways
+PROBE_LINES = 9  # that are read both ways up
+PROBE_ASPECT = 8  # their ideal length over height
+UPSIDE_DOWN_MARGIN = 0.05  # of confidence, by which they must read better upside down
+GLYPH_TENTHS = 9  # of a strip's height: the width of its first glyph, where glyphs are square
+MIN_COLUMN_GLYPH_SHARE = 1 / 3  # of the probes, whose first glyph must stand upright for the text to run in columns
+MIN_SKEW_ASPECT = 3  # of the lines that the skew is measured on
+MIN_SKEW_DEGREES = 0.7  # less moves no line out of its row
+
+_NONE, _LEFT, _UPSIDE_DOWN, _RIGHT = range(4)  # rotations
 
 
 class Ocr:
-    def __init__(self, detector: Detector, recogniser: Recogniser) -> None:
+    """A line detector and a recogniser, together."""
+
+    def __init__(self, detector: LineDetector, recogniser: Recogniser) -> None:
         self._detector = detector
         self.recogniser = recogniser
 
-    def read(self, pixels: np.ndarray, threads: int = 1, max_scale: float = MAX_SCALE) -> Sighting:
-        """`pixels` is (h, w) or (h, w, 3) RGB. The result's quads are in that frame, however the text is turned."""
+    def read(self, pixels: np.ndarray, threads: int = 1, max_scale: float = MAX_SCALE) -> ExtractedPage:
+        """`pixels` is (h, w) or (h, w, 3) RGB. The result's quads are in that frame, whichever way the text stands."""
         height, width = pixels.shape[:2]
         quads = self._detector.find(pixels, threads, max_scale)
-        sideways = _mostly_sideways(quads)
-        readings = [] if sideways else self._read_lines(pixels, quads, threads)
-        upright = not sideways and _unread_share(quads, readings, CLEAR) < 0.5
-        turns = 0 if upright else self._quarter_turns(pixels, quads, sideways)
-        if turns:  # looked at afresh, so that a turned scan gives the very lines of an upright one
-            pixels = np.ascontiguousarray(np.rot90(pixels, turns))
+        is_sideways = _is_mostly_sideways(quads)
+        readings = [] if is_sideways else self._read_lines(pixels, quads, threads)
+        rotations = _NONE
+        if is_sideways or _unread_share(quads, readings, RIGHT_WAY_UP) >= MAX_UNCLEAR_WHEN_UPRIGHT:
+            rotations = self._rotations_to_upright(pixels, quads, is_sideways)
+        if rotations:  # lines are found afresh, so that a rotated scan gives the very lines of an upright one
+            pixels = np.ascontiguousarray(np.rot90(pixels, rotations))
             quads = self._detector.find(pixels, threads, max_scale)
-        if turns or sideways:
+        if rotations or is_sideways:
             readings = self._read_lines(pixels, quads, threads)
-        kept = [at for at, reading in enumerate(readings) if reading.confidence >= MIN_CONFIDENCE]
-        to_page = cv2.invertAffineTransform(Frame(width, height, 90 * turns).to_upright)
-        return Sighting(
-            Frame(width, height, 90 * turns + _skew(quads)),
-            [readings[at].text for at in kept],
-            quads[kept] @ to_page[:, :2].T + to_page[:, 2],
-            content="unreadable" if _unread_share(quads, readings, SURE) > MAX_UNREAD else "text",
+
+        kept = [line for line, reading in enumerate(readings) if reading.confidence >= MIN_CONFIDENCE]
+        return ExtractedPage(
+            Frame(width, height, 90 * rotations + _skew_degrees(quads)),
+            [readings[line].text for line in kept],
+            from_upright(quads[kept], Frame(width, height, 90 * rotations)),
+            content="unreadable" if _unread_share(quads, readings, KNOWN_SCRIPT) > MAX_UNREAD else "text",
         )
 
     def _read_lines(self, pixels: np.ndarray, quads: Floats, threads: int) -> list[Reading]:
+        widths, _ = sides(quads)
         with ThreadPoolExecutor(threads) as pool:  # longest first, so that the threads finish together
-            reading = {at: pool.submit(self._read_line, pixels, quads[at]) for at in np.argsort(-sides(quads)[0])}
-        return [reading[at].result() for at in sorted(reading)]
+            futures = {line: pool.submit(self._read_line, pixels, quads[line]) for line in np.argsort(-widths)}
+        return [futures[line].result() for line in sorted(futures)]
 
     def _read_line(self, pixels: np.ndarray, quad: Floats) -> Reading:
-        strip = _cut(pixels, quad)
-        if strip.shape[0] < SIDEWAYS * strip.shape[1]:
+        strip = cut_out(pixels, quad)
+        height, width = strip.shape[:2]
+        if height < TALL_LINE_ASPECT * width:
             return self.recogniser.read(strip)
-        downward = self.recogniser.read(np.rot90(strip))
-        if downward.confidence > CLEAR and len(downward.text) > 1:
+        downward = self.recogniser.read(np.rot90(strip, _LEFT))
+        if downward.confidence > RIGHT_WAY_UP and len(downward.text) > 1:
             return downward
-        # It may run upward instead, or be one narrow character.
-        others = [self.recogniser.read(np.rot90(strip, turns)) for turns in (0, 3)]
-        return max([*others, downward], key=lambda reading: reading.confidence * min(len(reading.text), 3) ** 0.2)
+        one_narrow_character, upward = self.recogniser.read(strip), self.recogniser.read(np.rot90(strip, _RIGHT))
+        return max(one_narrow_character, upward, downward, key=_confidence_with_length)
 
-    def _quarter_turns(self, pixels: np.ndarray, quads: Floats, sideways: bool) -> int:
-        """How many quarter turns anticlockwise set the text upright."""
-        width, height = sides(quads)
-        aspect = height / width if sideways else width / height
-        chosen = [at for at in np.argsort(np.abs(np.log(aspect / PROBE_ASPECT)))[:PROBE_LINES] if aspect[at] > 2]
-        if not chosen:
-            return 0
-        strips = [np.rot90(_cut(pixels, quads[at]), sideways) for at in chosen]
+    def _rotations_to_upright(self, pixels: np.ndarray, quads: Floats, is_sideways: bool) -> int:
+        to_level = _LEFT if is_sideways else _NONE
+        strips = [np.rot90(cut_out(pixels, quads[line]), to_level) for line in _probe_lines(quads, is_sideways)]
+        if not strips:
+            return _NONE
         strips = [strip[:, : PROBE_ASPECT * len(strip)] for strip in strips]
-        as_found, flipped = self._probe(strips, 0), self._probe(strips, 2)
-        if _confidence(flipped) > max(_confidence(as_found) + 0.05, SURE):
-            return sideways + 2
-        return int(sideways and _confidence(as_found) > SURE and not self._written_in_columns(strips, as_found))
+        as_levelled, upside_down = self._read_rotated(strips, _NONE), self._read_rotated(strips, _UPSIDE_DOWN)
+        if _confidence(upside_down) > max(_confidence(as_levelled) + UPSIDE_DOWN_MARGIN, KNOWN_SCRIPT):
+            return to_level + _UPSIDE_DOWN
+        if is_sideways and _confidence(as_levelled) > KNOWN_SCRIPT and not self._runs_in_columns(strips, as_levelled):
+            return to_level
+        return _NONE
 
-    def _written_in_columns(self, strips: list[np.ndarray], readings: list[Reading]) -> bool:
-        """Chinese and Japanese may run downward on an upright page. Each glyph then reads the same unturned."""
-        glyphs = self._probe([strip[:, : len(strip) * 9 // 10] for strip in strips], 3)
-        same = [
-            is_unspaced(line.text) and line.text[0] in glyph.text for line, glyph in zip(readings, glyphs, strict=True)
+    def _runs_in_columns(self, strips: list[np.ndarray], readings: list[Reading]) -> bool:
+        """Chinese and Japanese may run downward on an upright page. Each glyph then reads the same unrotated."""
+        first_glyphs = self._read_rotated([strip[:, : len(strip) * GLYPH_TENTHS // 10] for strip in strips], _RIGHT)
+        stands_upright = [
+            is_unspaced(line.text) and line.text[0] in glyph.text
+            for line, glyph in zip(readings, first_glyphs, strict=True)
         ]
-        return sum(same) > len(same) / 3
+        return sum(stands_upright) > MIN_COLUMN_GLYPH_SHARE * len(stands_upright)
 
-    def _probe(self, strips: list[np.ndarray], turns: int) -> list[Reading]:
-        return [self.recogniser.read(np.rot90(strip, turns)) for strip in strips]
+    def _read_rotated(self, strips: list[np.ndarray], rotations: int) -> list[Reading]:
+        return [self.recogniser.read(np.rot90(strip, rotations)) for strip in strips]
+
+
+def _confidence_with_length(reading: Reading) -> float:
+    return float(reading.confidence * min(len(reading.text), LONGER_READING_CHARACTERS) ** LONGER_READING_POWER)
 
 
 def _confidence(readings: list[Reading]) -> float:
-    """Of the better half, since some of what is detected is not text at all."""
+    """The mean of the better half, since some of what is detected is not text at all."""
     return float(np.mean(sorted(reading.confidence for reading in readings)[len(readings) // 2 :]))
 
 
-def _mostly_sideways(quads: Floats) -> bool:
+def _probe_lines(quads: Floats, is_sideways: bool) -> list[int]:
     width, height = sides(quads)
-    return bool(height[height > 2 * width].sum() > 1.5 * width[width > 2 * height].sum())
+    aspect = height / width if is_sideways else width / height
+    nearest_ideal = np.argsort(np.abs(np.log(aspect / PROBE_ASPECT)))[:PROBE_LINES]
+    return [line for line in nearest_ideal.tolist() if aspect[line] > MIN_LINE_ASPECT]
 
 
-def _cut(pixels: np.ndarray, quad: Floats) -> np.ndarray:
-    width, height = (max(1.0, float(side[0])) for side in sides(quad[None]))
-    matrix = cv2.getAffineTransform(quad[[0, 1, 3]], np.array([[0, 0], [width, 0], [0, height]], np.float32))
-    return cv2.warpAffine(pixels, matrix, (int(width), int(height)), borderMode=cv2.BORDER_REPLICATE)
-
-
-def _skew(quads: Floats) -> float:
+def _is_mostly_sideways(quads: Floats) -> bool:
     width, height = sides(quads)
-    along = (quads[:, 1] - quads[:, 0])[width > 3 * height]
-    if not len(along):
+    sideways_length = height[height > MIN_LINE_ASPECT * width].sum()
+    level_length = width[width > MIN_LINE_ASPECT * height].sum()
+    return bool(sideways_length > SIDEWAYS_MAJORITY * level_length)
+
+
+def _skew_degrees(quads: Floats) -> float:
+    """The median slope of the lines, weighted by their length."""
+    width, height = sides(quads)
+    dx, dy = (quads[:, TOP_RIGHT] - quads[:, TOP_LEFT])[width > MIN_SKEW_ASPECT * height].T
+    if not len(dx):
         return 0.0
-    slopes = np.degrees(np.arctan2(along[:, 1], along[:, 0]))
-    skew = float(np.quantile(slopes, 0.5, weights=along[:, 0], method="inverted_cdf"))
-    return round(skew, 1) if abs(skew) >= MIN_SKEW else 0.0
+    skew = float(np.quantile(np.degrees(np.arctan2(dy, dx)), 0.5, weights=dx, method="inverted_cdf"))
+    return round(skew, 1) if abs(skew) >= MIN_SKEW_DEGREES else 0.0
 
 
-def _unread_share(quads: Floats, readings: list[Reading], enough: float) -> float:
+def _unread_share(quads: Floats, readings: list[Reading], min_confidence: float) -> float:
+    """The share of the lines' length that was read with less confidence, or with too few characters."""
+    if not readings:
+        return 0.0
     thickness, length = np.sort(sides(quads), axis=0)
-    unread = [
-        confidence < enough or len(text) < CHARACTERS_PER_HEIGHT * aspect
+    is_unread = [
+        confidence < min_confidence or len(text) < MIN_CHARACTERS_PER_HEIGHT * aspect
         for (text, confidence), aspect in zip(readings, length / thickness, strict=True)
     ]
-    return float(length[unread].sum() / length.sum()) if readings else 0.0
+    return float(length[is_unread].sum() / length.sum())

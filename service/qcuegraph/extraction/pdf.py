@@ -2,8 +2,10 @@
 
 import ctypes
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -15,11 +17,21 @@ from qcuegraph.extraction.images import check_pixels
 from qcuegraph.graph.boxes import Box, Floats, Frame
 
 PIXELS_PER_POINT = 200 / 72
-RULE_POINTS = 3  # a path thinner than this is a rule, and cannot hide text
+MAX_RULE_POINTS = 3  # a path thinner than this is a rule, and cannot hide text
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")  # PDFium gives these two for a hyphen that ends a line
 
 
+class PdfWords(NamedTuple):
+    """The words of a text layer in the order drawn, with the (n, 4) boxes of each one's first and last letter."""
+
+    texts: list[str]
+    first_letters: Floats
+    last_letters: Floats
+
+
 class PdfPage:
+    """One open page."""
+
     def __init__(self, page: pdfium.PdfPage, form: object) -> None:
         self._page = page
         self._form = form
@@ -27,46 +39,47 @@ class PdfPage:
 
     def pixels(self, scale: float = 1, within: Box | None = None) -> Image.Image:
         """The page at `scale` times 200 dpi, or a box of that image."""
-        whole = [max(1, round(side * scale)) for side in (self.frame.width, self.frame.height)]
-        x0, y0, x1, y1 = within or (0, 0, *whole)
+        page_size = [max(1, round(side * scale)) for side in (self.frame.width, self.frame.height)]
+        x0, y0, x1, y1 = within or (0, 0, *page_size)
         width, height = x1 - x0, y1 - y0
         with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR)) as bitmap:
             bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
-            placement = (bitmap, self._page, -x0, -y0, *whole, 0, raw.FPDF_ANNOT)
+            placement = (bitmap, self._page, -x0, -y0, *page_size, 0, raw.FPDF_ANNOT)
             raw.FPDF_RenderPageBitmap(*placement)
             if self._form:
                 raw.FPDF_FFLDraw(self._form, *placement)
             return Image.frombytes("RGB", (width, height), bytes(bitmap.buffer), "raw", "BGR", bitmap.stride)
 
-    def words(self) -> tuple[list[str], Floats]:
-        """The text layer's words in the order drawn, and the (n, 2, 4) boxes of each one's first and last letter."""
+    def words(self) -> PdfWords:
         with closing(self._page.get_textpage()) as layer:
             handle, rect = layer.raw, raw.FS_RECTF()
-            codes = [raw.FPDFText_GetUnicode(handle, at) for at in range(layer.count_chars())]
-            words, ends = [], []
-            for word in _WORD.finditer("".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)):
-                text = word[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-                words.append(text.replace("\x02", "-").replace("\ufffe", "-"))
-                for at in word.start(), word.end() - 1:
-                    raw.FPDFText_GetLooseCharBox(handle, at, rect)
-                    ends.append((rect.left, rect.top, rect.right, rect.bottom))
-        points = self._to_pixels(np.array(ends).reshape(-1, 2, 2, 2))
-        return words, np.concatenate([points.min(axis=2), points.max(axis=2)], axis=2).astype(np.float32)
+            codes = [raw.FPDFText_GetUnicode(handle, index) for index in range(layer.count_chars())]
+            characters = "".join(chr(code) if code <= sys.maxunicode else "\ufffd" for code in codes)
+            texts, letter_rects = [], []
+            for word in _WORD.finditer(characters):
+                text = word[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins surrogate pairs
+                texts.append(text.replace("\x02", "-").replace("\ufffe", "-"))
+                for index in word.start(), word.end() - 1:
+                    raw.FPDFText_GetLooseCharBox(handle, index, rect)
+                    letter_rects.append((rect.left, rect.top, rect.right, rect.bottom))
+        corners = self._to_pixels(np.array(letter_rects).reshape(-1, 2, 2, 2))  # by word, letter, corner and axis
+        boxes = np.concatenate([corners.min(axis=2), corners.max(axis=2)], axis=2).astype(np.float32)
+        return PdfWords(texts, first_letters=boxes[:, 0], last_letters=boxes[:, 1])
 
     def has_more_than_text(self) -> bool:
         """Whether a picture, a drawing or a form field could show something that the text layer lacks."""
-        for at in range(raw.FPDFPage_GetAnnotCount(self._page)):
-            annotation = raw.FPDFPage_GetAnnot(self._page, at)
+        for index in range(raw.FPDFPage_GetAnnotCount(self._page)):
+            annotation = raw.FPDFPage_GetAnnot(self._page, index)
             subtype = raw.FPDFAnnot_GetSubtype(annotation)
             raw.FPDFPage_CloseAnnot(annotation)
             if subtype != raw.FPDF_ANNOT_LINK:
                 return True
         left, bottom, right, top = bounds = [ctypes.c_float() for _ in range(4)]
-        for at in range(raw.FPDFPage_CountObjects(self._page)):
-            drawn = raw.FPDFPage_GetObject(self._page, at)
+        for index in range(raw.FPDFPage_CountObjects(self._page)):
+            drawn = raw.FPDFPage_GetObject(self._page, index)
             if raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_TEXT or not raw.FPDFPageObj_GetBounds(drawn, *bounds):
                 continue
-            if min(right.value - left.value, top.value - bottom.value) > RULE_POINTS:
+            if min(right.value - left.value, top.value - bottom.value) > MAX_RULE_POINTS:
                 return True
         return False
 
@@ -79,9 +92,11 @@ class PdfPage:
 
 
 class PdfFile:
+    """An open PDF. Its length is its number of pages."""
+
     def __init__(self, data: bytes, max_pixels: int) -> None:
         self._max_pixels = max_pixels
-        with _parsing():
+        with _as_file_errors():
             self._pdf = pdfium.PdfDocument(data)
             self._pdf.init_forms()
             if self._pdf.formenv:
@@ -95,14 +110,15 @@ class PdfFile:
 
     @contextmanager
     def page(self, number: int) -> Iterator[PdfPage]:
-        with _parsing(), closing(self._pdf[number - 1]) as page:
-            shown = PdfPage(page, self._pdf.formenv)
-            check_pixels(shown.frame.width, shown.frame.height, self._max_pixels)
-            yield shown
+        """Pages count from 1."""
+        with _as_file_errors(), closing(self._pdf[number - 1]) as page:
+            opened = PdfPage(page, self._pdf.formenv)
+            check_pixels(opened.frame.width, opened.frame.height, self._max_pixels)
+            yield opened
 
 
 @contextmanager
-def _parsing() -> Iterator[None]:
+def _as_file_errors() -> Iterator[None]:
     try:
         yield
     except pdfium.PdfiumError as error:

@@ -7,21 +7,24 @@ import cv2
 import numpy as np
 
 from qcuegraph.errors import BadSetting, MissingExtra
-from qcuegraph.extraction.detection import as_input
+from qcuegraph.extraction.ocr_networks import as_input, quantised_recogniser, weights_path
 from qcuegraph.extraction.sessions import CPU, open_session
-from qcuegraph.extraction.weights import quantised_recogniser, weights_path
 
-INPUT_HEIGHT = 48
-STEP = 8  # input pixels for each character position
-MAX_WIDTH = 4800  # pixels, or about 250 characters; bounds the output layer's memory
+INPUT_HEIGHT_PX = 48
+STEP_PX = 8  # input pixels for each character position
+MAX_WIDTH_PX = 4800  # about 250 characters; bounds the output layer's memory
+MIN_STEPS = 2
+_BLANK = 0  # what the network gives between characters
 
 
 class Reading(NamedTuple):
     text: str
-    confidence: float
+    confidence: float  # the mean probability of its characters
 
 
 class Recogniser(Protocol):
+    """Reads one level strip of pixels, (h, w) or (h, w, 3) RGB, that holds a line of text."""
+
     def read(self, strip: np.ndarray) -> Reading: ...
 
 
@@ -33,17 +36,19 @@ class PpOcr:
         self._characters = ["", *self._session.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
 
     def read(self, strip: np.ndarray) -> Reading:
-        steps = round(INPUT_HEIGHT * strip.shape[1] / strip.shape[0] / STEP)
-        scaled = cv2.resize(strip, (min(MAX_WIDTH, max(2, steps) * STEP), INPUT_HEIGHT))
-        tensor = np.pad(as_input(scaled), [(0, 0), (0, 0), (0, 0), (0, STEP)])  # it was trained with padded ends
-        odds = self._session.run(None, {"x": tensor})[0][0]
-        best = odds.argmax(axis=1)
-        kept = np.flatnonzero((best != 0) & (np.diff(best, prepend=-1) != 0))
+        steps = round(INPUT_HEIGHT_PX * strip.shape[1] / strip.shape[0] / STEP_PX)
+        scaled = cv2.resize(strip, (min(MAX_WIDTH_PX, max(MIN_STEPS, steps) * STEP_PX), INPUT_HEIGHT_PX))
+        tensor = np.pad(as_input(scaled), [(0, 0), (0, 0), (0, 0), (0, STEP_PX)])  # it was trained with padded ends
+        probabilities = self._session.run(None, {"x": tensor})[0][0]  # by position and character
+        best = probabilities.argmax(axis=1)
+        kept = np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=-1) != 0))  # a run is one character
         text = "".join(self._characters[character] for character in best[kept]).strip()
-        return Reading(text, float(odds[kept, best[kept]].mean()) if text else 0.0)
+        return Reading(text, float(probabilities[kept, best[kept]].mean()) if text else 0.0)
 
 
 class EasyOcr:
+    """Far slower, but it has models for scripts that PP-OCR lacks."""
+
     def __init__(self, provider: str, languages: tuple[str, ...]) -> None:
         try:
             import easyocr

@@ -7,6 +7,7 @@ import onnxruntime
 from qcuegraph.errors import BadSetting
 
 CPU = "CPUExecutionProvider"
+_ERRORS_ONLY = 3  # onnxruntime's level of logging
 
 
 def open_session(model: bytes | str, provider: str, threads: int = 1) -> onnxruntime.InferenceSession:
@@ -23,7 +24,7 @@ def open_session(model: bytes | str, provider: str, threads: int = 1) -> onnxrun
     options.enable_mem_pattern = False  # it keeps a plan for every input shape, and pages come in all shapes
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.use_env_allocators", "1")
-    options.log_severity_level = 3
+    options.log_severity_level = _ERRORS_ONLY
     _share_one_arena()
     session = onnxruntime.InferenceSession(model, options, providers=[provider])
     if provider not in session.get_providers():
@@ -33,7 +34,7 @@ def open_session(model: bytes | str, provider: str, threads: int = 1) -> onnxrun
 
 @cache
 def _share_one_arena() -> None:
-    """Sessions take turns, so the memory that the largest needs is enough for all."""
+    """Sessions run one at a time, so the memory that the largest needs is enough for all."""
     memory = onnxruntime.OrtMemoryInfo(
         "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
     )

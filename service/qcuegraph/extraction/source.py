@@ -2,16 +2,18 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Self
 
 import joblib
 
-from qcuegraph.errors import EmptyFile, TooLarge
+from qcuegraph.errors import EmptyFile
 from qcuegraph.graph.codec import FORMAT
 from qcuegraph.settings import Settings
 
 REVISION = 1  # raise this when the same file would give other lines, so that stored graphs are rebuilt
-MAX_WORKERS = 8  # by default; each holds its own models
 MAX_THREADS = 4  # for one page on an idle machine
+PDF_HEADER_REACH_BYTES = 1024  # viewers allow a PDF this much before its header
+ID_CHARACTERS = 64
 
 
 @dataclass(frozen=True)
@@ -27,18 +29,22 @@ class Source:
 
     @property
     def is_pdf(self) -> bool:
-        """Viewers allow a PDF some bytes before its header. In a picture, those would be metadata."""
-        return b"%PDF-" in self.data[:1024] and not self.data.startswith((b"\x89PNG", b"\xff\xd8\xff"))
+        """In a PNG or a JPEG, the mark of a PDF would be metadata."""
+        is_picture = self.data.startswith((b"\x89PNG", b"\xff\xd8\xff"))
+        return b"%PDF-" in self.data[:PDF_HEADER_REACH_BYTES] and not is_picture
 
-    def identify(self) -> str:
+    def document_id(self) -> str:
+        """The file's SHA-256. With lines it is hashed again, so that no plain file can have the same id."""
         digest = hashlib.sha256(self.data)
-        if self.lines:  # hashed again, so that no plain file can have the id of a file with lines
+        if self.lines:
             digest = hashlib.sha512(digest.digest() + self.lines)
-        return digest.hexdigest()[:64]
+        return digest.hexdigest()[:ID_CHARACTERS]
 
 
 @dataclass(frozen=True)
 class Extractor:
+    """The settings that extraction needs, in a form that can be sent to a worker."""
+
     engine: str
     languages: tuple[str, ...]
     provider: str
@@ -47,14 +53,14 @@ class Extractor:
     max_pages: int
 
     @classmethod
-    def from_settings(cls, settings: Settings) -> "Extractor":
+    def from_settings(cls, settings: Settings) -> Self:
         return cls(
-            settings.ocr_engine,
-            settings.ocr_languages if settings.ocr_engine == "easyocr" else (),
-            settings.onnx_provider,
-            available_cpus(),
-            settings.max_megapixels * 10**6,
-            settings.max_pages,
+            engine=settings.ocr_engine,
+            languages=settings.ocr_languages if settings.ocr_engine == "easyocr" else (),
+            provider=settings.onnx_provider,
+            cpus=joblib.cpu_count(),  # the least of the container's quota, the process's affinity and the host's cores
+            max_pixels=settings.max_megapixels * 10**6,
+            max_pages=settings.max_pages,
         )
 
     @property
@@ -64,17 +70,5 @@ class Extractor:
 
     @property
     def threads(self) -> int:
+        """For one page on an idle machine."""
         return min(self.cpus, MAX_THREADS)
-
-    def check_pages(self, count: int) -> int:
-        if count > self.max_pages:
-            raise TooLarge(
-                f"The file has {count} pages, past the limit of {self.max_pages}. "
-                "Split it, or raise QCUEGRAPH_MAX_PAGES."
-            )
-        return count
-
-
-def available_cpus() -> int:
-    """The least of the container's CPU quota, the process's affinity and the host's cores."""
-    return int(joblib.cpu_count())

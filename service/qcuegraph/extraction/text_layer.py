@@ -8,102 +8,145 @@ import cv2
 import numpy as np
 from rapidfuzz import fuzz
 
-from qcuegraph.extraction.ink import Ink, find_ink, with_ink, working_scale
+from qcuegraph.extraction.content import with_ink
+from qcuegraph.extraction.ink import Ink, find_ink, working_scale
 from qcuegraph.extraction.ocr import Ocr
-from qcuegraph.extraction.pdf import PdfPage
-from qcuegraph.graph.boxes import Floats, Frame, corners
-from qcuegraph.graph.page import Sighting
+from qcuegraph.extraction.pdf import PdfPage, PdfWords
+from qcuegraph.extraction.quads import from_upright
+from qcuegraph.graph.boxes import Box, Floats, Frame, as_boxes, as_quads, sizes, union
+from qcuegraph.graph.page import ExtractedPage
 from qcuegraph.graph.text import fold
 
-WORD_GAP = 0.9  # text heights between two words of one line; a wider gap starts a new cell
-MARGIN = 0.14  # text heights added around a line, as OCR does, so that both give boxes of one kind
+# Joining words into lines, in heights of the lower of a line and a word.
+MAX_WORD_GAP = 0.9  # a wider gap starts a new cell
+MIN_LEVEL_OVERLAP = 0.5
+MAX_HEIGHT_RATIO = 2.5
+LINE_MARGIN = 0.14  # added around a line, as OCR does, so that both give boxes of one kind
+
+# Telling a garbled layer.
+MAX_UNMAPPED_SHARE = 0.1  # of its characters
+MIN_COMMON_SHARE = 0.04  # prose has this share of _COMMON_WORDS; a layer with less is checked against the pixels
 CHECKED_LINES = 3
-MIN_COMMON_SHARE = 0.04  # prose has this many of the words below; a layer with fewer is checked against the pixels
-_COMMON = frozenset(
+MIN_CHECKED_CHARACTERS, IDEAL_CHECKED_CHARACTERS = 8, 20
+MIN_AGREEING_RATIO = 60  # out of 100, between a line and what OCR reads in its place
+MIN_CONTRADICTING_CONFIDENCE = 0.8
+
+# Text in pictures.
+PICTURE_MARGIN_PX = 24
+MAX_PICTURE_SCALE = 0.6  # for the line detector. More finds smaller print, and is slower
+SCAN_TEXT_RATIO = 2  # with this many times the layer's text in pictures, the page is a scan and its layer a stamp
+
+_COMMON_WORDS = frozenset(
     "the of and to in for is a on with der die und das von de la le les des et el en y que il di".split()
 )
 _UNMAPPED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]")
 _OTHER_SCRIPT = re.compile("[\u0400-\u1cff\uac00-\ud7af\ufb50-\ufefc]")  # which the default engine cannot check
 
 
-def read_pdf_page(page: PdfPage, ocr: Ocr, threads: int) -> Sighting:
-    sighting = _lines(page.frame, *page.words())
-    if not sighting.texts or _is_garbled(sighting, page, ocr):
+def read_pdf_page(page: PdfPage, ocr: Ocr, threads: int) -> ExtractedPage:
+    """A page of nothing but sound text is never drawn, which makes it many times quicker than a scan."""
+    extracted = _join_into_lines(page.frame, page.words())
+    if not extracted.texts or _is_garbled(extracted, page, ocr):
         pixels = np.asarray(page.pixels())
-        sighting = ocr.read(pixels, threads)
-        return with_ink(sighting, find_ink(pixels, sighting))
+        extracted = ocr.read(pixels, threads)
+        return with_ink(extracted, find_ink(pixels, extracted))
     if not page.has_more_than_text():
-        return sighting
-    small = np.asarray(page.pixels(working_scale(sighting)))
-    ink = find_ink(small, sighting)
+        return extracted
+    working_copy = np.asarray(page.pixels(working_scale(extracted)))
+    ink = find_ink(working_copy, extracted)
     if len(ink.marks) or len(ink.pictures):
-        sighting = _with_pictured_text(sighting, ink, np.array(page.pixels()), ocr, threads)
-        ink = find_ink(small, sighting)
-    return with_ink(sighting, ink)
+        extracted = _with_text_in_pictures(extracted, ink, np.array(page.pixels()), ocr, threads)
+        ink = find_ink(working_copy, extracted)
+    return with_ink(extracted, ink)
 
 
-def _lines(frame: Frame, words: list[str], ends: Floats) -> Sighting:
+def _join_into_lines(frame: Frame, words: PdfWords) -> ExtractedPage:
     """Joins words that follow each other along the direction in which most of the page is written."""
-    boxes = np.hstack([ends[:, :, :2].min(axis=1), ends[:, :, 2:].max(axis=1)])
+    first, last = words.first_letters, words.last_letters
+    boxes = np.hstack([np.minimum(first[:, :2], last[:, :2]), np.maximum(first[:, 2:], last[:, 2:])])
     middles = (boxes[:, :2] + boxes[:, 2:]) / 2
-    shown = np.flatnonzero(((middles >= 0) & (middles <= (frame.width, frame.height))).all(axis=1))
-    left_to_right = [at for at in shown if unicodedata.bidirectional(words[at][0]) not in ("R", "AL")]
-    dx, dy = (ends[left_to_right, 1, :2] - ends[left_to_right, 0, :2]).sum(axis=0)
-    frame = replace(frame, angle=90 * int(np.argmax([dx, dy, -dx, -dy])))
-    texts: list[list[str]] = []
-    lines: list[list[float]] = []
-    for at, (x0, y0, x1, y1) in zip(shown, frame.upright(corners(boxes[shown])).tolist(), strict=True):
-        if lines and _continues(lines[-1], x0, y0, x1, y1):
-            line = lines[-1]
-            line[:] = min(line[0], x0), min(line[1], y0), max(line[2], x1), max(line[3], y1)
-            texts[-1].append(words[at])
+    on_page = np.flatnonzero(((middles >= 0) & (middles <= (frame.width, frame.height))).all(axis=1)).tolist()
+    frame = replace(frame, angle=_writing_angle(words, on_page))
+
+    line_words: list[list[str]] = []
+    line_boxes: list[Box] = []
+    for word, box in zip(on_page, as_boxes(frame.upright_boxes(as_quads(boxes[on_page]))), strict=True):
+        if line_boxes and _continues(line_boxes[-1], box):
+            line_boxes[-1] = union([line_boxes[-1], box])
+            line_words[-1].append(words.texts[word])
         else:
-            lines.append([x0, y0, x1, y1])
-            texts.append([words[at]])
-    upright = np.array(lines, np.float32).reshape(-1, 4)
-    upright += (
-        (upright[:, 2:] - upright[:, :2]).min(axis=1, keepdims=True) * MARGIN * np.array([-1, -1, 1, 1], np.float32)
-    )
-    to_page = cv2.invertAffineTransform(frame.to_upright)
-    return Sighting(frame, [" ".join(text) for text in texts], corners(upright) @ to_page[:, :2].T + to_page[:, 2])
+            line_boxes.append(box)
+            line_words.append([words.texts[word]])
+    quads = as_quads(_with_margins(np.array(line_boxes, np.float32).reshape(-1, 4)))
+    return ExtractedPage(frame, [" ".join(line) for line in line_words], from_upright(quads, frame))
 
 
-def _continues(line: list[float], x0: float, y0: float, x1: float, y1: float) -> bool:
-    height = min(line[3] - line[1], y1 - y0)
-    level = min(line[3], y1) - max(line[1], y0) > height / 2 and max(line[3] - line[1], y1 - y0) < 2.5 * height
-    return level and max(x0 - line[2], line[0] - x1) < WORD_GAP * height
+def _writing_angle(words: PdfWords, on_page: list[int]) -> int:
+    """0, 90, 180 or 270 degrees: the way from first to last letter, in scripts that run left to right."""
+    left_to_right = [word for word in on_page if unicodedata.bidirectional(words.texts[word][0]) not in ("R", "AL")]
+    dx, dy = (words.last_letters[left_to_right, :2] - words.first_letters[left_to_right, :2]).sum(axis=0)
+    return 90 * int(np.argmax([dx, dy, -dx, -dy]))
 
 
-def _is_garbled(sighting: Sighting, page: PdfPage, ocr: Ocr) -> bool:
-    text = " ".join(sighting.texts)
-    if len(_UNMAPPED.findall(text)) > len(text) / 10:
+def _continues(line: Box, word: Box) -> bool:
+    line_left, line_top, line_right, line_bottom = line
+    left, top, right, bottom = word
+    lesser_height, greater_height = sorted((line_bottom - line_top, bottom - top))
+    is_level = min(line_bottom, bottom) - max(line_top, top) > MIN_LEVEL_OVERLAP * lesser_height
+    is_close = max(left - line_right, line_left - right) < MAX_WORD_GAP * lesser_height
+    return is_level and is_close and greater_height < MAX_HEIGHT_RATIO * lesser_height
+
+
+def _with_margins(boxes: Floats) -> Floats:
+    margins = sizes(boxes).min(axis=1, keepdims=True) * LINE_MARGIN
+    return np.hstack([boxes[:, :2] - margins, boxes[:, 2:] + margins])
+
+
+def _is_garbled(layer: ExtractedPage, page: PdfPage, ocr: Ocr) -> bool:
+    text = " ".join(layer.texts)
+    if len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * len(text):
         return True
     words = text.lower().split()
-    if sum(word in _COMMON for word in words) >= MIN_COMMON_SHARE * len(words):
+    if sum(word in _COMMON_WORDS for word in words) >= MIN_COMMON_SHARE * len(words):
         return False
-    checkable = [at for at, line in enumerate(sighting.texts) if len(line) >= 8 and not _OTHER_SCRIPT.search(line)]
-    checkable.sort(key=lambda at: abs(len(sighting.texts[at]) - 20))
-    differing = 0
-    for at in checkable[:CHECKED_LINES]:
-        (x0, y0), (x1, y1) = sighting.quads[at].min(axis=0), sighting.quads[at].max(axis=0)
+    return _pixels_contradict(layer, page, ocr)
+
+
+def _pixels_contradict(layer: ExtractedPage, page: PdfPage, ocr: Ocr) -> bool:
+    """Reads a few lines by OCR. One that agrees clears the layer, and one that is clearly other text condemns it."""
+    checkable = [
+        (text, quad)
+        for text, quad in zip(layer.texts, layer.quads, strict=True)
+        if len(text) >= MIN_CHECKED_CHARACTERS and not _OTHER_SCRIPT.search(text)
+    ]
+    checkable.sort(key=lambda line: abs(len(line[0]) - IDEAL_CHECKED_CHARACTERS))
+    is_contradicted = False
+    for text, quad in checkable[:CHECKED_LINES]:
+        (x0, y0), (x1, y1) = quad.min(axis=0), quad.max(axis=0)
         strip = np.asarray(page.pixels(within=(int(x0), int(y0), int(x1) + 1, int(y1) + 1)))
-        seen = ocr.recogniser.read(np.rot90(strip, round(sighting.frame.angle / 90)))
-        if fuzz.ratio(fold(seen.text), fold(sighting.texts[at])) > 60:
+        reading = ocr.recogniser.read(np.rot90(strip, round(layer.frame.angle / 90)))
+        if fuzz.ratio(fold(reading.text), fold(text)) > MIN_AGREEING_RATIO:
             return False
-        differing += seen.confidence > 0.8
-    return differing > 0
+        is_contradicted |= reading.confidence > MIN_CONTRADICTING_CONFIDENCE
+    return is_contradicted
 
 
-def _with_pictured_text(sighting: Sighting, ink: Ink, pixels: np.ndarray, ocr: Ocr, threads: int) -> Sighting:
+def _with_text_in_pictures(layer: ExtractedPage, ink: Ink, pixels: np.ndarray, ocr: Ocr, threads: int) -> ExtractedPage:
     """Adds what OCR finds in the unexplained ink: a logo, a filled form field, a pasted scan."""
-    for quad in np.rint(sighting.quads).astype(np.int32):
-        x, y = np.clip(quad.min(axis=0) - 1, 0, (pixels.shape[1] - 1, pixels.shape[0] - 1))
-        cv2.fillConvexPoly(pixels, quad, pixels[y, x].tolist())
+    _paint_out(layer.quads, pixels)
     drawn = np.vstack([ink.marks, ink.pictures])
-    x0, y0 = np.maximum(drawn[:, :2].min(axis=0) - 24, 0).astype(int)
-    x1, y1 = (drawn[:, 2:].max(axis=0) + 24).astype(int)
-    found = ocr.read(pixels[y0:y1, x0:x1], threads, max_scale=0.6)
-    quads = np.concatenate([sighting.quads, found.quads + np.array([x0, y0], np.float32)])
-    if sum(map(len, found.texts)) > 2 * sum(map(len, sighting.texts)):  # a scan, with a stamp for a text layer
-        sighting = replace(sighting, frame=replace(sighting.frame, angle=found.frame.angle), content=found.content)
-    return replace(sighting, texts=[*sighting.texts, *found.texts], quads=quads)
+    x0, y0 = np.maximum(drawn[:, :2].min(axis=0) - PICTURE_MARGIN_PX, 0).astype(int)
+    x1, y1 = (drawn[:, 2:].max(axis=0) + PICTURE_MARGIN_PX).astype(int)
+    found = ocr.read(pixels[y0:y1, x0:x1], threads, MAX_PICTURE_SCALE)
+    quads = np.concatenate([layer.quads, found.quads + np.array([x0, y0], np.float32)])
+    if sum(map(len, found.texts)) > SCAN_TEXT_RATIO * sum(map(len, layer.texts)):
+        layer = replace(layer, frame=replace(layer.frame, angle=found.frame.angle), content=found.content)
+    return replace(layer, texts=[*layer.texts, *found.texts], quads=quads)
+
+
+def _paint_out(quads: Floats, pixels: np.ndarray) -> None:
+    """Covers each line with the colour just outside its corner, so that OCR does not read it again."""
+    height, width = pixels.shape[:2]
+    for quad in np.rint(quads).astype(np.int32):
+        x, y = np.clip(quad.min(axis=0) - 1, 0, (width - 1, height - 1))
+        cv2.fillConvexPoly(pixels, quad, pixels[y, x].tolist())

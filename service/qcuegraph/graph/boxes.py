@@ -1,6 +1,7 @@
 """The one box convention: `[x0, y0, x1, y1]` in whole pixels from the top left, right and bottom edges outside.
 
 A few boxes are handled as tuples, which is several times quicker than numpy at that size; a page's boxes as (n, 4).
+A *quad* is a box that may be tilted: its four corners, clockwise from the top left.
 """
 
 import math
@@ -16,7 +17,8 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
-CORE_TRIM = 0.2  # of a line box's shorter side: the margin that OCR leaves around the letters
+LINE_MARGIN = 0.2  # of a line box's shorter side: the margin that OCR leaves around the letters
+SIDEWAYS_ASPECT = 2  # a line whose box is this many times as tall as it is wide runs up or down the page
 
 
 def area(box: Box) -> int:
@@ -24,50 +26,74 @@ def area(box: Box) -> int:
 
 
 def union(boxes: Iterable[Box]) -> Box:
+    """The smallest box that holds all of them."""
     x0, y0, x1, y1 = zip(*boxes, strict=True)
     return min(x0), min(y0), max(x1), max(y1)
 
 
 def intersection(a: Box, b: Box) -> Box:
-    """Has no area where the two are apart."""
+    """The part that two boxes share. It has no area where they are apart."""
     return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
 
 
+def contains(outer: Box, inner: Box) -> bool:
+    return intersection(outer, inner) == inner
+
+
 def iou(a: Box, b: Box) -> float:
+    """Intersection over union: 0 for boxes that are apart, and 1 for equal ones."""
     shared = area(intersection(a, b))
     return shared / (area(a) + area(b) - shared)
 
 
 def pad(box: Box, dx: int, dy: int, width: int, height: int) -> Box:
-    """Grow a box on every side, but not past the page."""
+    """Grows a box on every side, but not past a page of this width and height."""
     return max(0, box[0] - dx), max(0, box[1] - dy), min(width, box[2] + dx), min(height, box[3] + dy)
 
 
 def as_boxes(array: Ints) -> list[Box]:
+    """An (n, 4) array as a list of tuples."""
     return list(map(tuple, array.tolist()))
 
 
-def cores(boxes: Ints) -> Ints:
-    """(n, 4) line boxes without their margins: where the letters are."""
-    trim = ((boxes[:, 2:] - boxes[:, :2]).min(axis=1, keepdims=True) * CORE_TRIM).astype(boxes.dtype)
-    return np.hstack([boxes[:, :2] + trim, boxes[:, 2:] - trim])
+def sizes(boxes: Ints | Floats) -> NDArray[Any]:
+    """The (n, 2) widths and heights of (n, 4) boxes."""
+    return np.asarray(boxes[:, 2:] - boxes[:, :2])
 
 
-def corners(boxes: Ints | Floats) -> Floats:
-    """(n, 4) boxes as (n, 4, 2) corners, clockwise from the top left."""
+def letter_heights(boxes: Ints | Floats) -> NDArray[Any]:
+    """The height of each of (n, 4) line boxes, or its width where the text runs sideways."""
+    width, height = sizes(boxes).T
+    return np.asarray(np.where(height > SIDEWAYS_ASPECT * width, width, height))
+
+
+def without_margins(boxes: Ints) -> Ints:
+    """(n, 4) line boxes, cut down to where the letters are."""
+    margin = (sizes(boxes).min(axis=1, keepdims=True) * LINE_MARGIN).astype(boxes.dtype)
+    return np.hstack([boxes[:, :2] + margin, boxes[:, 2:] - margin])
+
+
+def as_quads(boxes: Ints | Floats) -> Floats:
+    """(n, 4) boxes as (n, 4, 2) quads."""
     return boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2).astype(np.float32)
 
 
 def enclose(quads: Floats, width: int, height: int) -> Ints:
-    """(n, 4, 2) corners as (n, 4) boxes that lie on the page and are at least a pixel each way."""
+    """(n, 4, 2) quads as (n, 4) boxes that lie on the page and are at least a pixel each way."""
     size = np.array([width, height])
     start = np.clip(np.rint(quads.min(axis=1)), 0, size - 1)
-    return np.hstack([start, np.clip(np.rint(quads.max(axis=1)), start + 1, size)]).astype(np.int32)
+    end = np.clip(np.rint(quads.max(axis=1)), start + 1, size)
+    return np.hstack([start, end]).astype(np.int32)
+
+
+def transformed(points: Floats, affine: NDArray[Any]) -> Floats:
+    """(..., 2) points moved by a (2, 3) affine map."""
+    return np.asarray(points @ affine[:, :2].T + affine[:, 2])
 
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """A page as a viewer shows it, and the turn that sets its text upright."""
+    """A page as a viewer shows it, and the rotation that sets its text upright."""
 
     width: int
     height: int
@@ -83,6 +109,7 @@ class Frame:
 
     @property
     def upright_size(self) -> tuple[int, int]:
+        """The width and height that hold the whole page once it is rotated upright."""
         cos, sin = abs(math.cos(math.radians(self.angle))), abs(math.sin(math.radians(self.angle)))
         return round(self.width * cos + self.height * sin), round(self.width * sin + self.height * cos)
 
@@ -90,14 +117,16 @@ class Frame:
     def to_upright(self) -> Floats:
         """The (2, 3) affine map from page to upright coordinates."""
         cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
-        turn = np.array([[cos, sin], [-sin, cos]])
-        shift = (np.array(self.upright_size) - turn @ (self.width, self.height)) / 2
-        return np.column_stack([turn, shift])
+        rotation = np.array([[cos, sin], [-sin, cos]])
+        shift = (np.array(self.upright_size) - rotation @ (self.width, self.height)) / 2
+        return np.column_stack([rotation, shift])
 
-    def upright(self, quads: Floats) -> Ints:
-        """(n, 4, 2) corners on the page as (n, 4) boxes on the upright page."""
-        matrix = self.to_upright
-        return enclose(quads @ matrix[:, :2].T + matrix[:, 2], *self.upright_size)
+    def upright_boxes(self, quads: Floats) -> Ints:
+        """(n, 4, 2) quads on the page as (n, 4) boxes on the upright page."""
+        return enclose(transformed(quads, self.to_upright), *self.upright_size)
 
     def upright_box(self, box: Box) -> Box:
-        return as_boxes(self.upright(corners(np.array([box]))))[0] if self.angle else box
+        """The box on the upright page that holds this box of the page."""
+        if not self.angle:
+            return box
+        return as_boxes(self.upright_boxes(as_quads(np.array([box]))))[0]

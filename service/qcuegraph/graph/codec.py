@@ -9,12 +9,13 @@ import safetensors.numpy
 
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.page import Page
+from qcuegraph.graph.relations import Relations
 from qcuegraph.graph.vocabulary import Vocabulary
 
 # Raise this whenever a stored array changes its meaning. Graphs are then rebuilt from their originals.
 FORMAT = 1
 _TAG = b"QCG" + bytes([FORMAT])
-_PAGE_ARRAYS = ("boxes", "upright", "edges", "kinds", "traits", "clusters", "beside", "tokens", "starts")
+_CHECKSUM_BYTES = 4
 
 
 class CorruptGraph(ValueError):
@@ -22,14 +23,16 @@ class CorruptGraph(ValueError):
 
 
 def pack(facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> bytes:
+    """The stored form of named arrays, and of `facts`: whatever else JSON can hold."""
     named = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     body = safetensors.numpy.save({**named, "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8)})
-    return _TAG + zlib.crc32(body).to_bytes(4) + body
+    return _header(body) + body
 
 
 def unpack(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    body = data[8:]
-    if data[:8] != _TAG + zlib.crc32(body).to_bytes(4):
+    """The facts and arrays that `pack` was given. Raises CorruptGraph for any other bytes."""
+    body = data[len(_TAG) + _CHECKSUM_BYTES :]
+    if not data.startswith(_header(body)):
         raise CorruptGraph
     arrays = safetensors.numpy.load(body)
     return json.loads(arrays.pop("facts").tobytes()), arrays
@@ -39,14 +42,43 @@ def encode_page(page: Page) -> bytes:
     facts = {
         "frame": [page.frame.width, page.frame.height, page.frame.angle],
         "content": page.content,
-        "pictured": page.pictured,
+        "pictured": page.picture_share,
         "texts": page.texts,
         "vocabulary": page.vocabulary.joined,
     }
-    return pack(facts, {name: getattr(page, name) for name in _PAGE_ARRAYS})
+    arrays: dict[str, np.ndarray] = {
+        "boxes": page.boxes,
+        "upright": page.upright_boxes,
+        "edges": page.relations.table,
+        "kinds": page.kinds,
+        "traits": page.traits,
+        "clusters": page.clusters,
+        "beside": page.marks_beside,
+        "tokens": page.word_ids,
+        "starts": page.word_starts,
+    }
+    return pack(facts, arrays)
 
 
 def decode_page(data: bytes) -> Page:
     facts, arrays = unpack(data)
-    facts |= {"frame": Frame(*facts["frame"]), "vocabulary": Vocabulary(facts["vocabulary"])}
-    return Page(**facts, **arrays)  # type: ignore[arg-type]
+    return Page(
+        frame=Frame(*facts["frame"]),
+        content=facts["content"],
+        picture_share=facts["pictured"],
+        texts=facts["texts"],
+        vocabulary=Vocabulary(facts["vocabulary"]),
+        boxes=arrays["boxes"],
+        upright_boxes=arrays["upright"],
+        relations=Relations(arrays["edges"]),
+        kinds=arrays["kinds"],
+        traits=arrays["traits"],
+        clusters=arrays["clusters"],
+        marks_beside=arrays["beside"],
+        word_ids=arrays["tokens"],
+        word_starts=arrays["starts"],
+    )
+
+
+def _header(body: bytes) -> bytes:
+    return _TAG + zlib.crc32(body).to_bytes(_CHECKSUM_BYTES)

@@ -1,6 +1,11 @@
 """Which words and phrases stand on which pages of a long document, with their BM25 weights.
 
-A *term* is the hash of a stem, of two stems in a row, of a whole short line, or of the label of a caption.
+The index holds four kinds of *term*. The line "Table 2 Operating costs" gives:
+
+    stems      table, 2, operating, costs, each without its ending
+    pairs      each two of those stems in a row
+    a label    all of the stems together, since the line is short enough to be a heading or a row's label
+    a caption  "table 2"
 """
 
 import zlib
@@ -11,18 +16,21 @@ from itertools import pairwise
 import numpy as np
 
 from qcuegraph.graph.boxes import Floats
-from qcuegraph.graph.kinds import Kind
+from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 
 STEM_LETTERS = 6
 MAX_LABEL_WORDS = 5
-SATURATION, LENGTH_WEIGHT = 1.2, 0.5  # BM25's k1 and b
-_GLUE = frozenset("the of a an and to in for on by".split())
+CAPTION_LETTERS = 3  # that are kept of a caption's first word, so that "Fig. 2" is "Figure 2"
+SATURATION = 1.2  # BM25's k1: how soon more uses of a term on a page stop counting
+LENGTH_WEIGHT = 0.5  # BM25's b: how much less a use counts on a page with many words
+_NOT_INDEXED = frozenset("the of a an and to in for on by".split())
+_CAPTION = bits(Kind.CAPTION)
 
 
 def stems(words: Iterable[str]) -> list[str]:
     """Cutting words short stems them well enough, in any language that inflects at the end."""
-    return [_stem(word) for word in words if word and word not in _GLUE]
+    return [_stem(word) for word in words if word and word not in _NOT_INDEXED]
 
 
 def _stem(word: str) -> str:
@@ -32,58 +40,74 @@ def _stem(word: str) -> str:
     return bare[:STEM_LETTERS]
 
 
-def pairs(run: Sequence[str]) -> list[str]:
-    return [f"{first} {second}" for first, second in pairwise(run)]
+def pair_term(first_stem: str, second_stem: str) -> str:
+    return f"{first_stem} {second_stem}"
 
 
-def label(run: Sequence[str]) -> str:
-    return "=" + " ".join(run)
+def label_term(line_stems: Sequence[str]) -> str:
+    return "=" + " ".join(line_stems)
 
 
-def caption(kind: str, number: str) -> str:
-    return f"#{kind[:3]} {number}"
-
-
-def _hashed(terms: Iterable[str]) -> np.ndarray:
-    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
-
-
-def _terms(page: Page) -> Counter[str]:
-    stemmed = [stems([word]) for word in page.vocabulary.words]
-    terms: Counter[str] = Counter()
-    tokens = page.tokens.tolist()
-    for (start, end), kinds in zip(pairwise([*page.starts.tolist(), len(tokens)]), page.kinds.tolist(), strict=True):
-        run = [stem for token in tokens[start:end] for stem in stemmed[token]]
-        terms.update(run + pairs(run))
-        if 0 < len(run) <= MAX_LABEL_WORDS and run[-1].isalpha():
-            terms[label(run)] += 1
-        if kinds >> Kind.CAPTION & 1 and len(run) > 1:
-            terms[caption(run[0], run[1])] += 1
-    return terms
+def caption_term(caption_word: str, number: str) -> str:
+    return f"#{caption_word[:CAPTION_LETTERS]} {number}"
 
 
 def build_index(pages: Iterable[Page]) -> dict[str, np.ndarray]:
-    counted = [(_hashed(terms), np.array(list(terms.values()), np.float32)) for terms in map(_terms, pages)]
-    lengths = np.array([counts.sum() for _, counts in counted])
-    norms = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
-    terms, counts = (np.concatenate(parts) for parts in zip(*counted, strict=True))
-    owners = np.repeat(np.arange(len(counted), dtype=np.int32), [len(part) for part, _ in counted])
-    order = np.argsort(terms, kind="stable")
-    weights = (counts / (counts + norms[owners])).astype(np.float16)
-    return {"terms": terms[order], "owners": owners[order], "weights": weights[order]}
+    """The arrays of a `PageIndex`: an entry for each term on each page, sorted by the term's hash."""
+    hashes_by_page, counts_by_page = [], []
+    for terms in map(_count_terms, pages):
+        hashes_by_page.append(_hashes(terms))
+        counts_by_page.append(np.array(list(terms.values()), np.float32))
+    lengths = np.array([counts.sum() for counts in counts_by_page])
+    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
+
+    hashes, counts = np.concatenate(hashes_by_page), np.concatenate(counts_by_page)
+    entry_pages = np.repeat(np.arange(len(lengths), dtype=np.int32), list(map(len, hashes_by_page)))
+    weights = (counts / (counts + damping[entry_pages])).astype(np.float16)
+    order = np.argsort(hashes, kind="stable")
+    return {"terms": hashes[order], "owners": entry_pages[order], "weights": weights[order]}
 
 
 class PageIndex:
-    def __init__(self, arrays: Mapping[str, np.ndarray], pages: int) -> None:
-        self._terms, self._owners, self._weights = arrays["terms"], arrays["owners"], arrays["weights"]
-        self._pages = pages
+    """Scores a document's pages by BM25."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], page_count: int) -> None:
+        self._hashes, self._entry_pages, self._weights = arrays["terms"], arrays["owners"], arrays["weights"]
+        self._page_count = page_count
 
     def score(self, terms: Mapping[str, float]) -> Floats:
-        """(pages,) sums over weighted terms. Rarity is counted over the document."""
-        hashes = _hashed(terms)
-        starts = self._terms.searchsorted(hashes)
-        counts = self._terms.searchsorted(hashes, "right") - starts
-        rarity = np.log1p((self._pages - counts + 0.5) / (counts + 0.5)) * np.fromiter(terms.values(), np.float64)
-        postings = np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
-        weights = self._weights[postings] * np.repeat(rarity, counts)
-        return np.bincount(self._owners[postings], weights, self._pages).astype(np.float64)
+        """A score for each page, from terms with their weights. A term counts more the fewer pages hold it."""
+        hashes = _hashes(terms)
+        first_entries = self._hashes.searchsorted(hashes)
+        pages_holding = self._hashes.searchsorted(hashes, "right") - first_entries
+        rarity = np.log1p((self._page_count - pages_holding + 0.5) / (pages_holding + 0.5))
+        term_weights = rarity * np.fromiter(terms.values(), np.float64)
+        entries = _joined_ranges(first_entries, pages_holding)
+        weights = self._weights[entries] * np.repeat(term_weights, pages_holding)
+        return np.bincount(self._entry_pages[entries], weights, self._page_count).astype(np.float64)
+
+
+def _count_terms(page: Page) -> Counter[str]:
+    stems_by_word = [stems([word]) for word in page.vocabulary.words]
+    word_ids = page.word_ids.tolist()
+    line_bounds = pairwise([*page.word_starts.tolist(), len(word_ids)])
+    terms: Counter[str] = Counter()
+    for (start, end), kinds in zip(line_bounds, page.kinds.tolist(), strict=True):
+        line = [stem for word_id in word_ids[start:end] for stem in stems_by_word[word_id]]
+        terms.update(line)
+        terms.update(map(pair_term, line, line[1:]))
+        if 0 < len(line) <= MAX_LABEL_WORDS and line[-1].isalpha():
+            terms[label_term(line)] += 1
+        if kinds & _CAPTION and len(line) > 1:
+            terms[caption_term(line[0], line[1])] += 1
+    return terms
+
+
+def _hashes(terms: Iterable[str]) -> np.ndarray:
+    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
+
+
+def _joined_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Starts of [3, 10] with lengths of [2, 3] give [3, 4, 10, 11, 12]."""
+    lengths_before = lengths.cumsum() - lengths
+    return np.asarray(np.repeat(starts - lengths_before, lengths) + np.arange(lengths.sum()))

@@ -4,13 +4,17 @@ import re
 from enum import IntEnum, auto
 
 from qcuegraph.graph.text import fold
+from qcuegraph.graph.word_lists import CAPTION_WORDS, MONTH_SPELLINGS
 
 
 class Kind(IntEnum):
-    """A line's kinds are a bit set; these are the bit numbers."""
+    """A line's kinds are a bit set, and these are the bit numbers. A `KEY_` kind labels a value, as "Total" does.
+
+    The numbers are stored in graphs, and the ranker has a feature for each. A change needs a new format and a refit.
+    """
 
     NUMERIC = 0  # a number and nothing else
-    NUMBER = auto()
+    NUMBER = auto()  # a number anywhere in the line
     MONEY = auto()
     PERCENT = auto()
     DATE = auto()
@@ -18,7 +22,7 @@ class Kind(IntEnum):
     TIME = auto()
     DURATION = auto()
     PHONE = auto()
-    CODE = auto()
+    CODE = auto()  # an identifier, such as "EJ-20417"
     WEB = auto()
     PERSON = auto()
     ORGANISATION = auto()
@@ -27,7 +31,7 @@ class Kind(IntEnum):
     CAPTION = auto()
     DOCUMENT_TYPE = auto()
     ACRONYM = auto()
-    REASON = auto()
+    REASON = auto()  # "because", "due to"
     KEY = auto()  # ends in a colon
     KEY_AND_VALUE = auto()
     BULLET = auto()
@@ -50,12 +54,11 @@ class Kind(IntEnum):
     KEY_PLACE = auto()
 
 
-_MONTH = (
-    r"(?:jan(?:uary?|vier)?|feb(?:ruary?|rero)?|fevrier|mar(?:ch|z|s|zo)?|a[pbv]r(?:il)?|ma[yi]|mayo|jun(?:e|io?)?|juin"
-    r"|jul(?:y|io?)?|juillet|aug(?:ust)?|aout|agosto|sep(?:t|tember|tembre|tiembre)?|o[ck]t(?:ober|obre|ubre)?"
-    r"|nov(?:ember|i?embre)?|de[cz](?:ember|embre)?|diciembre|enero)"
+_MONTH = f"(?:{'|'.join(MONTH_SPELLINGS)})"
+_CAPTION_WORD = f"(?:{'|'.join(CAPTION_WORDS)})"
+_NUMBER_WORD = (
+    r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty|hundred)"
 )
-_COUNT = r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty|hundred)"
 _CURRENCY = r"(?:[$€£¥₹]|\b(?:rs|rm|usd|eur|gbp|chf|inr|myr)\.?)"
 _STREET = (
     r"st|street|ave|avenue|rd|road|blvd|boulevard|drive|lane|highway|hwy|parkway|plaza|square|suite|floor|bldg|building"
@@ -65,17 +68,22 @@ _STREET = (
 # Sought in the folded text.
 _FOLDED = {
     Kind.NUMERIC: rf"^\W*{_CURRENCY}?\W*\d[\d\W]*$",
-    Kind.NUMBER: rf"\d|\b{_COUNT}\b",
+    Kind.NUMBER: rf"\d|\b{_NUMBER_WORD}\b",
     Kind.MONEY: rf"{_CURRENCY} ?\(?\d|\d[.,] ?\d\d(?![\d%/.,:-])|\d ?(?:[$€£元円]|million|billion|crore|dollars)",
     Kind.PERCENT: r"\d\)? ?(?:%|per ?cent)",
     Kind.DATE: (
-        r"(?<![\d.,/-])(?:[0-3]?\d ?([/.-]) ?[0-3]?\d ?\1 ?(?:(?:19|20)\d\d|\d\d(?!\d))|(?:19"
-        r"|20)\d\d([/.-])[01]?\d\2\d)"
-        rf"|(?<![a-z]){_MONTH}[ .,'/-]*\d|\d(?:st|nd|rd|th| de)?[ ./-]*{_MONTH}(?![a-z])|\d[年月]"
+        r"(?<![\d.,/-])(?:"
+        r"[0-3]?\d ?([/.-]) ?[0-3]?\d ?\1 ?(?:(?:19|20)\d\d|\d\d(?!\d))"  # 14/03/2026
+        r"|(?:19|20)\d\d([/.-])[01]?\d\2\d)"  # 2026-03-14
+        rf"|(?<![a-z]){_MONTH}[ .,'/-]*\d"  # March 14
+        rf"|\d(?:st|nd|rd|th| de)?[ ./-]*{_MONTH}(?![a-z])"  # 14th March
+        r"|\d[年月]"
     ),
     Kind.YEAR: r"(?<![\d.$])(?:19|20)\d\d(?![\d%]|[.,]\d)",
     Kind.TIME: r"(?<![\d:])[0-2]?\d:[0-5]\d|\d ?[ap]\.? ?m\b|\bnoon\b",
-    Kind.DURATION: rf"(?:\d|\b{_COUNT})[ -]?(?:day|week|wk|month|year|yr|hour|hr|minute|min)s?\b|(?:dai|week|month)ly",
+    Kind.DURATION: (
+        rf"(?:\d|\b{_NUMBER_WORD})[ -]?(?:day|week|wk|month|year|yr|hour|hr|minute|min)s?\b|(?:dai|week|month)ly"
+    ),
     Kind.PHONE: r"\(\d{2,4}\) ?\d{3}|\b\d{3}[ ./-]{1,2}\d{3}[ .-]\d{4}\b|\b0\d{1,3} ?- ?\d{3,4} ?\d{4}|\+\d[\d -]{8}",
     Kind.CODE: r"\d{5}|[a-z][/-]?\d{3}|\d{2}[/-]\d{3}|\d{3}-\d|# ?:? ?\d",
     Kind.WEB: r"www\.|https?:|\w@\w|\.(?:com|org|net|edu|gov)\b",
@@ -87,7 +95,7 @@ _FOLDED = {
     ),
     Kind.ADDRESS: rf"\d.*\b(?:{_STREET})\b|\b(?:{_STREET})\b.*\d|\bbox \d|^\d{{5}},? ?[a-z]{{3}}|[a-z][,.]* \d{{5}}\b",
     Kind.PAGE_NUMBER: r"^\W*(?:\d{1,3}|[ivx]{1,4})\W*$|\b(?:page|pg|seite|pagina)\W*\d|^\d+ (?:of|/) \d+$",
-    Kind.CAPTION: r"^(?:table|fig(?:ure)?|exhibit|chart|appendix|schedule|attachment)\W*(?:\d|[ivx]+\b|[a-f]\b)",
+    Kind.CAPTION: rf"^{_CAPTION_WORD}\W*(?:\d|[ivx]+\b|[a-f]\b)",
     Kind.DOCUMENT_TYPE: (
         r"\b(?:invoice|receipt|memo|memorandum|correspondence|report|form|statement|agenda|minutes|proposal|agreement"
         r"|contract|notice|order|voucher|survey|summary|application|certificate|program|sheet|request|quot(?:e|ation))\b"
@@ -135,11 +143,13 @@ _SEARCHED_CHARACTERS = 300  # longer than a printed line; bounds the patterns' b
 
 
 def kinds_of(text: str) -> int:
+    """The bit set of a line's kinds."""
     printed = text[:_SEARCHED_CHARACTERS].strip()
     folded = fold(printed)
     found = sum(bit for bit, search in _FOLDED_SEARCHES if search(folded))
     return found | sum(bit for bit, search in _PRINTED_SEARCHES if search(printed))
 
 
-def bits(*kinds: Kind) -> int:
-    return sum(1 << kind for kind in kinds)
+def bits(*members: IntEnum) -> int:
+    """A bit set: `kinds & bits(Kind.DATE, Kind.YEAR)` says whether a line is of either kind."""
+    return sum(1 << member for member in members)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from qcuegraph.graph.boxes import Ints
+from qcuegraph.graph.boxes import Ints, sizes
 
 PROSE_ASPECT = 7  # median width over height of lines that are prose, not table cells
-PROSE_LINES = 3  # fewer make no column
+MIN_COLUMN_LINES = 3
+WIDE_GAP = 0.9  # of the widest gap between rows: the page is cut at every gap this wide
 
 
 def reading_order(boxes: Ints) -> list[int]:
@@ -15,41 +16,49 @@ def reading_order(boxes: Ints) -> list[int]:
     while pending:
         group = pending.pop()
         lines = boxes[group]
-        parts = (_columns(lines) or _bands(lines)) if len(group) >= 2 * PROSE_LINES else []
+        could_hold_columns = len(group) >= 2 * MIN_COLUMN_LINES
+        parts = (_cut_at_gutter(lines) or _cut_into_bands(lines)) if could_hold_columns else []
         if parts:
             pending += [group[part] for part in reversed(parts)]
         else:
-            order += group[_by_rows(lines)].tolist()
+            order += group[_row_by_row(lines)].tolist()
     return order
 
 
 def _gaps(lines: Ints, axis: int) -> tuple[Ints, Ints]:
-    """The lines in order along an axis, and the clear space before each but the first."""
-    order = np.argsort(lines[:, axis], kind="stable")
-    return order, lines[order[1:], axis] - np.maximum.accumulate(lines[order, axis + 2])[:-1]
+    """The lines in order along x (0) or y (1), and the clear space before each but the first."""
+    starts, ends = lines[:, axis], lines[:, axis + 2]
+    order = np.argsort(starts, kind="stable")
+    return order, starts[order[1:]] - np.maximum.accumulate(ends[order])[:-1]
 
 
-def _columns(lines: Ints) -> list[Ints]:
-    order, gaps = _gaps(lines, 0)
-    aspect = (lines[:, 2] - lines[:, 0]) / (lines[:, 3] - lines[:, 1])
+def _cut_at_gutter(lines: Ints) -> list[Ints]:
+    """The lines left and right of the first gutter that has prose on both sides, or nothing."""
+    order, gaps = _gaps(lines, axis=0)
+    width, height = sizes(lines).T
+    aspect = width / height
     for cut in np.flatnonzero(gaps > 0) + 1:
         sides = [order[:cut], order[cut:]]
-        if all(len(side) >= PROSE_LINES and np.median(aspect[side]) >= PROSE_ASPECT for side in sides):
+        if all(len(side) >= MIN_COLUMN_LINES and np.median(aspect[side]) >= PROSE_ASPECT for side in sides):
             return sides
     return []
 
 
-def _bands(lines: Ints) -> list[Ints]:
-    order, gaps = _gaps(lines, 1)
-    return np.split(order, np.flatnonzero(gaps >= 0.9 * gaps.max()) + 1) if gaps.max() > 0 else []
+def _cut_into_bands(lines: Ints) -> list[Ints]:
+    order, gaps = _gaps(lines, axis=1)
+    if gaps.max() <= 0:
+        return []
+    return np.split(order, np.flatnonzero(gaps >= WIDE_GAP * gaps.max()) + 1)
 
 
-def _by_rows(lines: Ints) -> list[int]:
+def _row_by_row(lines: Ints) -> list[int]:
+    """A row takes in every line whose middle lies above the bottom of the row's first line."""
+    top_down = sorted(((y0 + y1) / 2, x0, y1, line, x1) for line, (x0, y0, x1, y1) in enumerate(lines.tolist()))
     rows: list[list[tuple[int, int]]] = []
-    row_end = -1.0
-    for middle, x0, y1, at in sorted(((y0 + y1) / 2, x0, y1, at) for at, (x0, y0, _, y1) in enumerate(lines.tolist())):
-        if middle > row_end:
+    row_bottom = -1.0
+    for middle, x0, y1, line, x1 in top_down:
+        if middle > row_bottom:
             rows.append([])
-            row_end = middle + min(y1 - middle, (lines[at, 2] - x0) / 2)
-        rows[-1].append((x0, at))
-    return [at for row in rows for _, at in sorted(row)]
+            row_bottom = middle + min(y1 - middle, (x1 - x0) / 2)  # a line that runs sideways makes no tall row
+        rows[-1].append((x0, line))
+    return [line for row in rows for _, line in sorted(row)]

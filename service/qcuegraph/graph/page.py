@@ -1,7 +1,7 @@
 """One page's graph, and how it is built from what extraction found."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -9,16 +9,22 @@ from typing import Any, Literal
 import numpy as np
 
 from qcuegraph.graph import ties
-from qcuegraph.graph.boxes import Box, Floats, Frame, Ints, as_boxes, enclose
+from qcuegraph.graph.boxes import Box, Floats, Frame, Ints, as_boxes, enclose, letter_heights, union
 from qcuegraph.graph.kinds import Kind, bits, kinds_of
+from qcuegraph.graph.linking import link_lines
 from qcuegraph.graph.order import reading_order
-from qcuegraph.graph.relations import Edge, relate
+from qcuegraph.graph.relations import DIRECTIONS, Relations
 from qcuegraph.graph.text import words
-from qcuegraph.graph.traits import describe
+from qcuegraph.graph.traits import measure_traits
 from qcuegraph.graph.vocabulary import Vocabulary, index_words
 
 Content = Literal["text", "chart", "photo", "unreadable"]
-_TICK_BOX = re.compile(r"[☐☑☒□■◻◼○●◯⊠⊗区口✓✔] ?[A-Za-z0-9]|[\[(] ?[xX✓]? ?[\])]")
+
+# In text heights: how large a mark may be to count as a tick box, and how far its right edge may be from the line.
+MAX_TICK_BOX_SIDE = 1.8
+MAX_TICK_BOX_GAP = 1.5
+MAX_TICK_BOX_OVERLAP = 0.5
+_TICK_BOX_AS_TEXT = re.compile(r"[☐☑☒□■◻◼○●◯⊠⊗区口✓✔] ?[A-Za-z0-9]|[\[(] ?[xX✓]? ?[\])]")
 
 
 def _no_quads() -> Floats:
@@ -26,63 +32,73 @@ def _no_quads() -> Floats:
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """What extraction found on a page. Quads are (n, 4, 2) corners in the page's frame."""
+class ExtractedPage:
+    """What extraction found on a page, in any order. Quads are (n, 4, 2) corners in the page's frame."""
 
     frame: Frame
     texts: Sequence[str]
-    quads: Floats
+    quads: Floats  # one for each text
     marks: Floats = field(default_factory=_no_quads)  # ink that was not read: handwriting, ticks, stamps, logos
     content: Content = "text"
-    pictured: float = 0.0  # share of the page under ink too large to be a mark
+    picture_share: float = 0.0  # of the page, under ink too large to be a mark
 
 
 @dataclass(frozen=True, eq=False)
 class Page:
-    """n nodes in reading order. A *piece* is a node or, from id n on, a mark."""
+    """A page's graph. Its length is its number of nodes, n.
+
+    A *node* is a line of text, and its id is its place in reading order. A *piece* is anything that a view can show:
+    a node or, from id n on, a mark.
+    """
 
     frame: Frame
     content: Content
-    pictured: float
+    picture_share: float
     texts: list[str]
     boxes: Ints  # (pieces, 4) in the page's frame
-    upright: Ints  # (pieces, 4) once the page is turned upright
-    edges: Ints  # (EDGE_ROWS, n)
+    upright_boxes: Ints  # (pieces, 4) once the page is rotated upright
+    relations: Relations
     kinds: Ints  # (n,) bit sets of Kind
-    traits: Floats  # (n, TRAITS)
+    traits: Floats  # (n, traits), in the order of TRAIT_NAMES
     clusters: Ints  # (n,) equal for nodes whose letters touch
-    beside: Ints  # (k, 2) a node and a mark's piece id
+    marks_beside: Ints  # (pairs, 2) a node, and the piece id of a mark beside it
     vocabulary: Vocabulary
-    tokens: Ints  # every node's word ids, end to end
-    starts: Ints  # (n,) where each node's words start in `tokens`
-    memo: dict[object, Any] = field(default_factory=dict, repr=False)  # what a scorer derives from this page
+    word_ids: Ints  # every node's words, end to end, as ids in the vocabulary
+    word_starts: Ints  # (n,) where each node's words start in `word_ids`
+    derived: dict[object, Any] = field(default_factory=dict, repr=False)  # what a ranker has worked out, by ranker
 
     def __len__(self) -> int:
         return len(self.texts)
 
     @cached_property
     def box_of(self) -> list[Box]:
+        """`boxes` as tuples, by piece id."""
         return as_boxes(self.boxes)
 
+    def box_around(self, pieces: Iterable[int]) -> Box:
+        """The smallest box that holds these pieces, in the page's frame."""
+        return union(map(self.box_of.__getitem__, pieces))
+
     @cached_property
-    def upright_of(self) -> list[Box]:
-        return as_boxes(self.upright)
+    def upright_box_of(self) -> list[Box]:
+        """`upright_boxes` as tuples, by piece id."""
+        return as_boxes(self.upright_boxes)
 
     @cached_property
     def letter_heights(self) -> list[int]:
         """Each node's box height, or width where its text runs sideways."""
-        width, height = (self.upright[: len(self), 2:] - self.upright[: len(self), :2]).T
-        heights: list[int] = np.where(height > 2 * width, width, height).tolist()
+        heights: list[int] = letter_heights(self.upright_boxes[: len(self)]).tolist()
         return heights
 
     @cached_property
     def text_height(self) -> int:
+        """The median of `letter_heights`."""
         return sorted(self.letter_heights)[len(self) // 2] if len(self) else 0
 
     @cached_property
     def centrality(self) -> Floats:
-        """Each node's share of the four direct neighbours that it could have."""
-        return np.asarray((self.edges[[Edge.LEFT, Edge.RIGHT, Edge.ABOVE, Edge.BELOW]] < len(self)).mean(axis=0))
+        """For each node, the share of the four directions in which it has a neighbour."""
+        return np.asarray(np.mean([self.relations.has(direction) for direction in DIRECTIONS], axis=0))
 
     @cached_property
     def companions(self) -> dict[int, list[int]]:
@@ -92,52 +108,59 @@ class Page:
             first = int(self.clusters[node])
             members.setdefault(first, [first]).append(node)
         found = {node: list(cluster) for cluster in members.values() for node in cluster}
-        for node, mark in self.beside.tolist():
+        for node, mark in self.marks_beside.tolist():
             found.setdefault(node, []).append(mark)
         return found
 
     @cached_property
-    def options(self) -> set[int]:
-        """The lines that have a tick box: read as a character, or a small mark just before them."""
-        found = {node for node, text in enumerate(self.texts) if _TICK_BOX.match(text)}
-        for node, mark in self.beside.tolist():
-            (x0, y0, _, y1), (left, top, right, bottom) = self.upright_of[node], self.upright_of[mark]
-            height = y1 - y0
-            is_small = max(right - left, bottom - top) < 1.8 * height
-            if is_small and top < (y0 + y1) / 2 < bottom and -height / 2 < x0 - right < 1.5 * height:
+    def nodes_with_tick_box(self) -> set[int]:
+        """The lines that start with a tick box, which OCR read as a character or left as a mark."""
+        found = {node for node, text in enumerate(self.texts) if _TICK_BOX_AS_TEXT.match(text)}
+        for node, mark in self.marks_beside.tolist():
+            if _is_tick_box(self.upright_box_of[mark], self.upright_box_of[node]):
                 found.add(node)
         return found
 
-    def neighbour(self, node: int, edge: int) -> int | None:
-        other: int = self.edges.item(edge, node)
-        return other if other < len(self.texts) else None
 
+def build_page(extracted: ExtractedPage) -> Page:
+    """Works out all that is known of a page before any question."""
+    frame = extracted.frame
+    order = reading_order(frame.upright_boxes(extracted.quads))
+    texts = [" ".join(extracted.texts[line].split()) for line in order]
+    quads = np.concatenate([extracted.quads[order], extracted.marks])
+    upright_boxes = frame.upright_boxes(quads)
+    line_boxes, mark_boxes = upright_boxes[: len(texts)], upright_boxes[len(texts) :]
 
-def build_page(sighting: Sighting) -> Page:
-    frame = sighting.frame
-    order = reading_order(frame.upright(sighting.quads))
-    n = len(order)
-    texts = [" ".join(sighting.texts[at].split()) for at in order]
-    quads = np.concatenate([sighting.quads[order], sighting.marks])
-    upright = frame.upright(quads)
     kinds = np.array([kinds_of(text) for text in texts], np.int64)
     # A year or a date over a column is its header, though it is made of digits.
-    numeric = (kinds & bits(Kind.NUMERIC, Kind.YEAR, Kind.DATE)) == bits(Kind.NUMERIC)
-    edges = relate(upright[:n], numeric)
-    vocabulary, tokens, starts = index_words([words(text) for text in texts])
+    is_bare_number = (kinds & bits(Kind.NUMERIC, Kind.YEAR, Kind.DATE)) == bits(Kind.NUMERIC)
+    relations = link_lines(line_boxes, is_bare_number)
+    marks_beside = ties.marks_beside(line_boxes, relations, mark_boxes)
+    marks_beside[:, 1] += len(texts)  # marks are numbered after the nodes
+    vocabulary, word_ids, word_starts = index_words([words(text) for text in texts])
     return Page(
         frame=frame,
-        content=sighting.content,
-        pictured=sighting.pictured,
+        content=extracted.content,
+        picture_share=extracted.picture_share,
         texts=texts,
         boxes=enclose(quads, frame.width, frame.height),
-        upright=upright,
-        edges=edges,
+        upright_boxes=upright_boxes,
+        relations=relations,
         kinds=kinds,
-        traits=describe(texts, upright[:n], edges, frame.upright_size),
-        clusters=ties.clusters(upright[:n]),
-        beside=ties.marks_beside(upright[:n], edges, upright[n:]) + np.array([0, n], np.int32),
+        traits=measure_traits(texts, line_boxes, relations, frame.upright_size),
+        clusters=ties.clusters(line_boxes),
+        marks_beside=marks_beside,
         vocabulary=vocabulary,
-        tokens=tokens,
-        starts=starts,
+        word_ids=word_ids,
+        word_starts=word_starts,
     )
+
+
+def _is_tick_box(mark: Box, line: Box) -> bool:
+    left, top, right, bottom = mark
+    line_left, line_top, _, line_bottom = line
+    height = line_bottom - line_top
+    is_small = max(right - left, bottom - top) < MAX_TICK_BOX_SIDE * height
+    is_level = top < (line_top + line_bottom) / 2 < bottom
+    is_just_before = -MAX_TICK_BOX_OVERLAP * height < line_left - right < MAX_TICK_BOX_GAP * height
+    return is_small and is_level and is_just_before

@@ -1,1 +1,1 @@
-"""The use cases, with their adapters passed in."""
+"""The use cases, each a short list of named steps: observe, render and answer."""

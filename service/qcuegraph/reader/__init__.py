@@ -1,1 +1,1 @@
-"""The vision-language model upstream: its client, its wire dialects and the checking of its answers."""
+"""The vision-language model upstream: its client, and the checking of its answers."""

@@ -7,15 +7,25 @@ from itertools import accumulate
 from rapidfuzz import fuzz, process
 
 from qcuegraph.graph.page import Page
-from qcuegraph.graph.relations import Edge
+from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.text import fold, words
-from qcuegraph.selection.patterns import any_of
-from qcuegraph.selection.question import STOP_WORDS, Question
+from qcuegraph.graph.word_lists import MONTHS
+from qcuegraph.question.patterns import any_of
+from qcuegraph.question.request import Request
+from qcuegraph.question.word_lists import STOP_WORDS
+from qcuegraph.selection.gate import Verdict
 
-NEAR = 88  # ratio out of 100 at which a long answer is the page's text, OCR slips aside
-MIN_NEAR_LETTERS = 8
-MAX_ANSWER_WORDS = 80
-CLEAR_LEAD = 2.0  # how much likelier one place must be than the next, when the answer stands in several
+MAX_ANSWER_WORDS = 80  # that are checked
+MAX_REFUSAL_CHARACTERS = 500  # from the start of an answer, in which a refusal is sought
+
+MIN_SEEN_WORD_RATIO = 70  # out of 100, between a word of the answer and one that was shown
+MIN_SEEN_SHARE = 0.5  # of an answer's words
+
+MIN_DISTINCTIVE_CHARACTERS = 8  # a shorter answer must match exactly, and may stand on the page by chance
+MIN_CITED_RATIO = 88  # out of 100, between a distinctive answer and the page's text, which may have OCR slips
+EXTRA_WORDS = 2  # that the page may split an answer into
+CLEAR_LEAD = 2.0  # how much likelier one place must be than the next, when a short answer stands in several
+
 _CANNOT = r"(?:can ?not|can't|could ?n[o']t|unable to|do(?:es)? ?n[o']t) (?:be )?"
 _REFUSAL = any_of(rf"""
     {_CANNOT}(?:find|found|see|read|determine|tell|answer|locate|identify|know)\w*
@@ -26,80 +36,117 @@ _REFUSAL = any_of(rf"""
     nicht (?:zu )?(?:finden|sichtbar|erkenn\w+)|ne (?:peux|trouve) pas|no (?:puedo|se encuentra)
     无法|找不到|見つかりません
 """)
-_MONTHS = frozenset(words("january february march april may june july august september october november december"))
 
 
 @dataclass(frozen=True)
-class Shown:
-    number: int
+class ShownLines:
+    """The lines of one page that were in the reader's view."""
+
+    page_number: int
     page: Page
     nodes: Collection[int]
-    scores: Sequence[float]
+    scores: Sequence[float]  # one for every node of the page
+
+
+@dataclass(frozen=True)
+class Place:
+    """Lines, one after another, in which an answer stands."""
+
+    lines: ShownLines
+    nodes: list[int]
+
+    @property
+    def score(self) -> float:
+        return max(self.lines.scores[node] for node in self.nodes)
+
+
+def check(answer: str, request: Request, shown: Sequence[ShownLines]) -> Verdict:
+    if is_refusal(answer):
+        return "refusal"
+    return "supported" if is_supported(answer, request, shown) else "unsupported"
 
 
 def is_refusal(answer: str) -> bool:
-    return bool(_REFUSAL.search(fold(answer[:500]).replace("’", "'")))
+    """Whether the reader says that it cannot find the answer, or says nothing."""
+    return bool(_REFUSAL.search(fold(answer[:MAX_REFUSAL_CHARACTERS])))
 
 
-def is_supported(answer: str, question: Question, shown: Sequence[Shown]) -> bool:
-    """Every number of the answer was shown, and most of its other words. Looser than a citation."""
-    seen = [word for view in shown for node in view.nodes for word in _words_of(view.page, node)]
-    numbers, glued = {_as_number(word) for word in seen}, "".join(seen)
-    said = [word for word in _claim(answer, question) if word not in STOP_WORDS and word not in _MONTHS]
-    if any(word[0].isdigit() and _as_number(word) not in numbers for word in said):
+def is_supported(answer: str, request: Request, shown: Sequence[ShownLines]) -> bool:
+    """Whether every number of the answer was shown, and most of its other words. It is looser than a citation.
+
+    A month need not have been, since the page may print it as a number.
+    """
+    seen = [word for lines in shown for node in lines.nodes for word in words(lines.page.texts[node])]
+    seen_numbers, seen_run_together = set(map(_without_zeros, seen)), "".join(seen)
+    claimed = [word for word in _claim(answer, request) if word not in STOP_WORDS and word not in MONTHS]
+    if any(_without_zeros(number) not in seen_numbers for number in _numbers_among(claimed)):
         return False
-    named = [word for word in said if not word[0].isdigit()]
-    known = sum(
-        word in glued or bool(process.extractOne(word, seen, scorer=fuzz.ratio, score_cutoff=70)) for word in named
-    )
-    return 2 * known >= len(named)
+    were_seen = [
+        word in seen_run_together
+        or bool(process.extractOne(word, seen, scorer=fuzz.ratio, score_cutoff=MIN_SEEN_WORD_RATIO))
+        for word in claimed
+        if not _is_number(word)
+    ]
+    return sum(were_seen) >= MIN_SEEN_SHARE * len(were_seen)
 
 
-def cite(answer: str, question: Question, shown: Sequence[Shown]) -> tuple[Shown, list[int]] | None:
+def cite(answer: str, request: Request, shown: Sequence[ShownLines]) -> Place | None:
     """The one place where the answer stands, or None where there is none or no telling which."""
-    whole = words(answer)[:MAX_ANSWER_WORDS]
-    if whole in (["yes"], ["no"]) or is_refusal(answer):
+    whole_answer = words(answer)[:MAX_ANSWER_WORDS]
+    if whole_answer in (["yes"], ["no"]) or is_refusal(answer):
         return None
-    for sought in whole, _claim(answer, question):
-        places = [(view, nodes) for view in shown for node in view.nodes if (nodes := _match(sought, view, node))]
+    for sought in whole_answer, _claim(answer, request):
+        places = [place for lines in shown for node in lines.nodes if (place := _place_from(node, sought, lines))]
         if places:
-            scores = [max(view.scores[node] for node in nodes) for view, nodes in places]
-            best, second = [*sorted(scores, reverse=True), -1.0][:2]
-            # A name that stands twice is the same fact. A number that does may be another one.
-            distinctive = len("".join(sought)) >= MIN_NEAR_LETTERS
-            return places[scores.index(best)] if distinctive or best > CLEAR_LEAD * second else None
+            best, *others = sorted(places, key=lambda place: -place.score)
+            # A name that stands twice is the same fact. A short number that does may be another one.
+            is_distinctive = len("".join(sought)) >= MIN_DISTINCTIVE_CHARACTERS
+            return best if is_distinctive or not others or best.score > CLEAR_LEAD * others[0].score else None
     return None
 
 
-def _claim(answer: str, question: Question) -> list[str]:
+def _claim(answer: str, request: Request) -> list[str]:
     """The answer without the sentence around it: "The total is 12.50" claims "12.50"."""
     said = words(answer)[:MAX_ANSWER_WORDS]
-    own = [at for at, word in enumerate(said) if word not in STOP_WORDS and word not in question.words]
-    return said[own[0] : own[-1] + 1] if own else said
+    new = [position for position, word in enumerate(said) if word not in STOP_WORDS and word not in request.words]
+    return said[new[0] : new[-1] + 1] if new else said
 
 
-def _words_of(page: Page, node: int) -> list[str]:
-    return words(page.texts[node])
+def _is_number(word: str) -> bool:
+    return word[0].isdigit()
 
 
-def _as_number(word: str) -> str:
-    return (word.rstrip("0").rstrip(".") if "." in word else word).lstrip("0")
+def _numbers_among(some_words: Sequence[str]) -> list[str]:
+    return list(filter(_is_number, some_words))
 
 
-def _match(sought: list[str], view: Shown, first: int) -> list[int]:
-    """The lines that hold `sought` from a word of `first` on, following the paragraph."""
-    target = "".join(sought)
-    run = [(word, first) for word in _words_of(view.page, first)]
-    starts, node = len(run), view.page.neighbour(first, Edge.NEXT)
-    while node is not None and node in view.nodes and len(run) < starts + len(sought) + 2:
-        run += [(word, node) for word in _words_of(view.page, node)]
-        node = view.page.neighbour(node, Edge.NEXT)
-    numbers = [word for word in sought if word[0].isdigit()]
-    for start in range(starts if target else 0):
-        for count, text in enumerate(accumulate(word for word, _ in run[start : start + len(sought) + 2]), 1):
-            near = len(target) >= MIN_NEAR_LETTERS and text[:1] == target[0] and abs(len(text) - len(target)) <= 1
-            if text == target or (near and fuzz.ratio(text, target) >= NEAR):
-                span = run[start : start + count]
-                if [word for word, _ in span if word[0].isdigit()] == numbers:
-                    return list(dict.fromkeys(node for _, node in span))
-    return []
+def _without_zeros(number: str) -> str:
+    """Makes "012.50" and "12.5" the same."""
+    return (number.rstrip("0").rstrip(".") if "." in number else number).lstrip("0")
+
+
+def _place_from(first_node: int, sought: list[str], lines: ShownLines) -> Place | None:
+    """The place where the sought words start in this line, following its paragraph as far as it was shown."""
+    page, max_words = lines.page, len(sought) + EXTRA_WORDS
+    text = words(page.texts[first_node])
+    starts, node_of_word = range(len(text)), [first_node] * len(text)
+    node = page.relations.nearest(first_node, Relation.NEXT)
+    while node is not None and node in lines.nodes and len(text) < len(starts) + max_words:
+        text += words(page.texts[node])
+        node_of_word += [node] * (len(text) - len(node_of_word))
+        node = page.relations.nearest(node, Relation.NEXT)
+
+    sought_text = "".join(sought)
+    for start in starts:
+        for end, printed in enumerate(accumulate(text[start : start + max_words]), start + 1):
+            if _reads_as(printed, sought_text) and _numbers_among(text[start:end]) == _numbers_among(sought):
+                return Place(lines, list(dict.fromkeys(node_of_word[start:end])))
+    return None
+
+
+def _reads_as(printed: str, sought: str) -> bool:
+    """Both are without spaces. A distinctive answer may differ from the page by a slip."""
+    if len(sought) < MIN_DISTINCTIVE_CHARACTERS:
+        return printed == sought
+    is_near = printed[0] == sought[0] and abs(len(printed) - len(sought)) <= 1
+    return is_near and fuzz.ratio(printed, sought) >= MIN_CITED_RATIO

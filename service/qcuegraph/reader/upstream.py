@@ -1,9 +1,9 @@
 """HTTP to the reader: /answer's own calls, and the requests that the sidecar relays."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any
 
 import aiohttp
@@ -11,19 +11,30 @@ import orjson
 from pydantic import BaseModel, Field, ValidationError
 from yarl import URL
 
-from qcuegraph.errors import Busy, ReaderBusy, ReaderFailed, ReaderNotConfigured, ReaderTimeout, ReaderUnreachable
-from qcuegraph.reader.dialects import data_url
+from qcuegraph.concurrency import Limiter
+from qcuegraph.errors import ReaderBusy, ReaderFailed, ReaderNotConfigured, ReaderTimeout, ReaderUnreachable
 from qcuegraph.settings import Settings
 from qcuegraph.views.draw import View
 
 WAITING_PER_CALL = 4  # calls that may wait for each one in flight
-CONNECT_S = 10
+CONNECT_TIMEOUT_S = 10
+KEEP_ALIVE_S = 4  # under the 5 s after which uvicorn, and so vLLM, closes an idle connection
 RELAY_SILENCE_S = 900  # longer than the SDKs wait, so that the caller's own timeout decides
 MAX_REPLY_BYTES = 4 << 20
+
+_OVERLOADED = 529  # Anthropic's
+_REMEDIES = {
+    400: "Check QCUEGRAPH_READER_MODEL and QCUEGRAPH_READER_OPTIONS.",
+    401: "Check QCUEGRAPH_READER_API_KEY.",
+    403: "Check QCUEGRAPH_READER_API_KEY.",
+    404: "Check QCUEGRAPH_READER_URL and QCUEGRAPH_READER_MODEL.",
+}
 
 
 @dataclass(frozen=True)
 class Reply:
+    """The reader's answer, with its own count of tokens."""
+
     text: str
     prompt_tokens: int
     completion_tokens: int
@@ -48,20 +59,25 @@ class _Completion(BaseModel):
 
 
 class Reader:
+    """The client of the configured reader."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model = settings.reader_model
-        self._turns = asyncio.Semaphore(settings.reader_max_calls)
-        self._calls = 0
+        self._limiter = Limiter(
+            settings.reader_max_calls,
+            settings.reader_max_calls * WAITING_PER_CALL,
+            "Too many answers are waiting for the reader. Try again, or raise QCUEGRAPH_READER_MAX_CALLS.",
+        )
         # No cookies and no added headers: one caller's must never reach another's request.
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_S),
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
         )
 
-    def require(self) -> str:
-        """The base URL."""
+    def require_url(self) -> str:
+        """The reader's base URL. Raises ReaderNotConfigured where there is none."""
         if not self._settings.reader_url:
             raise ReaderNotConfigured(
                 "No reader is set. Set QCUEGRAPH_READER_URL to its base URL, such as http://reader:8000/v1."
@@ -69,43 +85,28 @@ class Reader:
         return self._settings.reader_url.rstrip("/")
 
     async def ask(self, views: Sequence[View], question: str) -> Reply:
-        content: list[dict[str, Any]] = [{"type": "image_url", "image_url": {"url": data_url(view)}} for view in views]
-        content.append({"type": "text", "text": f"{question}\n{self._settings.reader_instruction}".strip()})
-        if self._calls >= self._settings.reader_max_calls * (1 + WAITING_PER_CALL):
-            raise Busy("Too many answers are waiting for the reader. Try again, or raise QCUEGRAPH_READER_MAX_CALLS.")
-        self._calls += 1
-        try:
-            async with self._turns:
-                self._model = self._model or await self._only_model()
-                request = {"model": self._model, "messages": [{"role": "user", "content": content}]}
-                body = await self._call("POST", "chat/completions", request | self._settings.reader_options)
-        finally:
-            self._calls -= 1
-        try:
-            completion = _Completion.model_validate_json(body)
-        except ValidationError:
-            raise ReaderFailed(
-                "The reader's reply is not a chat completion in JSON with a choice of text. Check QCUEGRAPH_READER_URL."
-            ) from None
-        usage = completion.usage or _Usage()
-        return Reply(
-            completion.choices[0].message.content.strip(), usage.prompt_tokens or 0, usage.completion_tokens or 0
-        )
+        """One chat completion: the views, then the question and the configured instruction."""
+        images = [{"type": "image_url", "image_url": {"url": view.as_data_url()}} for view in views]
+        text = {"type": "text", "text": f"{question}\n{self._settings.reader_instruction}".strip()}
+        async with self._limiter:
+            self._model = self._model or await self._only_model()
+            request = {"model": self._model, "messages": [{"role": "user", "content": [*images, text]}]}
+            body = await self._call("POST", "chat/completions", request | self._settings.reader_options)
+        return _parse_reply(body)
 
     @asynccontextmanager
     async def relay(
         self, method: str, target: str, headers: list[tuple[str, str]], body: bytes
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """`target` is an encoded path and query under the base URL. None of the service's own credentials are added."""
-        url = URL(f"{URL(self.require()).with_user(None)}".rstrip("/") + f"/{target}", encoded=True)
-        timeout = aiohttp.ClientTimeout(sock_connect=CONNECT_S, sock_read=RELAY_SILENCE_S)
-        with _translating(RELAY_SILENCE_S):
+        base_url = str(URL(self.require_url()).with_user(None)).rstrip("/")
+        with _as_reader_errors(RELAY_SILENCE_S):
             async with self._session.request(
                 method,
-                url,
+                URL(f"{base_url}/{target}", encoded=True),
                 headers=headers,
                 data=body or None,
-                timeout=timeout,
+                timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S, sock_read=RELAY_SILENCE_S),
                 allow_redirects=False,
                 auto_decompress=False,
             ) as response:
@@ -127,38 +128,40 @@ class Reader:
         headers = {"Content-Type": "application/json"}
         if key := self._settings.reader_api_key:
             headers["Authorization"] = f"Bearer {key.get_secret_value()}"
-        timeout = aiohttp.ClientTimeout(total=self._settings.reader_timeout_s)
-        data, body = request and orjson.dumps(request), b""
-        with _translating(self._settings.reader_timeout_s):
+        body = b""
+        with _as_reader_errors(self._settings.reader_timeout_s):
             async with self._session.request(
                 method,
-                f"{self.require()}/{path}",
-                data=data or None,
+                f"{self.require_url()}/{path}",
+                data=orjson.dumps(request) if request else None,
                 headers=headers,
-                timeout=timeout,
+                timeout=aiohttp.ClientTimeout(total=self._settings.reader_timeout_s),
                 allow_redirects=False,
             ) as response:
                 while len(body) < MAX_REPLY_BYTES and (chunk := await response.content.readany()):
                     body += chunk
-        if response.status in (429, 529):
+        if response.status in (HTTPStatus.TOO_MANY_REQUESTS, _OVERLOADED):
             raise ReaderBusy("The reader is at its limit. Try again shortly.", response.headers.get("Retry-After"))
-        if response.status != 200:
+        if response.status != HTTPStatus.OK:
             # Its own message is not passed on, since some readers repeat the key in it.
-            setting = {
-                401: "API_KEY",
-                403: "API_KEY",
-                404: "URL and QCUEGRAPH_READER_MODEL",
-                400: "MODEL and QCUEGRAPH_READER_OPTIONS",
-            }
-            remedy = (
-                f"Check QCUEGRAPH_READER_{setting[response.status]}." if response.status in setting else "See its logs."
-            )
+            remedy = _REMEDIES.get(response.status, "See its logs.")
             raise ReaderFailed(f"The reader answered with status {response.status}. {remedy}")
         return body
 
 
+def _parse_reply(body: bytes) -> Reply:
+    try:
+        completion = _Completion.model_validate_json(body)
+    except ValidationError:
+        raise ReaderFailed(
+            "The reader's reply is not a chat completion in JSON with a choice of text. Check QCUEGRAPH_READER_URL."
+        ) from None
+    usage = completion.usage or _Usage()
+    return Reply(completion.choices[0].message.content.strip(), usage.prompt_tokens or 0, usage.completion_tokens or 0)
+
+
 @contextmanager
-def _translating(timeout_s: float) -> Iterator[None]:
+def _as_reader_errors(timeout_s: float) -> Iterator[None]:
     try:
         yield
     except TimeoutError:

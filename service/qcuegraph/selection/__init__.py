@@ -1,1 +1,1 @@
-"""Graph and question in, evidence out. Pure computation, shared by HTTP, the command line and evaluation."""
+"""From a ranking to what the reader is shown: expand, compose and gate. Pure computation."""

@@ -1,18 +1,28 @@
-"""What a policy returns."""
+"""What a policy finds on a page, and the `Selection` that the gate makes of it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
 
 from qcuegraph.graph.boxes import Box, Floats
 from qcuegraph.graph.page import Page
+from qcuegraph.retrieval.pages import RetrievedPages
 
-Role = Literal["anchor", "evidence", "context"]
+Role = Literal[
+    "evidence",  # may hold the answer
+    "anchor",  # matches the question
+    "context",  # says what another line is
+]
 Reason = Literal[
+    # Why part of the page is shown.
     "anchored",  # the question's words were found
-    "inferred",  # found by type, position or meaning alone
+    "inferred",  # found by kind, position or meaning alone
     "token_budget",  # the gate would show more, but max_image_tokens does not allow it
     "detected",  # found by the object detector
     "scene_text",  # text in a photograph, with what is around it
+    # Why all of it is.
     "no_text",
     "unreadable_text",
     "no_anchor",
@@ -27,35 +37,115 @@ Reason = Literal[
 ]
 
 
+class Group(NamedTuple):
+    """A line that was chosen, and the lines that it brings with it. The paper calls this a region."""
+
+    node: int
+    context: list[int]
+
+
+class Detection(NamedTuple):
+    """A box in which the detector sees a thing that the question names."""
+
+    name: str
+    box: Box
+    score: float
+
+
 @dataclass(frozen=True, slots=True)
-class Evidence:
-    reason: Reason
-    box: Box  # the padded union
-    scores: Floats  # (n,) one for every node
-    confidence: float | None
-    roles: dict[int, Role] = field(default_factory=dict)  # the chosen nodes, best first
-    pieces: list[int] = field(default_factory=list)  # those and their companions; none in a picture
-    via: dict[int, int] = field(default_factory=dict)  # for a node of context, the node that brought it
-    # The visual branch's nodes are detections, not lines.
-    branch: Literal["text", "visual"] = "text"
-    found: list[Box] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
+class TextEvidence:
+    """Lines of a page. With no lines chosen, it stands for the whole page."""
+
+    branch: ClassVar = "text"
+
+    box: Box  # one padded window around it
+    scores: Floats  # one for every node of the page
+    probability: float | None  # that it holds the answer, if this page does. The paper's policy gives none
+    groups: Sequence[Group] = ()  # best first
+    roles: dict[int, Role] = field(default_factory=dict)  # of every node in the groups, best first
+    pieces: list[int] = field(default_factory=list)  # for a packed view. Empty where the lines must keep their places
 
     @property
-    def is_full(self) -> bool:
+    def is_whole_page(self) -> bool:
         return not self.roles
 
-
-def whole_page(page: Page, reason: Reason, scores: Floats, confidence: float | None) -> Evidence:
-    return Evidence(reason, page.frame.box, scores, confidence)
-
-
-def unfit_for_lines(page: Page) -> Reason | None:
-    """Why a page's lines do not speak for it, if they do not."""
-    reasons: dict[str, Reason] = {"unreadable": "unreadable_text", "photo": "photo", "chart": "chart"}
-    return reasons.get(page.content, None if len(page) else "no_text")
+    def as_whole_page(self, page: Page, probability: float | None) -> Self:
+        """The whole page in place of the lines, with their scores."""
+        return type(self)(page.frame.box, self.scores, probability)
 
 
-def with_companions(page: Page, nodes: dict[int, Role]) -> list[int]:
-    companions = page.companions
-    return sorted({*nodes, *(piece for node in nodes for piece in companions.get(node, ()))})
+@dataclass(frozen=True, slots=True)
+class ObjectEvidence:
+    """Things in a picture. With none chosen, it stands for the whole picture."""
+
+    branch: ClassVar = "visual"
+
+    box: Box  # one padded window around it
+    detections: list[Detection]  # the best few for each thing that the question names
+    probability: float | None  # as for TextEvidence
+    chosen: Sequence[int] = ()  # places in `detections`
+
+    @property
+    def scores(self) -> Floats:
+        """One for every detection."""
+        return np.array([detection.score for detection in self.detections], np.float32)
+
+    @property
+    def is_whole_page(self) -> bool:
+        return not self.chosen
+
+    def as_whole_page(self, page: Page, probability: float | None) -> Self:
+        """The whole picture in place of the things, with their detections."""
+        return type(self)(page.frame.box, self.detections, probability)
+
+
+Evidence = TextEvidence | ObjectEvidence
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """What the reader is to be shown, on which page, and why."""
+
+    pages: RetrievedPages
+    evidence: Evidence
+    reason: Reason
+
+    @property
+    def page(self) -> Page:
+        return self.pages.page
+
+    @property
+    def is_whole_page(self) -> bool:
+        return self.evidence.is_whole_page
+
+    @property
+    def strategy(self) -> Literal["focus", "full"]:
+        return "full" if self.evidence.is_whole_page else "focus"
+
+    @property
+    def regions(self) -> list[Box]:
+        """The source pixels that a packed view shows. Where there is nothing to pack, that is the window."""
+        if isinstance(self.evidence, TextEvidence) and self.evidence.pieces:
+            return [self.page.box_of[piece] for piece in self.evidence.pieces]
+        return [self.evidence.box]
+
+    @property
+    def confidence(self) -> float | None:
+        """The chance that the view holds the answer, the choice of page included. The paper's policy has none."""
+        if self.evidence.probability is None:
+            return None
+        return self.evidence.probability * self.pages.best.probability
+
+
+def brought_by(groups: Sequence[Group]) -> dict[int, int]:
+    """For each node that is only context, the best chosen node that brought it."""
+    chosen = {group.node for group in groups}
+    return {node: group.node for group in reversed(groups) for node in group.context if node not in chosen}
+
+
+def with_companions(page: Page, nodes: Iterable[int]) -> list[int]:
+    """The pieces to show for these nodes: themselves, the lines that they touch and the marks beside them."""
+    pieces = set(nodes)
+    for node in pieces & page.companions.keys():
+        pieces.update(page.companions[node])
+    return sorted(pieces)

@@ -1,55 +1,237 @@
-"""The `auto` policy's gate. A cheap wrong answer is worse than a dear right one."""
+"""The one place that decides when the reader is shown more. A cheap wrong answer is worse than a dear right one.
 
-from qcuegraph.graph.kinds import Kind
-from qcuegraph.graph.page import Page
-from qcuegraph.graph.relations import Edge
+Other modules report facts: what a question's wording calls for, what was found, what a view costs, and whether an
+answer stands on the page. The rules here come in the order in which they are met:
+
+    1. the evidence, or its whole page      `apply`
+    2. once the view's cost is known        `weigh_saving`, `weigh_trimming`, `prefers_best_guess`
+    3. further pages                        `needs_other_pages`, `shows_every_page`, `rival_pages`
+    4. a second call to the reader          `could_show_more`, `doubts_answer`
+    5. where there can be no second call    `wording_doubt_without_retry`, `doubt_without_retry`
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from qcuegraph.graph.kinds import Kind, bits
+from qcuegraph.graph.page import Content, Page
+from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.text import words
-from qcuegraph.selection.evidence import Evidence, Reason, unfit_for_lines
-from qcuegraph.selection.question import STOP_WORDS, Question
-from qcuegraph.selection.ranker import Ranking
-from qcuegraph.selection.scope import scope_of
+from qcuegraph.question import scene
+from qcuegraph.question.cues import says_what_or_where
+from qcuegraph.question.pages import named_page, needs_every_page
+from qcuegraph.question.request import Request
+from qcuegraph.ranking.ranker import LineRanking
+from qcuegraph.retrieval.pages import RetrievedPages
+from qcuegraph.selection.evidence import Evidence, Reason, Selection, TextEvidence
+from qcuegraph.selection.paper import AnchorRanking
+from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking, plausible
 
-MIN_CONFIDENCE = 0.85
-_AND = frozenset(["and", "und", "et"])
-_ENGLISH = frozenset(["the", "of"])
+MIN_CONFIDENCE = 0.85  # on the page in hand. Higher loses the evidence less often, and shows more whole pages
+MIN_DETECTION_SCORE = 0.05  # a best detection below this is a guess
+MAX_PLAUSIBLE_DETECTIONS = 3  # of one target. With more, there is no telling which is meant
+MAX_PAGES_FOR_LOOKUP = 3
+RIVAL_PAGE_SHARE = 0.2  # of the best page's probability, from which a runner-up is shown too
+MAX_PAGES_SHOWN_WHOLE = 8  # a document this short is shown whole for a question that needs all of it
+
+Ranking = LineRanking | AnchorRanking | ObjectRanking | SceneTextRanking
+Verdict = Literal["supported", "unsupported", "refusal"]  # of a reader's answer, held against the lines shown
+
+_NOT_TEXT: dict[Content, Reason] = {"unreadable": "unreadable_text", "photo": "photo", "chart": "chart"}
 
 
-def gate(page: Page, question: Question, ranking: Ranking, evidence: Evidence) -> Reason | None:
-    """Why the reader must get the full page, if it must."""
-    if unfit := unfit_for_lines(page):
-        return unfit
-    scope = scope_of(question)
-    if scope == "global" or (scope == "count" and not _is_addressed_cell(page, ranking, evidence)):
+# 1. The evidence, or its whole page.
+
+
+def apply(
+    request: Request, pages: RetrievedPages, ranking: Ranking, evidence: Evidence, *, is_on: bool, wants_page: bool
+) -> Selection:
+    """With the gate off, the page is shown only where the caller wants it or there is nothing to choose from."""
+    if wants_page:
+        return _whole_page(pages, evidence, "requested")
+    if is_on and pages.runners_up and needs_every_page(request) and not named_page(request, pages.page_count):
+        return _whole_page(pages, evidence, "whole_document", probability=0.0)
+    if evidence.is_whole_page:
+        is_picture = isinstance(ranking, ObjectRanking)
+        return _whole_page(pages, evidence, "global_question" if is_picture else _why_no_lines(pages.page))
+    if is_on and (doubt := _doubt(request, ranking, evidence)):
+        return _whole_page(pages, evidence, doubt)
+    return Selection(pages, evidence, _how_found(ranking))
+
+
+def targets_to_detect(request: Request, *, is_on: bool) -> list[str]:
+    """None for a question about the whole scene, which then gets the whole picture without the detector's work."""
+    return [] if is_on and scene.is_about_whole_scene(request) else scene.targets(request)
+
+
+def _whole_page(pages: RetrievedPages, evidence: Evidence, reason: Reason, probability: float = 1.0) -> Selection:
+    is_estimated = evidence.probability is not None
+    return Selection(pages, evidence.as_whole_page(pages.page, probability if is_estimated else None), reason)
+
+
+def _why_no_lines(page: Page) -> Reason:
+    return _NOT_TEXT.get(page.content, "no_text")
+
+
+def _how_found(ranking: Ranking) -> Reason:
+    match ranking:
+        case LineRanking():
+            return "anchored" if ranking.matches.share_found else "inferred"
+        case AnchorRanking():
+            return "anchored" if ranking.anchor_count else "no_anchor"
+        case ObjectRanking():
+            return "detected"
+        case SceneTextRanking():
+            return "scene_text"
+
+
+def _doubt(request: Request, ranking: Ranking, evidence: Evidence) -> Reason | None:
+    match ranking, evidence:
+        case LineRanking() as lines, TextEvidence() as text:
+            return _doubt_about_lines(request, lines, text)
+        case AnchorRanking() as anchors, _:
+            return _doubt_about_anchors(anchors)
+        case ObjectRanking() as objects, _:
+            return _doubt_about_objects(objects, takes_top_k=evidence.probability is None)
+    return None
+
+
+def _doubt_about_lines(request: Request, ranking: LineRanking, evidence: TextEvidence) -> Reason | None:
+    page, intent, share_found = ranking.page, request.intent, ranking.matches.share_found
+    if page.content in _NOT_TEXT:
+        return _NOT_TEXT[page.content]
+    if intent == "whole_page" or _asks_for_two_things(request, page, evidence):
         return "global_question"
-    if _asks_for_two(page, question, evidence):
+    if intent == "count" and not _is_printed_count(ranking, evidence):
         return "global_question"
-    if not ranking.features.anchored and not ranking.features.typed:
+    if not share_found and not says_what_or_where(request.cues):
         return "no_anchor"
-    if question.quoted and question.quoted <= STOP_WORDS:  # a key such as "To", which the ranker does not see
+    if request.quotes_only_stop_words:  # the ranker does not see those
         return "low_confidence"
-    if scope == "bare" and ranking.features.found < 1 and _ENGLISH.isdisjoint(question.words):
+    if intent == "unknown" and share_found < 1 and not request.is_in_english:
         return "unrecognised_question"
-    return "low_confidence" if (evidence.confidence or 0) < MIN_CONFIDENCE else None
+    return "low_confidence" if _is_unlikely(evidence) else None
 
 
-def _is_addressed_cell(page: Page, ranking: Ranking, evidence: Evidence) -> bool:
+def _doubt_about_anchors(ranking: AnchorRanking) -> Reason | None:
+    """The paper's own gate, which also spares a page that OCR could not read."""
+    if ranking.page.content == "unreadable":
+        return "unreadable_text"
+    if not ranking.anchor_count:
+        return "photo" if ranking.page.content == "photo" else "no_anchor"
+    return None
+
+
+def _doubt_about_objects(ranking: ObjectRanking, takes_top_k: bool) -> Reason | None:
+    for detections in ranking.by_target:
+        is_ambiguous = not takes_top_k and len(plausible(detections)) > MAX_PLAUSIBLE_DETECTIONS
+        if is_ambiguous or detections[0].score < MIN_DETECTION_SCORE:
+            return "low_confidence"
+    return None
+
+
+def _is_unlikely(evidence: Evidence) -> bool:
+    """The choice of page is left out: showing more of this page would not mend a wrong choice."""
+    return (evidence.probability or 0) < MIN_CONFIDENCE
+
+
+def _is_printed_count(ranking: LineRanking, evidence: TextEvidence) -> bool:
     """Whether the best line is a number whose column and row the question names, and every such row is shown."""
-    best, masks = next(iter(evidence.roles)), ranking.features.spelled.tolist()
-    edges = page.edges[:, best].tolist()
-    column = 0
-    for node in edges[Edge.LABEL : Edge.NEAR]:
-        column |= masks[node]
-    row = masks[edges[Edge.ROW_START]] & ~column
-    if not (page.kinds[best] >> Kind.NUMERIC & 1 and column and row):
+    page, relations, spelled = ranking.page, ranking.page.relations, ranking.matches.spelled_masks()
+    cell = evidence.groups[0].node
+    row_label = relations.nearest(cell, Relation.ROW_LABEL)
+    if row_label is None or not page.kinds.item(cell) & bits(Kind.NUMERIC):
         return False
-    named = (node for node, mask in enumerate(masks[:-1]) if mask & row == row)
-    return all(node in evidence.roles or page.neighbour(node, Edge.RIGHT) is None for node in named)
+    column_terms = 0
+    for header in relations.neighbours(cell, Relation.COLUMN_LABEL, Relation.COLUMN_HEADER):
+        column_terms |= spelled[header]
+    row_terms = spelled[row_label] & ~column_terms
+    if not column_terms or not row_terms:
+        return False
+    like_labels = [node for node in range(len(page)) if spelled[node] & row_terms == row_terms]
+    return all(node in evidence.roles or relations.nearest(node, Relation.RIGHT) is None for node in like_labels)
 
 
-def _asks_for_two(page: Page, question: Question, evidence: Evidence) -> bool:
-    """ "The date and total" are two things. "Research and development" is one, since the page prints it so."""
-    asked = question.words
-    pairs = [{asked[at - 1], asked[at + 1]} for at in range(1, len(asked) - 1) if asked[at] in _AND]
-    runs = ((node, page.neighbour(node, Edge.NEXT) or node) for node in evidence.roles if pairs)
-    lines = [set(words(f"{page.texts[node]} {page.texts[after]}")) for node, after in runs]
-    return any(not any(pair <= line for line in lines) for pair in pairs)
+def _asks_for_two_things(request: Request, page: Page, evidence: TextEvidence) -> bool:
+    """The "date and total" are two things. "Research and development" is one, where the evidence prints it so."""
+    pairs = request.joined_words
+    if not pairs:
+        return False
+    phrases = []
+    for node in evidence.roles:
+        lines = [node, *page.relations.neighbours(node, Relation.NEXT)]
+        phrases.append(set(words(" ".join(page.texts[line] for line in lines))))
+    return not all(any(pair <= phrase for phrase in phrases) for pair in pairs)
+
+
+# 2. Once the view's cost is known.
+
+
+def weigh_saving(selection: Selection, view_tokens: int, page_tokens: int) -> Selection:
+    """A view that costs as much as the page is a risk for nothing."""
+    if selection.is_whole_page or view_tokens < page_tokens:
+        return selection
+    return _whole_page(selection.pages, selection.evidence, "no_saving")
+
+
+def weigh_trimming(selection: Selection) -> Selection:
+    """A budget outranks the gate. Where it has left less than the gate would pass, the reason says so."""
+    return replace(selection, reason="token_budget") if _is_unlikely(selection.evidence) else selection
+
+
+def prefers_best_guess(selection: Selection, is_legible: bool) -> bool:
+    """A page that a budget makes too small to read cannot settle a doubt about where the answer is."""
+    return not is_legible and selection.reason in ("low_confidence", "no_anchor")
+
+
+# 3. Further pages.
+
+
+def needs_other_pages(request: Request, selection: Selection) -> bool:
+    """Whether a count, a list or a comparison may take in pages besides the selected one."""
+    if not selection.pages.runners_up or selection.reason not in ("whole_document", "global_question"):
+        return False
+    return not named_page(request, selection.pages.page_count)
+
+
+def shows_every_page(request: Request, selection: Selection) -> bool:
+    return selection.pages.page_count <= MAX_PAGES_SHOWN_WHOLE and needs_other_pages(request, selection)
+
+
+def rival_pages(selection: Selection) -> list[int]:
+    """The runners-up that are likely enough to be shown beside the best page."""
+    least = RIVAL_PAGE_SHARE * selection.pages.best.probability
+    return [page.number for page in selection.pages.runners_up[: MAX_PAGES_FOR_LOOKUP - 1] if page.probability >= least]
+
+
+# 4. A second call to the reader.
+
+
+def could_show_more(shown: Sequence[Selection]) -> bool:
+    return not all(selection.is_whole_page for selection in shown)
+
+
+def doubts_answer(selection: Selection, verdict: Verdict) -> bool:
+    """An answer about a photograph need not stand in its text, so there only a refusal counts."""
+    is_about_text = isinstance(selection.evidence, TextEvidence) and selection.page.content != "photo"
+    return verdict == "refusal" or (verdict == "unsupported" and is_about_text)
+
+
+# 5. Where there can be no second call, as in the sidecar. Here, more means the caller's own image.
+
+
+def wording_doubt_without_retry(request: Request) -> Reason | None:
+    """What can be told before the page is read. Only a question that is known to be a lookup or a count passes."""
+    match request.intent:
+        case "whole_page":
+            return "global_question"
+        case "unknown":
+            return "unrecognised_question"
+    return None
+
+
+def doubt_without_retry(selection: Selection, min_confidence: float) -> Reason | None:
+    if selection.is_whole_page:
+        return selection.reason
+    return "low_confidence" if (selection.confidence or 0) < min_confidence else None

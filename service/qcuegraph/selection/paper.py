@@ -1,6 +1,6 @@
-"""The paper's document policy: score, expand, suppress, compose, gate."""
+"""The paper's document policy: score, expand, suppress, compose. Its gate is with the others, in `gate`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,90 +9,85 @@ import numpy as np
 from qcuegraph.graph import boxes
 from qcuegraph.graph.boxes import Box, Floats
 from qcuegraph.graph.page import Page
-from qcuegraph.graph.relations import Edge
-from qcuegraph.selection.evidence import Evidence, Reason, Role, unfit_for_lines, whole_page, with_companions
-from qcuegraph.selection.question import Question
+from qcuegraph.graph.relations import Relation
+from qcuegraph.question.request import Request
+from qcuegraph.selection.evidence import Group, Role, TextEvidence, brought_by, with_companions
 
-K = 2
+TOP_K = 2  # regions that are united
 PADDING = 0.02  # of the page's width and height
-TIE_BREAK = 0.01  # weight of centrality; far below that of the weakest word
+CENTRALITY_WEIGHT = 0.01  # far below that of the weakest word, so that it only breaks ties
 DUPLICATE_IOU = 0.6
-RERANKED = 12  # regions that a utility scorer chooses among
+RERANKED_REGIONS = 12  # that a utility scorer chooses among
 
 
 @dataclass(frozen=True, slots=True)
-class Region:
-    nodes: tuple[int, ...]  # the anchor first
-    box: Box
+class AnchorRanking:
+    """A page's lines, scored by the question's words."""
+
+    page: Page
+    scores: Floats  # (n,)
+    anchor_count: int  # lines that match a word. They have the highest scores
+    utility: Floats | None = None  # (n,) each line's chance of being evidence. Regions are re-ranked by their sum of it
 
 
-def select(
-    page: Page,
-    question: Question,
-    *,
-    k: int = K,
-    padding: float = PADDING,
-    gated: bool = True,
-    utility: Floats | None = None,
-) -> Evidence:
-    """`utility` is each node's chance of being evidence. Given it, regions are ranked by their sum of it."""
-    lexical = score(page, question)
-    scores = lexical + TIE_BREAK * page.centrality
-    if reason := gate(page, lexical, gated):
-        return whole_page(page, reason, scores, None)
-    regions: Iterable[Region] = suppress(expand(page, anchor) for anchor in anchors(scores, lexical))
-    if utility is not None:
-        regions = sorted(islice(regions, max(k, RERANKED)), key=lambda region: -utility[list(region.nodes)].sum())
-    return compose(page, list(islice(regions, k)), padding, scores, "anchored" if lexical.any() else "no_anchor")
+def rank(page: Page, request: Request, utility: Floats | None = None) -> AnchorRanking:
+    word_scores = score(page, request)
+    scores = word_scores + CENTRALITY_WEIGHT * page.centrality
+    return AnchorRanking(page, scores, int(np.count_nonzero(word_scores)), utility)
 
 
-def score(page: Page, question: Question) -> Floats:
-    """(n,) each line's fuzzy matches with the question's content words, the rarer the weightier."""
-    if not len(page) or not question.terms:
+def choose_regions(ranking: AnchorRanking, k: int = TOP_K, padding: float = PADDING) -> TextEvidence:
+    """One window around the best `k` regions."""
+    best: Iterable[Group] = regions(ranking)
+    if (utility := ranking.utility) is not None:
+        shortlist = islice(best, max(k, RERANKED_REGIONS))
+        best = sorted(shortlist, key=lambda region: -utility[[region.node, *region.context]].sum())
+    return compose(ranking, list(islice(best, k)), padding)
+
+
+def regions(ranking: AnchorRanking) -> Iterator[Group]:
+    """The distinct regions, best first."""
+    return suppress(ranking.page, (expand(ranking.page, anchor) for anchor in anchors(ranking)))
+
+
+def score(page: Page, request: Request) -> Floats:
+    """(n,) each line's fuzzy matches with the question's terms, the rarer the weightier."""
+    if not len(page) or not request.terms:
         return np.zeros(len(page), np.float32)
-    by_word = page.vocabulary.match(question.terms)
-    by_line = np.maximum.reduceat(by_word.take(page.tokens, axis=1), page.starts, axis=1)
+    by_word = page.vocabulary.match(request.terms)
+    by_line = np.maximum.reduceat(by_word.take(page.word_ids, axis=1), page.word_starts, axis=1)
     rarity = np.log1p(len(page) / np.maximum(np.count_nonzero(by_line, axis=1), 1))
     return np.asarray(rarity @ by_line)
 
 
-def anchors(scores: Floats, lexical: Floats) -> list[int]:
-    """Best first. Where no word matched, that leaves the best connected lines."""
-    order: list[int] = np.argsort(-scores, kind="stable")[: np.count_nonzero(lexical) or None].tolist()
+def anchors(ranking: AnchorRanking) -> list[int]:
+    """The lines that match a word, best first. Where none does, all lines, the best connected first."""
+    order: list[int] = np.argsort(-ranking.scores, kind="stable")[: ranking.anchor_count or None].tolist()
     return order
 
 
-def expand(page: Page, anchor: int) -> Region:
-    neighbours = (page.neighbour(anchor, edge) for edge in (Edge.RIGHT, Edge.BELOW))
-    return region_of(page, anchor, *(node for node in neighbours if node is not None))
+def expand(page: Page, anchor: int) -> Group:
+    """An anchor with its right and below neighbours, where a key's value tends to be."""
+    return Group(anchor, page.relations.nearest_by_each(anchor, Relation.RIGHT, Relation.BELOW))
 
 
-def region_of(page: Page, *nodes: int) -> Region:
-    return Region(nodes, boxes.union(page.box_of[node] for node in nodes))
-
-
-def suppress(regions: Iterable[Region]) -> Iterator[Region]:
+def suppress(page: Page, candidates: Iterable[Group]) -> Iterator[Group]:
+    """Drops each region that nearly repeats an earlier one."""
     kept: list[Box] = []
-    for region in regions:
-        if all(boxes.iou(region.box, other) < DUPLICATE_IOU for other in kept):
-            kept.append(region.box)
+    for region in candidates:
+        box = page.box_around([region.node, *region.context])
+        if all(boxes.iou(box, other) < DUPLICATE_IOU for other in kept):
+            kept.append(box)
             yield region
 
 
-def compose(page: Page, regions: list[Region], padding: float, scores: Floats, reason: Reason) -> Evidence:
-    roles: dict[int, Role] = {region.nodes[0]: "anchor" for region in regions}
-    via = {node: region.nodes[0] for region in reversed(regions) for node in region.nodes if node not in roles}
-    roles |= dict.fromkeys(via, "context")
-    width, height = page.frame.width, page.frame.height
-    united = boxes.union(region.box for region in regions)
-    window = boxes.pad(united, round(padding * width), round(padding * height), width, height)
-    return Evidence(reason, window, scores, None, roles, with_companions(page, roles), via)
-
-
-def gate(page: Page, lexical: Floats, gated: bool) -> Reason | None:
-    """Why the reader must get the full page, if it must."""
-    if not len(page) or (gated and page.content == "unreadable"):
-        return unfit_for_lines(page)
-    if gated and not lexical.any():
-        return "photo" if page.content == "photo" else "no_anchor"
-    return None
+def compose(ranking: AnchorRanking, chosen: Sequence[Group], padding: float = PADDING) -> TextEvidence:
+    """Unites the regions and pads them. With none, it gives the whole page."""
+    page, frame = ranking.page, ranking.page.frame
+    if not chosen:
+        return TextEvidence(frame.box, ranking.scores, probability=None)
+    roles: dict[int, Role] = {region.node: "anchor" for region in chosen}
+    roles |= dict.fromkeys(brought_by(chosen), "context")
+    dx, dy = round(padding * frame.width), round(padding * frame.height)
+    window = boxes.pad(page.box_around(roles), dx, dy, frame.width, frame.height)
+    return TextEvidence(window, ranking.scores, None, chosen, roles, with_companions(page, roles))

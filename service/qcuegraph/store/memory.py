@@ -1,13 +1,12 @@
 """The default store: in this process, and bounded in bytes."""
 
-import secrets
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from qcuegraph.errors import TooLarge
 from qcuegraph.lru import ByteLru
-from qcuegraph.store.base import TOKEN, Key
+from qcuegraph.store.base import RECORD_ID, Key, new_record_id
 
 RECORD_BYTES = 1024  # about what a record costs besides its values
 
@@ -21,6 +20,8 @@ class _Record:
 
 
 class MemoryStore:
+    """A `Store` that drops the least recently used records to stay within `capacity` bytes."""
+
     def __init__(self, capacity: int, ttl_s: float) -> None:
         self._records: ByteLru[Key, _Record] = ByteLru(capacity)
         self._ttl_s = ttl_s
@@ -30,13 +31,13 @@ class MemoryStore:
         return [record.fields.get(name) if record else None for name in names]
 
     async def create(self, key: Key, fields: Mapping[str, bytes]) -> bytes:
-        record = self._use(key) or _Record({TOKEN: secrets.token_hex(8).encode()}, time.monotonic())
+        record = self._use(key) or _Record({RECORD_ID: new_record_id()}, time.monotonic())
         self._write(key, record, fields)
-        return record.fields[TOKEN]
+        return record.fields[RECORD_ID]
 
-    async def update(self, key: Key, token: bytes, fields: Mapping[str, bytes]) -> bool:
+    async def update(self, key: Key, record_id: bytes, fields: Mapping[str, bytes]) -> bool:
         record = self._use(key)
-        if record is None or record.fields[TOKEN] != token:
+        if record is None or record.fields[RECORD_ID] != record_id:
             return False
         self._write(key, record, fields)
         return True
@@ -55,6 +56,7 @@ class MemoryStore:
         self._records.drop_where(lambda *_: True)
 
     def _use(self, key: Key) -> _Record | None:
+        """The record, marked as used now. Those that have expired are dropped first."""
         now = time.monotonic()
         self._records.drop_oldest(lambda record: now - record.used_at > self._ttl_s)
         if record := self._records.get(key):

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import secrets
 import time
 from collections.abc import Mapping
 from itertools import chain
@@ -14,42 +13,48 @@ from redis.backoff import NoBackoff
 from redis.exceptions import OutOfMemoryError, RedisClusterException, RedisError
 
 from qcuegraph.errors import BadSetting, StoreUnavailable
-from qcuegraph.store.base import TOKEN, Key
+from qcuegraph.store.base import RECORD_ID, Key, new_record_id
 
 LAYOUT = "qcuegraph:v1"
 TIMEOUT_S = 0.7  # so that a silent Redis costs a request less than a second
-BYTES_PER_S = 10 << 20  # the slowest transfer of a large value that is waited for
-SMALL_BYTES = 1 << 20
+MIN_BYTES_PER_S = 10 << 20  # the slowest transfer of a large value that is waited for
+MAX_QUICK_READ_BYTES = 1 << 20  # a larger read gets more time, in a second call
 PAUSE_S = 1.0  # after a failure, calls fail at once for this long
-CONNECTIONS = 64
-FAULTS = (RedisError, RedisClusterException, OSError)
+MAX_CONNECTIONS = 64
+REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
 
 # ARGV[1] is the time to live. Each script is atomic, and touches one key.
 _SET = """
-local function set(from)
-  for at = from, #ARGV, 2 do
-    if ARGV[at + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[at])
-    else redis.call('HSET', KEYS[1], ARGV[at], ARGV[at + 1]) end
+local function set_fields(from)
+  for i = from, #ARGV, 2 do
+    if ARGV[i + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[i])
+    else redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
   end
   redis.call('EXPIRE', KEYS[1], ARGV[1])
 end
 """
 _READ = f"""
 local size = 0
-for at = 2, #ARGV do size = size + redis.call('HSTRLEN', KEYS[1], ARGV[at]) end
+for i = 2, #ARGV do size = size + redis.call('HSTRLEN', KEYS[1], ARGV[i]) end
 redis.call('EXPIRE', KEYS[1], ARGV[1])
-if size > {SMALL_BYTES} then return size end
+if size > {MAX_QUICK_READ_BYTES} then return size end
 return redis.call('HMGET', KEYS[1], unpack(ARGV, 2))
 """
-_CREATE = (
-    f"{_SET} redis.call('HSETNX', KEYS[1], '{TOKEN}', ARGV[2]) set(3) return redis.call('HGET', KEYS[1], '{TOKEN}')"
-)
-_UPDATE = f"{_SET} if redis.call('HGET', KEYS[1], '{TOKEN}') ~= ARGV[2] then return 0 end set(3) return 1"
+_CREATE = f"""{_SET}
+redis.call('HSETNX', KEYS[1], '{RECORD_ID}', ARGV[2])
+set_fields(3)
+return redis.call('HGET', KEYS[1], '{RECORD_ID}')
+"""
+_UPDATE = f"""{_SET}
+if redis.call('HGET', KEYS[1], '{RECORD_ID}') ~= ARGV[2] then return 0 end
+set_fields(3)
+return 1
+"""
 _CLAIM = f"""
-local held = redis.call('HMGET', KEYS[1], '{TOKEN}', 'owner', 'owned_until')
+local record_id, owner, owned_until = unpack(redis.call('HMGET', KEYS[1], '{RECORD_ID}', 'owner', 'owned_until'))
 local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
-if not held[1] or (held[2] ~= ARGV[2] and now < (tonumber(held[3]) or 0)) then return 0 end
+if not record_id or (owner ~= ARGV[2] and now < (tonumber(owned_until) or 0)) then return 0 end
 redis.call('HSET', KEYS[1], 'owner', ARGV[2], 'owned_until', string.format('%.3f', now + ARGV[3]))
 redis.call('EXPIRE', KEYS[1], ARGV[1])
 return 1
@@ -63,6 +68,8 @@ def redis_key(key: Key) -> str:
 
 
 class RedisStore:
+    """A `Store` that replicas and workers share. A Redis that is down or hung is soon reported as such."""
+
     def __init__(self, url: str, ttl_s: int) -> None:
         """`redis+cluster://` and `rediss+cluster://` name a node of a cluster."""
         scheme, rest = url.split("://", 1)
@@ -77,7 +84,7 @@ class RedisStore:
         except (ValueError, RedisClusterException):
             raise BadSetting("QCUEGRAPH_REDIS_URL: expected redis://[user:password@]host[:port][/database]") from None
         self._ttl_s = ttl_s
-        self._connections = asyncio.Semaphore(CONNECTIONS)
+        self._connections = asyncio.Semaphore(MAX_CONNECTIONS)
         self._paused_until = 0.0
 
     async def read(self, key: Key, *names: str) -> list[bytes | None]:
@@ -87,10 +94,10 @@ class RedisStore:
         return list(found)
 
     async def create(self, key: Key, fields: Mapping[str, bytes]) -> bytes:
-        return bytes(await self._script(_CREATE, key, secrets.token_hex(8), *chain(*fields.items())))
+        return bytes(await self._script(_CREATE, key, new_record_id(), *chain(*fields.items())))
 
-    async def update(self, key: Key, token: bytes, fields: Mapping[str, bytes]) -> bool:
-        return bool(await self._script(_UPDATE, key, token, *chain(*fields.items())))
+    async def update(self, key: Key, record_id: bytes, fields: Mapping[str, bytes]) -> bool:
+        return bool(await self._script(_UPDATE, key, record_id, *chain(*fields.items())))
 
     async def claim(self, key: Key, owner: str, lease_s: float) -> bool:
         return bool(await self._script(_CLAIM, key, owner, str(lease_s)))
@@ -108,13 +115,13 @@ class RedisStore:
     async def _call(self, *command: object, size: int) -> Any:
         if time.monotonic() >= self._paused_until:
             try:
-                async with asyncio.timeout(TIMEOUT_S + size / BYTES_PER_S), self._connections:
+                async with asyncio.timeout(TIMEOUT_S + size / MIN_BYTES_PER_S), self._connections:
                     return await self._redis.execute_command(*command)
             except OutOfMemoryError:
                 raise StoreUnavailable(
                     "Redis is full. Give it more memory, or a volatile-lru eviction policy."
                 ) from None
-            except FAULTS as error:
+            except REDIS_ERRORS as error:
                 self._paused_until = time.monotonic() + PAUSE_S
                 log.warning("Redis is unavailable", extra={"fields": {"cause": type(error).__name__}})
         raise StoreUnavailable("The store is unavailable. Try again shortly.")

@@ -1,97 +1,133 @@
-"""A plan and a page's pixels to the image that the reader gets."""
+"""Draws a plan from a page's pixels: the image that the reader gets."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pybase64
 from PIL import Image
 
-from qcuegraph.graph.boxes import Box, Frame, as_boxes, cores, intersection
+from qcuegraph.graph.boxes import Box, Frame, as_boxes, intersection, without_margins
 from qcuegraph.graph.page import Page
 from qcuegraph.views.plan import Plan
 
-MAX_PNG_PIXELS = 2_500_000
+MAX_PNG_PIXELS = 2_500_000  # a larger view takes too long to encode exactly
 JPEG_QUALITY = 95
 PREVIEW_PX = 2400
-_QUARTER_TURNS = {90: Image.Transpose.ROTATE_90, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_270}
+REDUCING_GAP = (
+    3  # Pillow shrinks by whole factors first, down to this many times the size. It is quick, and looks alike
+)
+BACKGROUND_SAMPLES = (15, 9)  # across and down
+MAX_SKEW = 45  # degrees. Past it, a page lies on its side
+RESAMPLING_REACH_PX = 8  # how far past a box its pixels may be drawn from
+_QUARTER_ROTATIONS = {90: Image.Transpose.ROTATE_90, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_270}
 
 
 @dataclass(frozen=True)
 class View:
+    """An encoded image."""
+
     data: bytes
     media_type: str
 
+    def as_base64(self) -> str:
+        return pybase64.b64encode_as_string(self.data)
+
+    def as_data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.as_base64()}"
+
+
+def rows_needed(page: Page, plan: Plan) -> int | None:
+    """How many rows of the page's pixels, from the top, a view is drawn from. None where it may be all."""
+    if plan.kind != "packed" or abs(page.frame.angle) >= MAX_SKEW:
+        return None
+    _, _, _, bottom = page.box_around(plan.pieces)
+    skew_px = round(page.frame.width * abs(math.sin(math.radians(page.frame.angle))))
+    return bottom + RESAMPLING_REACH_PX + skew_px
+
 
 def stand_upright(image: Image.Image, frame: Frame, only: Sequence[Box] | None = None) -> Image.Image:
-    """`image` is the page at a whole multiple of the frame's size. `only` names the upright boxes that will be used."""
-    if frame.angle in _QUARTER_TURNS:
-        return image.transpose(_QUARTER_TURNS[int(frame.angle)])
+    """Rotates a page so that its text is level. `image` may be a whole multiple of the frame's size.
+
+    `only` names the upright boxes that will be used, so that the rest need not be drawn.
+    """
+    if frame.angle in _QUARTER_ROTATIONS:
+        return image.transpose(_QUARTER_ROTATIONS[int(frame.angle)])
     if not frame.angle:
         return image
-    turned = Frame(*image.size, frame.angle)
-    to_page = np.linalg.inv(np.vstack([turned.to_upright, [0, 0, 1]]))[:2]
-    upright, paper = Image.new(image.mode, turned.upright_size), _paper(image)
+    image_frame = Frame(*image.size, frame.angle)
+    to_page = np.linalg.inv(np.vstack([image_frame.to_upright, [0, 0, 1]]))[:2]
+    upright, background = Image.new(image.mode, image_frame.upright_size), _background(image)
     for x0, y0, x1, y1 in only or [(0, 0, *upright.size)]:
-        moved = np.column_stack([to_page[:, :2], to_page @ (x0, y0, 1)]).ravel().tolist()
+        part_to_page = np.column_stack([to_page[:, :2], to_page @ (x0, y0, 1)]).ravel().tolist()
         part = image.transform(
-            (x1 - x0, y1 - y0), Image.Transform.AFFINE, moved, Image.Resampling.BICUBIC, fillcolor=paper
+            (x1 - x0, y1 - y0), Image.Transform.AFFINE, part_to_page, Image.Resampling.BICUBIC, fillcolor=background
         )
         upright.paste(part, (x0, y0))
     return upright
 
 
 def draw(upright: Image.Image, page: Page, plan: Plan) -> Image.Image:
-    """`upright` is what `stand_upright` gives."""
+    """The view's pixels. `upright` is what `stand_upright` gives."""
     zoom = max(1, round(upright.width / page.frame.upright_size[0]))
     if plan.kind == "packed":
-        sheet = _packed(upright, page, plan, zoom)
+        sheet = _packed_sheet(upright, page, plan, zoom)
+    elif plan.kind == "window":
+        sheet = upright.crop(_zoomed(plan.sources[0], zoom))
     else:
-        sheet = upright if plan.kind == "full" else upright.crop(_zoomed(plan.sources[0], zoom))
-    drawn = sheet.resize(plan.drawn, Image.Resampling.LANCZOS, reducing_gap=3)
-    if plan.size == plan.drawn:
+        sheet = upright
+    drawn = sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP)
+    if plan.size == plan.drawn_size:
         return drawn
-    canvas = Image.new(drawn.mode, plan.size, _paper(drawn))
-    canvas.paste(drawn, ((plan.size[0] - drawn.width) // 2, (plan.size[1] - drawn.height) // 2))
+    canvas = Image.new(drawn.mode, plan.size, _background(drawn))
+    canvas.paste(drawn, ((canvas.width - drawn.width) // 2, (canvas.height - drawn.height) // 2))
     return canvas
 
 
 def render(upright: Image.Image, page: Page, plan: Plan) -> View:
-    """A stretch of the page that was not resampled stays exact."""
+    """Draws and encodes a view. A part of the page that was not resampled stays exact."""
     image = draw(upright, page, plan)
-    return encode(
-        image, exact=plan.kind != "packed" and plan.drawn == plan.sheet and image.width * image.height <= MAX_PNG_PIXELS
-    )
+    is_as_on_page = plan.kind != "packed" and plan.drawn_size == plan.sheet_size
+    return as_png(image) if is_as_on_page and image.width * image.height <= MAX_PNG_PIXELS else as_jpeg(image)
 
 
 def preview(image: Image.Image) -> View:
+    """A page at a size for people to look at."""
     image.thumbnail((PREVIEW_PX, PREVIEW_PX))
-    return encode(image, exact=False)
+    return as_jpeg(image)
 
 
-def encode(image: Image.Image, exact: bool) -> View:
+def as_png(image: Image.Image) -> View:
+    return View(_encoded(image, "PNG", compress_level=1), "image/png")
+
+
+def as_jpeg(image: Image.Image) -> View:
+    return View(_encoded(image, "JPEG", quality=JPEG_QUALITY), "image/jpeg")
+
+
+def _encoded(image: Image.Image, image_format: str, **options: int) -> bytes:
     out = io.BytesIO()
     rgb = image.convert("RGB")
     rgb.info.clear()  # no metadata of the original travels with a view
-    if exact:
-        rgb.save(out, "PNG", compress_level=1)
-    else:
-        rgb.save(out, "JPEG", quality=JPEG_QUALITY)
-    return View(out.getvalue(), "image/png" if exact else "image/jpeg")
+    rgb.save(out, image_format, **options)
+    return out.getvalue()
 
 
-def _packed(upright: Image.Image, page: Page, plan: Plan, zoom: int) -> Image.Image:
+def _packed_sheet(upright: Image.Image, page: Page, plan: Plan, zoom: int) -> Image.Image:
     """Lines that were not chosen are painted out where they reach into a piece, so that no half letter shows."""
     crops = [upright.crop(_zoomed(source, zoom)) for source in plan.sources]
-    sheet = Image.new(
-        upright.mode, (plan.sheet[0] * zoom, plan.sheet[1] * zoom), _paper(max(crops, key=lambda c: c.width))
-    )
-    others = cores(np.delete(page.upright[: len(page)], [piece for piece in plan.pieces if piece < len(page)], axis=0))
+    width, height = plan.sheet_size
+    sheet = Image.new(upright.mode, (width * zoom, height * zoom), _background(max(crops, key=lambda crop: crop.width)))
+    chosen_nodes = [piece for piece in plan.pieces if piece < len(page)]
+    other_lines = without_margins(np.delete(page.upright_boxes[: len(page)], chosen_nodes, axis=0))
     for crop, source, (x, y) in zip(crops, plan.sources, plan.targets, strict=True):
-        reaching = ((others[:, :2] < source[2:]) & (others[:, 2:] > source[:2])).all(axis=1)
-        for other in as_boxes(others[reaching]):
-            x0, y0, x1, y1 = intersection(other, source)
-            crop.paste(_paper(crop), _zoomed((x0 - source[0], y0 - source[1], x1 - source[0], y1 - source[1]), zoom))
+        left, top, right, bottom = source
+        reaches_in = ((other_lines[:, :2] < (right, bottom)) & (other_lines[:, 2:] > (left, top))).all(axis=1)
+        for line in as_boxes(other_lines[reaches_in]):
+            x0, y0, x1, y1 = intersection(line, source)
+            crop.paste(_background(crop), _zoomed((x0 - left, y0 - top, x1 - left, y1 - top), zoom))
         sheet.paste(crop, (x * zoom, y * zoom))
     return sheet
 
@@ -100,7 +136,8 @@ def _zoomed(box: Box, zoom: int) -> Box:
     return box[0] * zoom, box[1] * zoom, box[2] * zoom, box[3] * zoom
 
 
-def _paper(image: Image.Image) -> tuple[int, ...]:
-    """The median colour, since most of any stretch of a page is background."""
-    sample = np.asarray(image.resize((15, 9), Image.Resampling.NEAREST)).reshape(15 * 9, -1)
-    return tuple(np.sort(sample, axis=0)[len(sample) // 2].tolist())
+def _background(image: Image.Image) -> tuple[int, ...]:
+    """The median colour, since most of any part of a page is background."""
+    samples = np.asarray(image.resize(BACKGROUND_SAMPLES, Image.Resampling.NEAREST))
+    colours = samples.reshape(math.prod(BACKGROUND_SAMPLES), -1)
+    return tuple(np.sort(colours, axis=0)[len(colours) // 2].tolist())

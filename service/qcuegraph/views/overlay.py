@@ -1,24 +1,32 @@
-"""A page with an observation drawn on it, for people."""
+"""A page with a selection drawn on it, for people."""
 
 import io
 
 from PIL import Image, ImageDraw
 
-from qcuegraph.graph.boxes import Box
-from qcuegraph.graph.page import Page
-from qcuegraph.selection.evidence import Evidence
-from qcuegraph.views.draw import View, encode
+from qcuegraph.selection.evidence import ObjectEvidence, Selection
+from qcuegraph.views.draw import View, as_jpeg
 
-SCORE, REGION, WINDOW = (255, 170, 0), (0, 130, 90), (40, 80, 220)
+SCORE_COLOUR, REGION_COLOUR, WINDOW_COLOUR = (255, 170, 0), (0, 130, 90), (40, 80, 220)
+BEST_SCORE_OPACITY = 130  # out of 255
+OUTLINE_PX = 3
 
 
-def overlay(whole: View, page: Page, evidence: Evidence, regions: list[Box]) -> View:
-    image = Image.open(io.BytesIO(whole.data))
+def overlay(preview: View, selection: Selection) -> View:
+    """Shades each node by its score, and outlines the regions and the window."""
+    page, evidence = selection.page, selection.evidence
+    image = Image.open(io.BytesIO(preview.data))
     pen, scale = ImageDraw.Draw(image, "RGBA"), image.width / page.frame.width
+    if isinstance(evidence, ObjectEvidence):
+        scored_boxes = [detection.box for detection in evidence.detections]
+    else:
+        scored_boxes = page.box_of[: len(page)]
     scores = evidence.scores.tolist()
-    for box, score in zip(evidence.found or page.box_of, scores, strict=False):
-        pen.rectangle([edge * scale for edge in box], fill=(*SCORE, round(130 * (score / (max(scores) or 1)) ** 0.5)))
-    for colour, boxes in (REGION, regions), (WINDOW, [evidence.box]):
+    best_score = max(scores, default=0) or 1
+    for box, score in zip(scored_boxes, scores, strict=True):
+        opacity = round(BEST_SCORE_OPACITY * (score / best_score) ** 0.5)
+        pen.rectangle([edge * scale for edge in box], fill=(*SCORE_COLOUR, opacity))
+    for colour, boxes in (REGION_COLOUR, selection.regions), (WINDOW_COLOUR, [evidence.box]):
         for box in boxes:
-            pen.rectangle([edge * scale for edge in box], outline=colour, width=3)
-    return encode(image, exact=False)
+            pen.rectangle([edge * scale for edge in box], outline=colour, width=OUTLINE_PX)
+    return as_jpeg(image)

@@ -1,0 +1,90 @@
+"""Three ways to run work side by side: bounded, shared among callers, and failing as one."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Hashable, Iterable
+from typing import Any, Generic, TypeVar
+
+from qcuegraph.errors import Busy
+
+Result = TypeVar("Result")
+
+
+class Limiter:
+    """Bounded admission. In `async with limiter:`, so many callers run, so many wait, and the rest get Busy at once."""
+
+    def __init__(self, max_running: int, max_waiting: int, busy_message: str) -> None:
+        self._slots = asyncio.Semaphore(max_running)
+        self._capacity = max_running + max_waiting
+        self._admitted = 0
+        self._busy_message = busy_message
+
+    async def __aenter__(self) -> None:
+        if self._admitted >= self._capacity:
+            raise Busy(self._busy_message)
+        self._admitted += 1
+        try:
+            await self._slots.acquire()
+        except asyncio.CancelledError:
+            self._admitted -= 1
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self._slots.release()
+        self._admitted -= 1
+
+
+class InFlight(Generic[Result]):
+    """Work that goes on if its callers stop waiting. Callers that give the same key share one run of it.
+
+    Its length is the number of runs. An error reaches whoever is waiting, and is not kept for later callers.
+    """
+
+    def __init__(self) -> None:
+        self._tasks: dict[Hashable, asyncio.Task[Result]] = {}
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._tasks
+
+    def start(self, work: Callable[[], Coroutine[Any, Any, Result]], key: Hashable = None) -> Hashable:
+        """Starts the work unless this key's is running, and returns the key. Work without a key is never shared."""
+        key = object() if key is None else key
+        if key not in self._tasks:
+            self._tasks[key] = asyncio.create_task(work())
+            self._tasks[key].add_done_callback(lambda _: self._forget(key))
+        return key
+
+    async def wait(self, key: Hashable) -> Result:
+        """The result of work that is running."""
+        return await asyncio.shield(self._tasks[key])
+
+    async def run(self, work: Callable[[], Coroutine[Any, Any, Result]], key: Hashable = None) -> Result:
+        """Starts the work or joins it, and waits for its result."""
+        return await self.wait(self.start(work, key))
+
+    async def finish(self) -> None:
+        """Waits for all that is running, whether it succeeds or not."""
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+
+    async def cancel(self) -> None:
+        """Stops all that is running, and waits until it has stopped."""
+        for task in self._tasks.values():
+            task.cancel()
+        await self.finish()
+
+    def _forget(self, key: Hashable) -> None:
+        task = self._tasks.pop(key)
+        if not task.cancelled():
+            task.exception()  # fetched, so that asyncio does not log it as lost when nobody waited
+
+
+async def all_or_none(work: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
+    """The results in order. The first error cancels the rest, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(coroutine) for coroutine in work]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]

@@ -1,0 +1,121 @@
+"""A service to measure, with its OCR and its reader's replies cached in a folder."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import orjson
+from rich.console import Console
+from rich.progress import track
+
+from qcuegraph.concurrency import all_or_none
+from qcuegraph.errors import InvalidRequest, QCueGraphError
+from qcuegraph.evaluation.dataset import Example, load_examples
+from qcuegraph.extraction.source import Source
+from qcuegraph.graph.codec import CorruptGraph
+from qcuegraph.graph.document import Graph
+from qcuegraph.ingest.documents import Document
+from qcuegraph.pipeline.observation import PlannedObservation
+from qcuegraph.pipeline.planner import Planner
+from qcuegraph.reader.upstream import Reply
+from qcuegraph.schemas import Options, ViewChoice
+from qcuegraph.selection.evidence import Selection
+from qcuegraph.service import Service
+from qcuegraph.settings import DEFAULT_TENANT, load_settings
+from qcuegraph.store.base import Key
+from qcuegraph.views.draw import View
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A question of the set, with its document read."""
+
+    example: Example
+    document: Document
+
+
+def with_progress(items: Iterable[Item], title: str) -> Iterator[Item]:
+    """The items, while a bar on standard error shows how many have been taken."""
+    yield from track(items, title, console=Console(stderr=True))
+
+
+def with_selection(
+    observation: PlannedObservation, selection: Selection, view: ViewChoice, budget: int | None
+) -> PlannedObservation:
+    """The same request, with the view of another selection."""
+    planner = Planner(observation.document, observation.profile, Options(view=view, max_image_tokens=budget))
+    return planner.plan_as_it_is(observation.request, selection)
+
+
+class Harness:
+    """Asks a service about a question set, doing nothing dear twice."""
+
+    def __init__(self, service: Service, cache: Path) -> None:
+        self.service, self._cache = service, cache
+        self.has_reader = bool(service.settings.reader_url)
+        cache.mkdir(parents=True, exist_ok=True)
+
+    async def cases(self, folder: Path) -> list[Case]:
+        """A question set with its documents read, a document's questions together."""
+        examples = sorted(load_examples(folder), key=lambda example: example.file)
+        unread = with_progress(list(dict.fromkeys(example.file for example in examples)), "Reading files")
+        documents: dict[str, Document] = {}
+
+        async def keep_one_worker_busy() -> None:
+            for name in unread:
+                path = folder / "files" / name
+                try:
+                    documents[name] = await self._document(Source(path.read_bytes()))
+                except QCueGraphError as error:
+                    raise InvalidRequest(f"{path}: {error}") from None
+
+        await all_or_none(keep_one_worker_busy() for _ in range(self.service.ocr_pool.size))
+        return [Case(example, documents[example.file]) for example in examples]
+
+    async def look(self, case: Case, question: str | None = None, /, **options: object) -> PlannedObservation:
+        """The observation for a case's question, or for another question about its document."""
+        question = question or case.example.question
+        return await self.service.observer.look(case.document, question, Options.model_validate(options))
+
+    async def ask(self, views: Sequence[View], question: str) -> Reply:
+        """The reader's reply, from the cache where the very same call was made before."""
+        settings = self.service.settings
+        model = settings.reader_model or settings.reader_url
+        call = orjson.dumps([model, settings.reader_instruction, settings.reader_options, question])
+        digest = hashlib.sha256(call + b"".join(view.data for view in views)).hexdigest()
+        path = self._cache / f"{digest}.json"
+        with suppress(FileNotFoundError, orjson.JSONDecodeError):
+            return Reply(**orjson.loads(path.read_bytes()))
+        reply = await self.service.reader.ask(views, question)
+        path.write_bytes(orjson.dumps(asdict(reply)))
+        return reply
+
+    async def answer_from(self, observation: PlannedObservation, question: str) -> str:
+        """What the reader answers when it is shown this observation's view."""
+        view = await self.service.renderer.render(observation)
+        return (await self.ask([view], question)).text
+
+    async def _document(self, source: Source) -> Document:
+        service, key = self.service, Key(DEFAULT_TENANT, source.document_id())
+        path = self._cache / f"{key.document}-{service.extractor.fingerprint}.graph"
+        try:
+            graph = Graph(key.document, await asyncio.to_thread(path.read_bytes))
+        except (FileNotFoundError, CorruptGraph):
+            data = await service.builder.extract(key.document, await service.admission.check(source))
+            await asyncio.to_thread(path.write_bytes, data)
+            graph = Graph(key.document, data)
+        return Document(key, await service.documents.store.create(key, {}), graph, is_uploaded=True, source=source)
+
+
+@asynccontextmanager
+async def open_harness(out: Path, **changed_settings: object) -> AsyncIterator[Harness]:
+    """With the service's settings, but never its Redis."""
+    settings = load_settings().model_copy(update={"redis_url": None, "queue_url": None, **changed_settings})
+    async with Service(settings) as service:
+        yield Harness(service, out / "cache")

@@ -1,0 +1,28 @@
+"""Measures and cuts out quads: boxes that may be tilted, as (n, 4, 2) corners clockwise from the top left."""
+
+import cv2
+import numpy as np
+
+from qcuegraph.graph.boxes import Floats, Frame, transformed
+
+TOP_LEFT, TOP_RIGHT, BOTTOM_RIGHT, BOTTOM_LEFT = range(4)
+MIN_LINE_ASPECT = 2  # length over thickness, from which a quad is a line of text and not a single character
+
+
+def sides(quads: Floats) -> tuple[Floats, Floats]:
+    """The widths and the heights."""
+    across, down = quads[:, TOP_RIGHT] - quads[:, TOP_LEFT], quads[:, BOTTOM_LEFT] - quads[:, TOP_LEFT]
+    return np.linalg.norm(across, axis=1), np.linalg.norm(down, axis=1)
+
+
+def cut_out(pixels: np.ndarray, quad: Floats) -> np.ndarray:
+    """The pixels inside one quad, as a level strip."""
+    width, height = (max(1.0, side.item()) for side in sides(quad[None]))
+    level = np.array([[0, 0], [width, 0], [0, height]], np.float32)
+    affine = cv2.getAffineTransform(quad[[TOP_LEFT, TOP_RIGHT, BOTTOM_LEFT]], level)
+    return cv2.warpAffine(pixels, affine, (int(width), int(height)), borderMode=cv2.BORDER_REPLICATE)
+
+
+def from_upright(quads: Floats, frame: Frame) -> Floats:
+    """Quads on the upright page, moved back to the page as a viewer shows it."""
+    return transformed(quads, cv2.invertAffineTransform(frame.to_upright))

@@ -1,0 +1,75 @@
+"""Decides whether a file is taken in: it must be readable and within the limits, and the backlog must have room."""
+
+import asyncio
+
+from pydantic import ValidationError
+
+from qcuegraph.errors import Busy, InvalidRequest
+from qcuegraph.extraction.pages import count_pages
+from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.ingest.builder import CountedFile
+from qcuegraph.ingest.documents import LINES, ORIGINAL, PAGES, Documents
+from qcuegraph.ingest.jobs import Jobs
+from qcuegraph.ingest.pool import WorkerPool
+from qcuegraph.schemas import SuppliedLines, describe_faults
+from qcuegraph.store.base import Key
+
+RESUMING_ROOM = 2  # times the backlog's limit. What was accepted before is taken up even when new files are refused
+
+
+class Admission:
+    """The backlog is shared with other replicas through the queue, so it is counted here and not by a Limiter."""
+
+    def __init__(
+        self, documents: Documents, jobs: Jobs, pdf_pool: WorkerPool, extractor: Extractor, max_backlog: int
+    ) -> None:
+        self._documents, self._jobs = documents, jobs
+        self._pdf_pool, self._extractor, self._max_backlog = pdf_pool, extractor, max_backlog
+        self._being_stored: set[Key] = set()
+
+    @property
+    def has_room_to_resume(self) -> bool:
+        return self._jobs.count_here < RESUMING_ROOM * self._max_backlog
+
+    async def check(self, source: Source) -> CountedFile:
+        """Refuses whatever can be told to be wrong without decoding the file."""
+        run = self._pdf_pool.run if source.is_pdf else asyncio.to_thread
+        page_count = await run(count_pages, source, self._extractor)
+        if source.lines:
+            await asyncio.to_thread(_check_lines, source.lines, page_count)
+        return CountedFile(source, page_count)
+
+    async def admit(self, key: Key, file: CountedFile, *, has_failed_before: bool) -> bytes:
+        """Stores a file if there is room to read it, and returns its record's id.
+
+        Files that are still being stored count as backlog, so that a burst cannot overshoot.
+        """
+        others_being_stored = len(self._being_stored - {key})
+        self._being_stored.add(key)
+        try:
+            self._require_room(others_being_stored + await self._jobs.backlog())
+            if has_failed_before:  # a new upload is a new try
+                await self._documents.delete(key)
+            fields = {ORIGINAL: file.source.data, LINES: file.source.lines, PAGES: b"%d" % file.page_count}
+            return await self._documents.store.create(key, fields)
+        finally:
+            self._being_stored.discard(key)
+
+    async def admit_graph_only(self, key: Key) -> bytes:
+        """Makes a record without the file, if this process has room to read it, and returns the record's id."""
+        self._require_room(self._jobs.count_here)
+        return await self._documents.store.create(key, {})
+
+    def _require_room(self, backlog: int) -> None:
+        if backlog >= self._max_backlog:
+            raise Busy("Too many documents are waiting to be read. Try again shortly, or add workers.")
+
+
+def _check_lines(lines: bytes, page_count: int) -> None:
+    try:
+        last_page = max((line.page for line in SuppliedLines.validate_json(lines)), default=1)
+    except ValidationError as error:
+        faults = describe_faults(error)
+        raise InvalidRequest(f"lines: {faults}. Send a JSON list of `text`, `box` and `page`.") from None
+    if last_page > page_count:
+        raise InvalidRequest(f"lines: a line is on page {last_page}, but the file has {page_count}.")

@@ -1,0 +1,121 @@
+"""Builds a document's graph, once: the job that runs in this process or in `qcuegraph worker`."""
+
+import asyncio
+import math
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from qcuegraph.concurrency import all_or_none
+from qcuegraph.errors import DocumentNotFound, ExtractionFailed, QCueGraphError, StoreUnavailable
+from qcuegraph.extraction.pages import read_pages
+from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.graph.document import encode_graph
+from qcuegraph.ingest.documents import ATTEMPTS, FAILURE, PAGES, PAGES_DONE, Documents
+from qcuegraph.ingest.pool import WorkerPool
+from qcuegraph.metrics import Metrics
+from qcuegraph.schemas import Failure
+from qcuegraph.store.base import RECORD_ID, Key
+
+LEASE_S = 6.0  # after a process dies, another may take its document over this much later
+RENEWAL_S = LEASE_S / 4
+POLL_S = 0.05
+MAX_ATTEMPTS = 4  # by whole processes; the pool itself retries a worker that dies
+MAX_BATCH_PAGES = 64  # offered to a worker at once
+
+ReportProgress = Callable[[int], Awaitable[None]]  # takes the number of pages done
+
+
+class CountedFile(NamedTuple):
+    """A file that has passed admission's checks."""
+
+    source: Source
+    page_count: int
+
+
+class Builder:
+    """Reads files on the worker pool. A lease in the store keeps two processes from reading the same one."""
+
+    def __init__(self, documents: Documents, pool: WorkerPool, extractor: Extractor, metrics: Metrics) -> None:
+        self._documents, self._store = documents, documents.store
+        self._pool, self._extractor, self._metrics = pool, extractor, metrics
+
+    async def build(self, key: Key, file: CountedFile | None = None) -> None:
+        """Returns once the graph or a failure is stored, or the document is gone. Without `file`, it is fetched."""
+        owner = secrets.token_hex(8)
+        while not await self._store.claim(key, owner, LEASE_S):
+            if await self.is_settled(key):
+                return
+            await asyncio.sleep(POLL_S)
+        renewal = asyncio.create_task(self._keep_lease(key, owner))
+        try:
+            with suppress(DocumentNotFound):
+                await self._build_under_lease(key, file)
+        finally:
+            renewal.cancel()
+            with suppress(StoreUnavailable):
+                await self._store.claim(key, owner, lease_s=0)
+
+    async def is_settled(self, key: Key) -> bool:
+        """Whether there is nothing left to wait for: the document is read, has failed, or is gone."""
+        record_id, failure, graph = await self._store.read(key, RECORD_ID, FAILURE, self._documents.graph_field)
+        return bool(not record_id or failure or graph)
+
+    async def extract(self, document_id: str, file: CountedFile, report: ReportProgress | None = None) -> bytes:
+        """The stored form of a file's graph. Its pages are shared out among the workers, a batch at a time."""
+        source, page_count = file
+        unread, encoded_pages = list(range(1, page_count + 1)), dict[int, bytes]()
+        workers = min(self._pool.size, page_count)
+        threads = self._extractor.threads if page_count == 1 and self._pool.is_idle else 1
+
+        async def keep_one_worker_busy() -> None:
+            while unread:
+                batch = unread[: min(MAX_BATCH_PAGES, math.ceil(len(unread) / workers))]
+                del unread[: len(batch)]
+                read = await self._pool.run(read_pages, source, self._extractor, batch, threads)
+                encoded_pages.update(zip(batch, read, strict=False))
+                unread[:0] = batch[len(read) :]  # what the worker had no time for
+                self._metrics.pages.inc(len(read))
+                if report and len(encoded_pages) < page_count:
+                    await report(len(encoded_pages))
+
+        await all_or_none(keep_one_worker_busy() for _ in range(workers))
+        in_order = [encoded_pages[number] for number in sorted(encoded_pages)]
+        if page_count == 1:  # it gets no index, so this is quick
+            return encode_graph(document_id, in_order, source.is_pdf)
+        return await self._pool.run(encode_graph, document_id, in_order, source.is_pdf)
+
+    async def _build_under_lease(self, key: Key, file: CountedFile | None) -> None:
+        record_id, pages, stored_attempts = await self._store.read(key, RECORD_ID, PAGES, ATTEMPTS)
+        if not record_id or await self.is_settled(key):
+            return
+        attempts = int(stored_attempts or 0)
+        try:
+            if attempts >= MAX_ATTEMPTS:
+                raise ExtractionFailed("Every process that read this file died. Try it with more memory.")
+            await self._write(key, record_id, {ATTEMPTS: b"%d" % (attempts + 1)})
+            file = file or CountedFile(await self._documents.original(key), int(pages or 0))
+            with self._metrics.timing("ingest"):
+                graph = await self.extract(key.document, file, partial(self._write_progress, key, record_id))
+            await self._write(key, record_id, {self._documents.graph_field: graph, PAGES_DONE: b"", ATTEMPTS: b""})
+        except (DocumentNotFound, StoreUnavailable):
+            raise
+        except QCueGraphError as error:
+            failure = Failure(code=error.code, detail=str(error))
+            await self._write(key, record_id, {FAILURE: failure.model_dump_json().encode(), ATTEMPTS: b""})
+
+    async def _write(self, key: Key, record_id: bytes, fields: dict[str, bytes]) -> None:
+        if not await self._store.update(key, record_id, fields):
+            raise DocumentNotFound
+
+    async def _write_progress(self, key: Key, record_id: bytes, pages_done: int) -> None:
+        with suppress(StoreUnavailable):
+            await self._write(key, record_id, {PAGES_DONE: b"%d" % pages_done})
+
+    async def _keep_lease(self, key: Key, owner: str) -> None:
+        while True:
+            await asyncio.sleep(RENEWAL_S)
+            with suppress(StoreUnavailable):
+                await self._store.claim(key, owner, LEASE_S)

@@ -1,0 +1,105 @@
+"""Worker processes that can be killed and replaced one at a time, which the standard library's pool cannot do."""
+
+import asyncio
+import os
+import pickle
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar, TypeVarTuple, cast
+
+from qcuegraph.errors import ExtractionFailed, QCueGraphError
+from qcuegraph.ingest import worker as worker_module
+from qcuegraph.ingest.worker import HEADER_BYTES, framed
+
+BACKGROUND_NICENESS = 10  # of workers that read pages, so that a question takes the core from them
+TRIES = 2  # of one call, since a worker may die through no fault of the file
+PIPE_BUFFER_BYTES = 4 << 20
+
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
+
+
+class _Worker:
+    def __init__(self, niceness: int) -> None:
+        self._niceness = niceness
+        self.process: Process | None = None
+
+    async def call(self, function: Callable[..., object], arguments: tuple[object, ...]) -> object:
+        """The function's result, or the error that it raised."""
+        if self.process is None or self.process.returncode is not None:
+            self.process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", worker_module.__name__, str(self._niceness)),
+                stdin=PIPE,
+                stdout=PIPE,
+                env=os.environ | _ONE_THREAD,
+                limit=PIPE_BUFFER_BYTES,
+            )
+        calls, replies = self.process.stdin, self.process.stdout
+        assert calls and replies
+        try:
+            calls.writelines(framed((function, arguments)))
+            await calls.drain()
+            length = int.from_bytes(await replies.readexactly(HEADER_BYTES))
+            return pickle.loads(await replies.readexactly(length))
+        except BaseException:  # dead, late or no longer wanted: its next reply could not be trusted
+            await self.kill()
+            raise
+
+    async def kill(self) -> None:
+        process, self.process = self.process, None
+        if process:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()
+
+
+class WorkerPool:
+    """Runs functions in other processes, first come first served. A process starts when it is first needed."""
+
+    def __init__(self, size: int, timeout_s: float, niceness: int = 0) -> None:
+        self.size = size
+        self._timeout_s = timeout_s
+        self._workers = [_Worker(niceness) for _ in range(size)]
+        self._idle = list(self._workers)
+        self._slots = asyncio.Semaphore(size)
+
+    @property
+    def is_idle(self) -> bool:
+        return len(self._idle) == self.size and not self._slots.locked()
+
+    @property
+    def pids(self) -> list[int]:
+        return [worker.process.pid for worker in self._workers if worker.process]
+
+    async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        """The function and its arguments are pickled. A crash or a timeout is raised as ExtractionFailed."""
+        async with self._slots:
+            worker = self._idle.pop()
+            try:
+                outcome = await self._call(worker, function, arguments)
+            finally:
+                self._idle.append(worker)
+        if isinstance(outcome, QCueGraphError):
+            raise outcome
+        return cast(Result, outcome)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(worker.kill() for worker in self._workers))
+
+    async def _call(self, worker: _Worker, function: Callable[..., object], arguments: tuple[object, ...]) -> object:
+        for _ in range(TRIES):
+            try:
+                async with asyncio.timeout(self._timeout_s):
+                    return await worker.call(function, arguments)
+            except TimeoutError:
+                raise ExtractionFailed(
+                    f"A page took more than {self._timeout_s:g} s to read. "
+                    "Send a simpler file, or raise QCUEGRAPH_PAGE_TIMEOUT_S."
+                ) from None
+            except (EOFError, ConnectionError):
+                continue
+        raise ExtractionFailed("This file crashed its worker twice. Try it in another format, or with more memory.")

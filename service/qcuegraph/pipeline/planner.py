@@ -1,0 +1,92 @@
+"""The last step of an observation: plans the selection's view, and lets its cost change what is selected."""
+
+from dataclasses import dataclass, replace
+
+from qcuegraph.ingest.documents import Document
+from qcuegraph.pipeline.observation import PlannedObservation
+from qcuegraph.question.request import Request
+from qcuegraph.ranking.ranker import LineRanking
+from qcuegraph.schemas import Options
+from qcuegraph.selection import gate
+from qcuegraph.selection.compose import choose_lines, compose
+from qcuegraph.selection.evidence import Selection, TextEvidence
+from qcuegraph.selection.gate import Ranking
+from qcuegraph.views.plan import plan_view
+from qcuegraph.views.profiles import Profile
+
+FEWER_GROUPS = (9, 5, 3, 2, 1)  # that are tried under a budget, since fewer lines can be shown larger
+CLARITY_POWER = 0.8  # a reader's accuracy goes about as this power of the text's size
+ROOMY = 0.8  # a legible view within this share of its budget is not held back by it
+
+
+@dataclass(frozen=True, slots=True)
+class Planner:
+    """Plans views of one document for one reader, under one request's options."""
+
+    document: Document
+    profile: Profile
+    options: Options
+
+    def plan(self, request: Request, selection: Selection, ranking: Ranking) -> PlannedObservation:
+        options = self.options
+        if options.max_image_tokens and isinstance(ranking, LineRanking):
+            return self._plan_within_budget(request, selection, ranking)
+        observation = self.plan_as_it_is(request, selection)
+        is_free_to_choose = options.view == "auto" and options.policy == "auto" and not options.max_image_tokens
+        if options.gate and is_free_to_choose:
+            weighed = gate.weigh_saving(selection, observation.plan.tokens, observation.page_tokens)
+            if weighed is not selection:
+                return self.plan_as_it_is(request, weighed)
+        return observation
+
+    def plan_as_it_is(self, request: Request, selection: Selection) -> PlannedObservation:
+        """The view of exactly this selection."""
+        options = self.options
+        plan = plan_view(
+            selection.page,
+            selection.evidence,
+            self.profile,
+            packed=options.view == "packed" or (options.view == "auto" and options.policy == "auto"),
+            budget=options.max_image_tokens,
+            is_vector_pdf=self.document.graph.is_vector_pdf,
+        )
+        return PlannedObservation(self.document, request, selection, plan, self.profile)
+
+    def _plan_within_budget(self, request: Request, selection: Selection, ranking: LineRanking) -> PlannedObservation:
+        observation = self.plan_as_it_is(request, selection)
+        if not selection.is_whole_page:
+            trimmed = self._fit_to_budget(observation, ranking)
+            return replace(trimmed, selection=gate.weigh_trimming(trimmed.selection)) if self.options.gate else trimmed
+        if gate.prefers_best_guess(selection, observation.plan.legible):
+            lines = choose_lines(ranking, gated=False, max_area=self.options.max_area)
+            guess = Selection(selection.pages, lines, "token_budget")
+            return self._fit_to_budget(self.plan_as_it_is(request, guess), ranking)
+        return observation
+
+    def _fit_to_budget(self, observation: PlannedObservation, ranking: LineRanking) -> PlannedObservation:
+        """Drops the least likely lines where the larger text is worth more than they are."""
+        selection = observation.selection
+        assert isinstance(selection.evidence, TextEvidence)
+        groups = selection.evidence.groups
+        best_line = groups[0].node
+        best, best_worth = observation, self._worth(observation, best_line)
+        for count in FEWER_GROUPS:
+            if count >= len(groups):
+                continue
+            fewer = compose(ranking, groups[:count], self.options.max_area)
+            if (fewer.probability or 0) <= best_worth:  # even at full size it could not win
+                break
+            candidate = self.plan_as_it_is(observation.request, replace(selection, evidence=fewer))
+            worth = self._worth(candidate, best_line)
+            if worth > best_worth:
+                best, best_worth = candidate, worth
+        return best
+
+    def _worth(self, observation: PlannedObservation, best_line: int) -> float:
+        """About the chance of a right answer: that the view holds it, times that the reader can read it."""
+        plan, probability = observation.plan, observation.selection.evidence.probability or 0
+        if plan.legible and plan.tokens <= ROOMY * (self.options.max_image_tokens or 0):
+            return probability
+        height = observation.page.letter_heights[best_line]
+        clarity = plan.scale * height / min(self.profile.page_text_px, height)
+        return probability * float(min(1, clarity) ** CLARITY_POWER)

@@ -1,0 +1,91 @@
+"""The name of everything that the ranker sees, and its place in the arrays.
+
+There are three arrays. *Line features* depend on the page alone, *match features* on a line and the question
+together, and *question features* are the same for all lines. Fitted weights store these names, and are refused if
+they differ. So when a feature's meaning changes, change its name too.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from qcuegraph.graph.kinds import Kind
+from qcuegraph.graph.traits import TRAIT_NAMES
+from qcuegraph.question.cues import Cue
+from qcuegraph.ranking.lexicon import KINDS_OF_NAME
+from qcuegraph.ranking.neighbourhoods import NEIGHBOURHOODS
+
+
+class FeatureList:
+    """The features of one array, in order."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def add(self, name: str) -> int:
+        """Adds a feature, and returns its place."""
+        self.names.append(name)
+        return len(self) - 1
+
+    def add_each(self, title: str, members: Iterable[str]) -> slice:
+        """Adds a feature for each member, and returns their places."""
+        start = len(self)
+        self.names += [f"{title}: {member}" for member in members]
+        return slice(start, len(self))
+
+
+class OtherFeatures(ValueError):
+    """Weights were fitted for features other than these."""
+
+
+LINE_FEATURES = FeatureList()
+TRAITS = LINE_FEATURES.add_each("trait", TRAIT_NAMES)
+KINDS = LINE_FEATURES.add_each("kind", Kind.__members__)
+LIKE_A_NAME = LINE_FEATURES.add_each("has a word like the name of", KINDS_OF_NAME)
+HAS_UNKNOWN_WORD = LINE_FEATURES.add("has a word that the lexicon lacks")
+IS_NO_LINE = LINE_FEATURES.add("stands for none of the lines")
+
+NEIGHBOURHOODS_WITH_KEYS = ["itself", "row before", "lines above", "column headers"]
+
+MATCH_FEATURES = FeatureList()
+SPELLED = MATCH_FEATURES.add_each("share of the question spelled in", NEIGHBOURHOODS)
+MEANT = MATCH_FEATURES.add_each("share of the question spelled or meant in", NEIGHBOURHOODS)
+SPELLED_OVER_BEST = MATCH_FEATURES.add_each("share spelled, over the best line's, in", NEIGHBOURHOODS)
+SHARE_OF_LINE_MATCHED = MATCH_FEATURES.add("share of the line's words that match")
+MATCHES_IN_ORDER = MATCH_FEATURES.add("matches in the question's order")
+ENDS_MATCH = MATCH_FEATURES.add_each("matches with its word", ["first", "last"])
+WHOLE_LINE_MATCHES = MATCH_FEATURES.add("all of the line's words match")
+LIKENESS = MATCH_FEATURES.add("likeness in meaning to the question")
+IS_EXPECTED_VALUE = MATCH_FEATURES.add("is of the kind asked for")
+NEAR_FIRST_VALUE = MATCH_FEATURES.add("nearness to the first line of that kind")
+NEAR_LAST_VALUE = MATCH_FEATURES.add("nearness to the last line of that kind")
+KEY_NEARBY = MATCH_FEATURES.add_each("a key of the kind asked for is in", NEIGHBOURHOODS_WITH_KEYS)
+
+QUESTION_FEATURES = FeatureList()
+CUES = QUESTION_FEATURES.add_each("cue", Cue.__members__)
+SHARE_FOUND = QUESTION_FEATURES.add("share of its terms that are on the page")
+TERMS_FOUND = QUESTION_FEATURES.add("number of its terms that are on the page")
+TOTAL_WEIGHT = QUESTION_FEATURES.add("weight of its terms")
+HAS_QUOTATION = QUESTION_FEATURES.add("quotes something")
+BEST_LINE_SHARE = QUESTION_FEATURES.add("most of it that one line spells")
+
+FEATURE_NAMES = [*LINE_FEATURES.names, *MATCH_FEATURES.names, *QUESTION_FEATURES.names]
+NAMES_KEY = "feature_names"  # of the array that holds them in a file of weights
+
+
+def stored_names() -> dict[str, np.ndarray]:
+    """What to save beside newly fitted weights: the names as UTF-8, a line each."""
+    return {NAMES_KEY: np.frombuffer("\n".join(FEATURE_NAMES).encode(), np.uint8)}
+
+
+def check_names(stored: np.ndarray) -> None:
+    """Raises OtherFeatures, with the first difference, unless these are the names of `stored_names`."""
+    names = stored.tobytes().decode().split("\n")
+    for theirs, ours in zip(names, FEATURE_NAMES, strict=False):
+        if theirs != ours:
+            raise OtherFeatures(f"it has the feature {theirs!r} where this version has {ours!r}")
+    if len(names) != len(FEATURE_NAMES):
+        raise OtherFeatures(f"it has {len(names)} features, and this version has {len(FEATURE_NAMES)}")

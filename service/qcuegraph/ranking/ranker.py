@@ -1,0 +1,59 @@
+"""Gives each line of a page its probability of being the evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from qcuegraph.graph.boxes import Floats
+from qcuegraph.graph.page import Page
+from qcuegraph.question.request import Request
+from qcuegraph.ranking import features, network
+from qcuegraph.ranking.lexicon import Lexicon
+from qcuegraph.ranking.line_features import PreparedPage, prepare
+from qcuegraph.ranking.match_features import Matches, match
+from qcuegraph.ranking.user_scorer import UserScorer
+
+TEMPERATURE = 1.25  # the network is fitted on generated pages, and is surer there than real ones allow
+
+
+@dataclass(frozen=True, slots=True)
+class LineRanking:
+    """The ranker's result for one question on one page."""
+
+    page: Page
+    probabilities: Floats  # (n,) what their sum lacks of 1 is the chance that no line is the evidence
+    matches: Matches
+    prepared: PreparedPage
+
+
+class Ranker:
+    """The fitted network with its lexicon and, if there is one, a user's own scorer on top."""
+
+    def __init__(
+        self, weights: Mapping[str, np.ndarray], lexicon: Lexicon, user_scorer: UserScorer | None = None
+    ) -> None:
+        """Raises OtherFeatures for weights that were not fitted for this version's features."""
+        features.check_names(weights[features.NAMES_KEY])
+        self.lexicon = lexicon
+        self._weights = weights
+        self._user_scorer = user_scorer
+
+    def rank(self, page: Page, request: Request) -> LineRanking:
+        prepared, lines = self._prepared(page)
+        matches = match(page, prepared, request, self.lexicon)
+        question = network.embed_question(self._weights, matches.question_features[None])
+        logits = network.score_lines(self._weights, lines, question, matches.match_features.T, prepared.message_senders)
+        odds = np.exp((logits - logits.max()) / TEMPERATURE)
+        probabilities = odds[: len(page)] / odds.sum()
+        if self._user_scorer and len(page):
+            probabilities = self._user_scorer.reorder(probabilities, matches, prepared)
+        return LineRanking(page, probabilities, matches, prepared)
+
+    def _prepared(self, page: Page) -> tuple[PreparedPage, Floats]:
+        """What does not depend on the question, with the lines' embeddings. It is kept for as long as the page is."""
+        if self not in page.derived:
+            prepared = prepare(page, self.lexicon)
+            page.derived[self] = prepared, network.embed_lines(self._weights, prepared.line_features)
+        found: tuple[PreparedPage, Floats] = page.derived[self]
+        return found

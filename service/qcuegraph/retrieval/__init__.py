@@ -1,0 +1,1 @@
+"""Which pages of a document hold the evidence."""

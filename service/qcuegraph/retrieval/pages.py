@@ -1,0 +1,92 @@
+"""Ranks a document's pages for a request, by BM25 over the graph's index."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from qcuegraph.graph import index
+from qcuegraph.graph.boxes import Floats
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.page import Page
+from qcuegraph.graph.word_lists import CAPTION_WORDS
+from qcuegraph.question.pages import named_page, search_words
+from qcuegraph.question.request import Request
+from qcuegraph.question.word_lists import FRAMING_FOR_PAGES, STOP_WORDS
+
+MAX_RANKED_PAGES = 10
+
+# The weights of the index's terms, beside 1 for an ordinary word.
+FRAMING_WEIGHT = 0.2
+PAIR_WEIGHT = 0.4
+LABEL_WEIGHT = 0.6  # times the square root of its number of words
+CAPTION_WEIGHT = 4.0
+
+FIRST_PAGE_BONUS = 0.3  # the first page wins a tie, and a question that matches nothing
+NAMED_PAGE_LEAD = 3  # log odds of a page that the question names, against all the others together
+
+
+class RankedPage(NamedTuple):
+    number: int  # from 1
+    probability: float  # that it holds the evidence
+
+
+@dataclass(frozen=True, slots=True)
+class RetrievedPages:
+    """The page to look at, and its runners-up."""
+
+    page: Page
+    ranked: list[RankedPage]  # `page` first. It is the only one where the caller chose it
+    page_count: int  # of the whole document
+
+    @property
+    def best(self) -> RankedPage:
+        return self.ranked[0]
+
+    @property
+    def runners_up(self) -> list[RankedPage]:
+        return self.ranked[1:]
+
+
+def retrieve(graph: Graph, request: Request, chosen_page: int | None = None) -> RetrievedPages:
+    """`chosen_page` is the caller's own choice, which is taken as right."""
+    page_count = len(graph)
+    if chosen_page or page_count == 1:
+        ranked = [RankedPage(chosen_page or 1, 1.0)]
+    else:
+        probabilities = _page_probabilities(graph, request)
+        best_first = np.argsort(-probabilities, kind="stable")[:MAX_RANKED_PAGES]
+        ranked = list(map(RankedPage, (best_first + 1).tolist(), probabilities[best_first].tolist()))
+    return RetrievedPages(graph.page(ranked[0].number), ranked, page_count)
+
+
+def _page_probabilities(graph: Graph, request: Request) -> Floats:
+    """The softmax of the pages' scores."""
+    scores = graph.index.score(_weighted_terms(search_words(request)))
+    scores[0] += FIRST_PAGE_BONUS
+    if named := named_page(request, len(graph)):
+        scores[named - 1] = scores.max() + NAMED_PAGE_LEAD + np.log(len(graph))
+    odds = np.exp(scores - scores.max())
+    return np.asarray(odds / odds.sum())
+
+
+def _weighted_terms(words: list[str]) -> dict[str, float]:
+    """Every term of the index that a question could be asking about."""
+    stems: list[str] = []
+    weights: dict[str, float] = {}
+    for word in words:
+        if word not in STOP_WORDS:
+            for stem in index.stems([word]):
+                stems.append(stem)
+                weights[stem] = FRAMING_WEIGHT if word in FRAMING_FOR_PAGES else 1.0
+    for first, second in pairwise(stems):
+        weights[index.pair_term(first, second)] = PAIR_WEIGHT * min(weights[first], weights[second])
+    for length in range(1, index.MAX_LABEL_WORDS + 1):
+        weight = LABEL_WEIGHT * length**0.5
+        for start in range(len(stems) - length + 1):
+            weights[index.label_term(stems[start : start + length])] = weight
+    for word, number in pairwise(words):
+        if word in CAPTION_WORDS:
+            weights[index.caption_term(word, number)] = CAPTION_WEIGHT
+    return weights

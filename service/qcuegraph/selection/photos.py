@@ -1,0 +1,94 @@
+"""Evidence in a photograph: a detector's boxes for the things that a question names, or writing in the scene."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from qcuegraph.graph import boxes
+from qcuegraph.graph.boxes import Box, Floats
+from qcuegraph.graph.objects import Objects
+from qcuegraph.selection import paper
+from qcuegraph.selection.evidence import Detection, ObjectEvidence, TextEvidence
+from qcuegraph.selection.paper import AnchorRanking
+
+MAX_DETECTIONS = 5  # that are reported for one target
+CONSIDERED_BOXES = 40  # of the detector's best, before those of one object are merged
+SAME_OBJECT_IOU = 0.4
+REPEAT_WEIGHT = 0.3  # of the score of a further box of one object, as from another tile
+PLAUSIBLE = 0.5  # of the best score, from which another detection may be the one meant
+
+CONTEXT = 0.25  # padding, as a share of the objects' size
+MIN_CONTEXT = 0.04  # and at least this share of the image's
+SCENE_TEXT_CONTEXT = 4  # text heights around writing: enough for the sign, shirt or bottle that bears it
+SCENE_TEXT_PROBABILITY = 0.8  # a rough figure, not a measured one
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectRanking:
+    """What the detector found for a question."""
+
+    by_target: list[list[Detection]]  # for each thing that the question names, best first
+    writing: AnchorRanking  # what seems to name a thing may be a word that is written in the picture
+
+
+@dataclass(frozen=True, slots=True)
+class SceneTextRanking:
+    """Writing in a photograph that matches a question about writing."""
+
+    writing: AnchorRanking
+
+
+def detect(objects: Objects, name: str, phrase_embedding: Floats) -> list[Detection]:
+    """The best distinct boxes for one thing, best first."""
+    logits = objects.embeddings @ phrase_embedding + objects.biases
+    best = np.argsort(-logits)[:CONSIDERED_BOXES]
+    scores = 1 / (1 + np.exp(-logits[best]))
+    votes: dict[Box, float] = {}
+    for box, score in zip(boxes.as_boxes(objects.boxes[best]), scores.tolist(), strict=True):
+        same_object = next((other for other in votes if boxes.iou(box, other) >= SAME_OBJECT_IOU), None)
+        if same_object:
+            votes[same_object] += REPEAT_WEIGHT * score
+        else:
+            votes[box] = score
+    ranked = sorted(votes, key=votes.__getitem__, reverse=True)
+    return [Detection(name, box, min(1, votes[box])) for box in ranked[:MAX_DETECTIONS]]
+
+
+def plausible(detections: list[Detection]) -> list[Detection]:
+    """Those of one target's detections that could be the thing meant."""
+    return [detection for detection in detections if detection.score >= PLAUSIBLE * detections[0].score]
+
+
+def choose_objects(ranking: ObjectRanking, k: int | None) -> ObjectEvidence:
+    """One window around every target: its best `k` boxes under the paper's policy, or else all that are plausible."""
+    frame = ranking.writing.page.frame
+    detections = [detection for of_target in ranking.by_target for detection in of_target]
+    chosen: list[Detection] = []
+    share_of_scores = 1.0
+    for of_target in ranking.by_target:
+        taken = of_target[:k] if k else plausible(of_target)
+        chosen += taken
+        share_of_scores *= _total_score(taken) / _total_score(of_target)
+    probability = None if k else share_of_scores**0.5  # a rough figure, not a measured one
+    if not chosen:
+        return ObjectEvidence(frame.box, detections, probability)
+
+    shown = [detection.box for detection in chosen]
+    object_size = max(min(x1 - x0, y1 - y0) for x0, y0, x1, y1 in shown)
+    margin = round(max(CONTEXT * object_size, MIN_CONTEXT * frame.area**0.5))
+    if ranking.writing.anchor_count and ranking.writing.page.content != "unreadable":
+        shown.append(paper.choose_regions(ranking.writing).box)
+    window = boxes.pad(boxes.union(shown), margin, margin, frame.width, frame.height)
+    return ObjectEvidence(window, detections, probability, [detections.index(detection) for detection in chosen])
+
+
+def choose_scene_text(ranking: SceneTextRanking) -> TextEvidence:
+    """The matching lines with what bears them. They keep their places, so there are no pieces to pack."""
+    page, lines = ranking.writing.page, paper.choose_regions(ranking.writing)
+    margin = SCENE_TEXT_CONTEXT * max(page.letter_heights[node] for node in lines.roles)
+    window = boxes.pad(lines.box, margin, margin, page.frame.width, page.frame.height)
+    return replace(lines, box=window, probability=SCENE_TEXT_PROBABILITY, pieces=[])
+
+
+def _total_score(detections: list[Detection]) -> float:
+    return sum(detection.score for detection in detections)

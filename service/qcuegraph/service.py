@@ -1,0 +1,143 @@
+"""Puts the use cases together with their adapters, and starts and stops them."""
+
+import asyncio
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Self
+
+import psutil
+
+from qcuegraph.concurrency import InFlight, all_or_none
+from qcuegraph.errors import StoreUnavailable
+from qcuegraph.extraction.pages import warm_up
+from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.ingest.admission import Admission
+from qcuegraph.ingest.builder import Builder
+from qcuegraph.ingest.documents import Documents
+from qcuegraph.ingest.jobs import Jobs
+from qcuegraph.ingest.pool import BACKGROUND_NICENESS, WorkerPool
+from qcuegraph.ingest.uploads import Ingest
+from qcuegraph.metrics import Metrics
+from qcuegraph.pipeline.detector import ObjectDetector
+from qcuegraph.pipeline.observer import Observer
+from qcuegraph.pipeline.renderer import Renderer
+from qcuegraph.pipeline.weights import load_ranker
+from qcuegraph.schemas import Branch, DocumentStatus
+from qcuegraph.settings import MB, Settings
+from qcuegraph.sidecar.policy import Policy
+from qcuegraph.sidecar.rewriter import Rewriter
+from qcuegraph.store.base import Key, Store
+from qcuegraph.store.memory import MemoryStore
+from qcuegraph.views.profiles import Profiles
+
+if TYPE_CHECKING:
+    from qcuegraph.ingest.queue import Queue
+    from qcuegraph.pipeline.answerer import Answerer
+    from qcuegraph.reader.upstream import Reader
+
+MAX_DEFAULT_WORKERS = 8  # each holds its own models
+SWEEP_S = 2
+MAX_PAGES_DETECTED_AT_UPLOAD = 16  # later pages wait for their first question
+
+
+class Service:
+    """Everything but HTTP. Redis, the queue and the reader's client are imported only if used, for a quick start."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.metrics = metrics = Metrics()
+        self.extractor = extractor = Extractor.from_settings(settings)
+        workers = settings.workers or min(extractor.cpus, MAX_DEFAULT_WORKERS)
+        self.ocr_pool = WorkerPool(workers, settings.page_timeout_s, BACKGROUND_NICENESS)
+        self._pdf_pool = WorkerPool(1, settings.page_timeout_s)  # short calls to PDFium, which must not wait for OCR
+        self._background: InFlight[None] = InFlight()
+
+        self.documents = documents = Documents(_open_store(settings), settings, extractor.fingerprint, metrics)
+        self.builder = Builder(documents, self.ocr_pool, extractor, metrics)
+        self.queue = _open_queue(settings, self.builder)
+        self.jobs = Jobs(self.builder, self.queue)
+        self.admission = Admission(documents, self.jobs, self._pdf_pool, extractor, settings.max_backlog)
+        self.ingest = Ingest(documents, self.admission, self.jobs)
+
+        self.profiles = Profiles(settings.reader_profiles_path, settings.reader_profile, settings.reader_model)
+        self.detector = ObjectDetector(documents, extractor, settings, metrics)
+        self.observer = Observer(load_ranker(settings.scorer_path), self.profiles, self.detector, metrics)
+        self.renderer = Renderer(documents, self._pdf_pool, extractor, metrics)
+        self.sidecar_policy = Policy(self.observer, self.profiles, settings.sidecar_confidence)
+        self.rewriter = Rewriter(self.sidecar_policy, self.ingest, self.renderer, settings, metrics)
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from qcuegraph.reader.upstream import Reader
+
+        return Reader(self.settings)
+
+    @cached_property
+    def answerer(self) -> "Answerer":
+        """Raises ReaderNotConfigured where there is no reader."""
+        from qcuegraph.pipeline.answerer import Answerer
+
+        self.reader.require_url()
+        return Answerer(self.observer, self.renderer, self.reader.ask, self.metrics)
+
+    async def __aenter__(self) -> Self:
+        self._background.start(self._sweep_forever)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.gather(self._background.cancel(), self.rewriter.close(), self.jobs.cancel())
+        self.renderer.close()
+        reader_if_used = vars(self).get("reader")
+        parts = [self.ocr_pool, self._pdf_pool, self.detector, self.documents.store, self.queue, reader_if_used]
+        await asyncio.gather(*(part.close() for part in parts if part))
+
+    async def upload(self, tenant: str, source: Source, branch: Branch, *, wait: bool) -> DocumentStatus:
+        """With the visual branch, the detector's pass is part of the upload, and an upload that waits, waits for it."""
+        if branch != "visual":
+            return await self.ingest.upload(tenant, source, wait=wait)
+        self.detector.require()
+        status = await self.ingest.upload(tenant, source, wait=wait)
+        key = Key(tenant, status.id)
+        self._background.start(partial(self._detect_objects, key), key)
+        if wait:
+            await self._background.wait(key)
+        return status
+
+    async def warm_up(self) -> None:
+        """Starts every OCR worker and loads its models."""
+        await all_or_none(self.ocr_pool.run(warm_up, self.extractor) for _ in range(self.ocr_pool.size))
+
+    async def update_gauges(self) -> None:
+        resident_bytes = 0
+        for pid in [*self.ocr_pool.pids, *self._pdf_pool.pids, *self.detector.pids]:
+            with suppress(psutil.Error):
+                resident_bytes += psutil.Process(pid).memory_info().rss
+        self.metrics.worker_memory.set(resident_bytes)
+        with suppress(StoreUnavailable):
+            self.metrics.backlog.set(await self.jobs.backlog())
+
+    async def _detect_objects(self, key: Key) -> None:
+        document = await self.ingest.document(key)
+        for page_number in range(1, min(len(document.graph), MAX_PAGES_DETECTED_AT_UPLOAD) + 1):
+            await self.detector.objects(document, page_number)
+
+    async def _sweep_forever(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_S)
+            self.documents.sweep()
+
+
+def _open_store(settings: Settings) -> Store:
+    if not settings.redis_url:
+        return MemoryStore(settings.memory_store_mb * MB, settings.ttl_s)
+    from qcuegraph.store.redis import RedisStore
+
+    return RedisStore(settings.redis_url, settings.ttl_s)
+
+
+def _open_queue(settings: Settings, builder: Builder) -> "Queue | None":
+    if not settings.queue_url:
+        return None
+    from qcuegraph.ingest.queue import Queue
+
+    return Queue(settings.queue_url, builder.build)

@@ -1,0 +1,1 @@
+"""Rewrites requests on their way to the reader. Dialects parse and write, and the policy alone decides."""

@@ -1,0 +1,24 @@
+"""The readers' wire formats, a module each. A dialect parses and writes. It decides nothing."""
+
+from typing import Protocol
+
+from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
+from qcuegraph.sidecar.dialects import chat_completions, messages, responses
+from qcuegraph.views.draw import View
+
+
+class Dialect(Protocol):
+    """What each dialect's module has."""
+
+    def parse(self, body: Json) -> Conversation:
+        """For a body of another shape, raises LookupError, TypeError or AttributeError."""
+
+    def replace_image(self, image: Attachment, view: View) -> None:
+        """Edits the body that was parsed, so that fields which the dialect does not know stay as they are."""
+
+    def error_body(self, status: int, code: str, message: str) -> Json:
+        """An error of the service's own, in the shape that the dialect's SDK expects."""
+
+
+DIALECTS: dict[str, Dialect] = {"chat/completions": chat_completions, "responses": responses, "messages": messages}
+"""By path under /v1/."""

@@ -1,0 +1,25 @@
+import asyncio
+import os
+import time
+
+import pytest
+
+from qcuegraph.errors import ExtractionFailed
+from qcuegraph.ingest.pool import WorkerPool
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("call", "cause"), [((os.abort,), "crashed"), ((time.sleep, 60), "took more than"), ((int, "x"), "ValueError")]
+)
+async def test_a_call_that_crashes_hangs_or_raises_fails_alone(call, cause):
+    pool = WorkerPool(1, timeout_s=3)
+    try:
+        bad, good = await asyncio.gather(pool.run(*call), pool.run(abs, -2), return_exceptions=True)
+    finally:
+        await pool.close()
+    assert isinstance(bad, ExtractionFailed)
+    assert cause in str(bad)
+    assert good == 2

@@ -1,0 +1,1 @@
+"""Fits the weights that ship with Q-CueGraph, on generated pages. It is not part of the wheel."""
