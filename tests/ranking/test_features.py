@@ -1,0 +1,102 @@
+import shutil
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from qcuegraph.errors import BadSetting
+from qcuegraph.evaluation.train import as_arrays
+from qcuegraph.pipeline.weights import LEXICON_FILE, RANKER_FILE, SHIPPED_FOLDER, load_ranker
+from qcuegraph.question.request import understand
+from qcuegraph.ranking import features
+from tests.support.pages import NOTE, TABLE, graph_of
+
+
+def features_of(ranker, lines, question, text):
+    """Every feature of one line, by name."""
+    page = graph_of(lines)
+    ranking, node = ranker.rank(page, understand(question)), page.texts.index(text)
+    matches = ranking.matches
+    values = [*ranking.prepared.line_features[node], *matches.match_features[:, node], *matches.question_features]
+    return dict(zip(features.FEATURE_NAMES, values, strict=True))
+
+
+def test_no_two_features_have_one_name():
+    assert len(set(features.FEATURE_NAMES)) == len(features.FEATURE_NAMES)
+
+
+def test_a_cells_row_and_column_spell_the_question_between_them(ranker):
+    found = features_of(ranker, TABLE, "What is the revenue of West?", "2,980")
+    spelled = {
+        where: found[f"share of the question spelled in: {where}"]
+        for where in ("itself", "row before", "row after", "column headers", "row before + column headers")
+    }
+    assert list(spelled.values()) == pytest.approx([0, 0.5, 0, 0.5, 1])
+
+
+def test_a_word_of_like_meaning_is_meant_and_not_spelled(ranker):
+    found = features_of(ranker, [("Supplier", 60, 60), ("Birch & Elm", 500, 60)], "Who is the vendor?", "Birch & Elm")
+    assert found["share of the question spelled in: left"] == 0
+    assert found["share of the question spelled or meant in: left"] == pytest.approx(1)
+
+
+def test_a_date_beside_its_key_is_what_a_question_about_a_date_expects(ranker):
+    date, balance = (features_of(ranker, NOTE, "When was it?", text) for text in ("14 March 2026", "$742.10"))
+    for name in "kind: DATE", "is of the kind asked for", "a key of the kind asked for is in: row before":
+        assert (date[name], balance[name]) == (1, 0), name
+    assert (date["cue: DATE"], date["cue: MONEY"], balance["kind: MONEY"], balance["kind: PHONE"]) == (1, 0, 1, 0)
+
+
+def test_words_in_the_questions_order_count_as_a_phrase(ranker):
+    lines = [("Net income", 60, 60), ("Income net", 60, 400)]
+    phrase, scrambled = (features_of(ranker, lines, "What is net income?", text) for text, _, _ in lines)
+    assert phrase["matches in the question's order"] > scrambled["matches in the question's order"] == 0
+    assert phrase["all of the line's words match"] == scrambled["all of the line's words match"] == 1
+
+
+def test_a_framing_word_weighs_less_than_the_subject_and_a_quoted_one_more(ranker):
+    lines = [("Top", 60, 60), ("Freight", 60, 400), ("Cargo", 60, 800)]
+    share = "share of the question spelled in: itself"
+    assert features_of(ranker, lines, "What is the top freight?", "Top")[share] < 0.4
+    assert features_of(ranker, lines, 'What is the cargo "freight"?', "Freight")[share] > 0.55
+
+
+def test_of_many_terms_the_rarest_are_kept(ranker):
+    common = "alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima"
+    lines = [*((common, 60, 100 * row) for row in range(6)), ("Zeppelin", 60, 1500)]
+    assert features_of(ranker, lines, f"What is {common} zeppelin?", "Zeppelin")["all of the line's words match"] == 1
+
+
+def with_names(arrays, names):
+    return arrays | {features.NAMES_KEY: np.frombuffer("\n".join(names).encode(), np.uint8)}
+
+
+OTHER_NAMES = {
+    "reordered": [features.FEATURE_NAMES[1], features.FEATURE_NAMES[0], *features.FEATURE_NAMES[2:]],
+    "one fewer": features.FEATURE_NAMES[:-1],
+}
+
+
+@pytest.mark.parametrize("change", OTHER_NAMES)
+def test_a_ranker_fitted_for_other_features_is_refused(tmp_path, change):
+    shutil.copy(SHIPPED_FOLDER / LEXICON_FILE, tmp_path)
+    weights = safetensors.numpy.load_file(SHIPPED_FOLDER / RANKER_FILE)
+    safetensors.numpy.save_file(with_names(weights, OTHER_NAMES[change]), tmp_path / RANKER_FILE)
+    with pytest.raises(BadSetting, match="python -m training"):
+        load_ranker(folder=tmp_path)
+
+
+@pytest.mark.parametrize("change", OTHER_NAMES)
+def test_a_scorer_fitted_for_other_features_is_refused(tmp_path, change):
+    path, trees = tmp_path / "scorer.safetensors", as_arrays([{"leaf_value": 0.5}])
+    safetensors.numpy.save_file(trees, path)
+    load_ranker(path)
+    safetensors.numpy.save_file(with_names(trees, OTHER_NAMES[change]), path)
+    with pytest.raises(BadSetting, match=r"QCUEGRAPH_SCORER_PATH.*out of date.*`qcuegraph train`"):
+        load_ranker(path)
+
+
+def test_a_file_that_is_no_scorer_is_refused(tmp_path):
+    (path := tmp_path / "scorer.safetensors").write_text("words")
+    with pytest.raises(BadSetting, match="not a scorer"):
+        load_ranker(path)
