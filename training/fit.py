@@ -76,9 +76,9 @@ def _logits(weights: dict[str, Array], batch: list[Sample], random: np.random.Ge
     question_features = torch.from_numpy(np.stack([sample.question_features for sample in batch]))
     questions = network.embed_question(weights, question_features)[sample_of_line]
     lines = network.embed_lines(weights, with_dropout([sample.line_features for sample in batch]))
-    match_features = with_dropout([sample.match_features for sample in batch])
+    states = network.join(weights, lines, questions, with_dropout([sample.match_features for sample in batch]))
     senders = np.concatenate([sample.message_senders + first for sample, first in zip(batch, first_lines, strict=True)])
-    return network.score_lines(weights, lines, questions, match_features, torch.from_numpy(senders))
+    return network.score_lines(weights, states, states[torch.from_numpy(senders)])
 
 
 def _loss(logits: Array, batch: list[Sample]) -> Array:

@@ -10,6 +10,7 @@ from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.codec import CorruptGraph, decode_page, encode_page
 from qcuegraph.graph.document import Graph, encode_graph
 from qcuegraph.graph.relations import Relation
+from qcuegraph.graph.text import words
 from tests.support.pages import NOTE, TABLE, graph_of
 
 LINES = st.lists(st.tuples(st.text(max_size=20), st.integers(0, 1600), st.integers(0, 2100)), max_size=25)
@@ -49,6 +50,7 @@ def test_a_page_comes_back_from_its_bytes(lines):
     page = graph_of(lines)
     again = decode_page(encode_page(page))
     assert (again.texts, again.box_of, again.frame) == (page.texts, page.box_of, page.frame)
+    assert [again.words_of(node) for node in range(len(page))] == list(map(words, page.texts))
     assert np.array_equal(again.relations.table, page.relations.table)
     assert all(0 <= x0 < x1 <= 1700 and 0 <= y0 < y1 <= 2200 for x0, y0, x1, y1 in page.box_of)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from qcuegraph.graph.relations import TO_ITSELF, Relation, to_every, to_nearest
+from qcuegraph.graph.relations import TO_ITSELF, Relation, Surroundings, to_every, to_nearest
 from tests.support.pages import PROSE, TABLE, graph_of
 
 PAGE = graph_of([("Results", 100, 200), *TABLE, ("Outlook", 100, 900), *PROSE[:3]])
@@ -39,6 +39,12 @@ def test_a_path_takes_its_steps_in_order_and_stays_off_the_page_once_it_leaves()
     ends = PAGE.relations.follow([*paths, *to_every(Relation.BELOW)])
     assert named(ends[:, PAGE.texts.index("4")]) == ["4", "South", None, "9", None]
     assert named(ends[:, PAGE.relations.no_line]) == [None] * 5
+
+
+def test_surroundings_come_for_many_lines_at_once():
+    which = Surroundings(every=[Relation.BELOW], nearest=[Relation.LEFT])
+    found = PAGE.relations.surroundings([PAGE.texts.index("7"), PAGE.texts.index("4")], which)
+    assert list(map(named, found)) == [["12", "4", "48"], ["9", None, "33"]]
 
 
 def test_the_relations_fill_the_stored_table_without_overlap():

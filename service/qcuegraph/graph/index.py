@@ -11,7 +11,6 @@ The index holds four kinds of *term*. The line "Table 2 Operating costs" gives:
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -88,12 +87,9 @@ class PageIndex:
 
 
 def _count_terms(page: Page) -> Counter[str]:
-    stems_by_word = [stems([word]) for word in page.vocabulary.words]
-    word_ids = page.word_ids.tolist()
-    line_bounds = pairwise([*page.word_starts.tolist(), len(word_ids)])
     terms: Counter[str] = Counter()
-    for (start, end), kinds in zip(line_bounds, page.kinds.tolist(), strict=True):
-        line = [stem for word_id in word_ids[start:end] for stem in stems_by_word[word_id]]
+    for node, kinds in enumerate(page.kinds.tolist()):
+        line = stems(page.words_of(node))
         terms.update(line)
         terms.update(map(pair_term, line, line[1:]))
         if 0 < len(line) <= MAX_LABEL_WORDS and line[-1].isalpha():

@@ -16,7 +16,7 @@ from qcuegraph.graph.order import reading_order
 from qcuegraph.graph.relations import DIRECTIONS, Relations
 from qcuegraph.graph.text import words
 from qcuegraph.graph.traits import measure_traits
-from qcuegraph.graph.vocabulary import Vocabulary, index_words
+from qcuegraph.graph.vocabulary import EMPTY_WORD, Vocabulary, index_words
 
 Content = Literal["text", "chart", "photo", "unreadable"]
 
@@ -74,6 +74,12 @@ class Page:
     def box_of(self) -> list[Box]:
         """`boxes` as tuples, by piece id."""
         return as_boxes(self.boxes)
+
+    def words_of(self, node: int) -> list[str]:
+        """A line's words, as `text.words` gives them."""
+        end = self.word_starts.item(node + 1) if node + 1 < len(self) else len(self.word_ids)
+        word_ids = self.word_ids[self.word_starts.item(node) : end].tolist()
+        return [self.vocabulary.words[word_id] for word_id in word_ids if word_id != EMPTY_WORD]
 
     def box_around(self, pieces: Iterable[int]) -> Box:
         """The smallest box that holds these pieces, in the page's frame."""

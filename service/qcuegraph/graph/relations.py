@@ -52,11 +52,19 @@ def to_every(relation: Relation) -> list[Path]:
     return [(row,) for row in relation.value]
 
 
+class Surroundings:
+    """A choice of neighbours, for `Relations.surroundings`: every one by some relations, then the nearest by others."""
+
+    def __init__(self, every: Sequence[Relation], nearest: Sequence[Relation] = ()) -> None:
+        rows = [row for relation in every for row in relation.value] + [relation._nearest_row for relation in nearest]
+        self._rows = np.array(rows)
+
+
 class Relations:
     """The neighbours of a page's n lines.
 
-    Methods about one line give node ids or None. Methods about all lines give arrays, in which `no_line`, which is n,
-    stands for a missing neighbour. An array with one more item at its end can therefore be indexed by them.
+    Methods about one line give node ids or None. In what the others give, `no_line`, which is n, stands for a
+    missing neighbour. A list or an array with one more item at its end can therefore be indexed by it.
     """
 
     def __init__(self, table: Ints) -> None:
@@ -74,13 +82,22 @@ class Relations:
 
     def nearest_by_each(self, node: int, *relations: Relation) -> list[int]:
         """A line's nearest neighbour by each of the relations in which it has one."""
-        column, no_line = self.table[:, node].tolist(), self.no_line
-        return [neighbour for relation in relations if (neighbour := column[relation._nearest_row]) != no_line]
+        found = []
+        for relation in relations:
+            neighbour = self.table.item(relation._nearest_row, node)
+            if neighbour != self.no_line:
+                found.append(neighbour)
+        return found
 
     def neighbours(self, node: int, *relations: Relation) -> list[int]:
         """All of a line's neighbours, relation by relation, nearest first."""
         column, no_line = self.table[:, node].tolist(), self.no_line
         return [neighbour for relation in relations for neighbour in column[relation._rows] if neighbour != no_line]
+
+    def surroundings(self, nodes: Sequence[int], which: Surroundings) -> list[list[int]]:
+        """Those neighbours of each of the lines. It is several times quicker than asking line by line."""
+        found: list[list[int]] = self.table.take(nodes, axis=1).take(which._rows, axis=0).T.tolist()
+        return found
 
     def of_all(self, relation: Relation) -> Ints:
         """The (max_neighbours, n) neighbours of all lines. Writing to it changes the table."""
@@ -97,10 +114,12 @@ class Relations:
 
     def follow(self, paths: Sequence[Path]) -> Ints:
         """(paths, n + 1): where each path leads from each line, and from `no_line`, which leads only to itself."""
-        table = np.column_stack([self.table, np.full(_TABLE_ROWS, self.no_line)])
-        ends = np.empty((len(paths), self.no_line + 1), np.intp)
-        ends[:] = np.arange(self.no_line + 1)
-        for reached, path in zip(ends, paths, strict=True):
-            for row in path:
-                reached[:] = table[row].take(reached)
-        return ends
+        table = np.column_stack([self.table, np.full(_TABLE_ROWS, self.no_line, np.intp)])
+        every_line = np.arange(self.no_line + 1)
+        ends = []
+        for path in paths:
+            reached = table[path[0]] if path else every_line
+            for row in path[1:]:
+                reached = table[row].take(reached)
+            ends.append(reached)
+        return np.array(ends)

@@ -28,6 +28,7 @@ class PlannedObservation:
     selection: Selection
     plan: Plan
     profile: Profile
+    page_tokens: int  # what the page would cost the reader as it is
 
     @property
     def page(self) -> Page:
@@ -36,12 +37,6 @@ class PlannedObservation:
     @property
     def page_number(self) -> int:
         return self.selection.pages.best.number
-
-    @property
-    def page_tokens(self) -> int:
-        """What the page would cost the reader as it is."""
-        frame = self.page.frame
-        return self.profile.tokens(frame.width, frame.height)
 
     def as_model(self) -> Observation:
         return Observation.model_validate_json(self.as_json())

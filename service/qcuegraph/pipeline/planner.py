@@ -50,7 +50,8 @@ class Planner:
             budget=options.max_image_tokens,
             is_vector_pdf=self.document.graph.is_vector_pdf,
         )
-        return PlannedObservation(self.document, request, selection, plan, self.profile)
+        page_tokens = self.profile.tokens(selection.page.frame.width, selection.page.frame.height)
+        return PlannedObservation(self.document, request, selection, plan, self.profile, page_tokens)
 
     def _plan_within_budget(self, request: Request, selection: Selection, ranking: LineRanking) -> PlannedObservation:
         observation = self.plan_as_it_is(request, selection)

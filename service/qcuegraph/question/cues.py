@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import lru_cache
 
+import numpy as np
+
+from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.text import words
 from qcuegraph.graph.word_lists import CAPTION_WORDS
@@ -177,7 +180,7 @@ class Expectation:
 
     value_kinds: int  # a bit set of Kind, for the line that holds the answer
     key_kinds: int  # and for the line that introduces it
-    flags: list[bool]  # for each Cue, whether it is in the set
+    flags: Floats  # for each Cue, 1 if it is in the set and else 0
 
 
 def _index_phrases() -> dict[str, int]:
@@ -208,7 +211,7 @@ def says_what_or_where(cues: int) -> bool:
 
 @lru_cache(maxsize=4096)
 def expectation_of(cues: int) -> Expectation:
-    flags = [bool(cues & bits(cue)) for cue in Cue]
+    flags = np.array([bool(cues & bits(cue)) for cue in Cue], np.float32)
     value_kinds = key_kinds = 0
     for cue in Cue:
         if flags[cue]:

@@ -38,6 +38,8 @@ class Request:
     @property
     def joined_words(self) -> list[set[str]]:
         """The two words on either side of each "and"."""
+        if AND.isdisjoint(self.words):
+            return []
         triples = zip(self.words, self.words[1:], self.words[2:], strict=False)
         return [{before, after} for before, word, after in triples if word in AND]
 

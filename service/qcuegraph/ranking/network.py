@@ -20,17 +20,20 @@ def embed_question(weights: Weights, question_features: Array) -> Array:
     return question_features @ weights["question"] + weights["question_bias"]
 
 
-def score_lines(weights: Weights, lines: Array, question: Array, match_features: Array, senders: Array) -> Array:
-    """A logit for each of m lines.
+def join(weights: Weights, lines: Array, question: Array, match_features: Array) -> Array:
+    """(m, width): each line's state, from the two embeddings above and its (m, MATCH_FEATURES).
 
-    `lines` and `question` are the embeddings above, the question's with one row or m. `match_features` is
-    (m, MATCH_FEATURES). `senders` holds, for each line, the ids of the lines that it hears from.
+    The question's embedding has one row, or one for each line.
     """
     width = lines.shape[1]
     scale, shift = question[:, :width], question[:, width:]
-    alone = _relu(lines * scale + shift + match_features @ weights["match"])
-    with_neighbours = _relu(alone[senders].reshape(len(alone), -1) @ weights["neighbours"] + weights["bias"])
-    return with_neighbours @ weights["out"] + alone @ weights["skip"]
+    return _relu(lines * scale + shift + match_features @ weights["match"])
+
+
+def score_lines(weights: Weights, states: Array, messages: Array) -> Array:
+    """A logit for each of m lines. `messages` is (m, MESSAGE_PATHS, width): the states of the lines that it hears."""
+    with_neighbours = _relu(messages.reshape(len(states), -1) @ weights["neighbours"] + weights["bias"])
+    return with_neighbours @ weights["out"] + states @ weights["skip"]
 
 
 def _relu(values: Array) -> Array:

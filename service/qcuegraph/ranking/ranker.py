@@ -43,7 +43,8 @@ class Ranker:
         prepared, lines = self._prepared(page)
         matches = match(page, prepared, request, self.lexicon)
         question = network.embed_question(self._weights, matches.question_features[None])
-        logits = network.score_lines(self._weights, lines, question, matches.match_features.T, prepared.message_senders)
+        states = network.join(self._weights, lines, question, matches.match_features.T)
+        logits = network.score_lines(self._weights, states, states.take(prepared.message_senders, axis=0))
         odds = np.exp((logits - logits.max()) / TEMPERATURE)
         probabilities = odds[: len(page)] / odds.sum()
         if self._user_scorer and len(page):

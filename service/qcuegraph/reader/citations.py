@@ -76,7 +76,7 @@ def is_supported(answer: str, request: Request, shown: Sequence[ShownLines]) -> 
 
     A month need not have been, since the page may print it as a number.
     """
-    seen = [word for lines in shown for node in lines.nodes for word in words(lines.page.texts[node])]
+    seen = [word for lines in shown for node in lines.nodes for word in lines.page.words_of(node)]
     seen_numbers, seen_run_together = set(map(_without_zeros, seen)), "".join(seen)
     claimed = [word for word in _claim(answer, request) if word not in STOP_WORDS and word not in MONTHS]
     if any(_without_zeros(number) not in seen_numbers for number in _numbers_among(claimed)):
@@ -128,11 +128,11 @@ def _without_zeros(number: str) -> str:
 def _place_from(first_node: int, sought: list[str], lines: ShownLines) -> Place | None:
     """The place where the sought words start in this line, following its paragraph as far as it was shown."""
     page, max_words = lines.page, len(sought) + EXTRA_WORDS
-    text = words(page.texts[first_node])
+    text = page.words_of(first_node)
     starts, node_of_word = range(len(text)), [first_node] * len(text)
     node = page.relations.nearest(first_node, Relation.NEXT)
     while node is not None and node in lines.nodes and len(text) < len(starts) + max_words:
-        text += words(page.texts[node])
+        text += page.words_of(node)
         node_of_word += [node] * (len(text) - len(node_of_word))
         node = page.relations.nearest(node, Relation.NEXT)
 

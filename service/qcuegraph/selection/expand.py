@@ -4,7 +4,7 @@ import numpy as np
 
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
-from qcuegraph.graph.relations import Relation
+from qcuegraph.graph.relations import Relation, Surroundings
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.selection.evidence import Group
 
@@ -21,16 +21,18 @@ MIN_OPTIONS = 2  # tick boxes beside a line that has none, for it to be their la
 
 _BARE_NUMBER = bits(Kind.NUMERIC)
 _HAS_KEY = bits(Kind.KEY, Kind.KEY_AND_VALUE)
-_SAYS_WHAT_IT_IS = (
-    Relation.LEFT,
-    Relation.ROW_LABEL,
-    Relation.COLUMN_LABEL,
-    Relation.COLUMN_HEADER,
-    Relation.PREVIOUS,
-    Relation.NEXT,
-    Relation.HEADING,
+_MAY_SAY_WHAT_IT_IS = Surroundings(
+    every=[
+        Relation.LEFT,
+        Relation.ROW_LABEL,
+        Relation.COLUMN_LABEL,
+        Relation.COLUMN_HEADER,
+        Relation.PREVIOUS,
+        Relation.NEXT,
+        Relation.HEADING,
+    ],
+    nearest=[Relation.ABOVE, Relation.RIGHT, Relation.BELOW],
 )
-_ADJOINS = (Relation.ABOVE, Relation.RIGHT, Relation.BELOW)
 _ONWARD_FIRST = (Relation.RIGHT, Relation.BELOW, Relation.LEFT, Relation.ABOVE)
 
 
@@ -49,20 +51,20 @@ def expand(ranking: LineRanking, nodes: list[int]) -> list[Group]:
     """Each of the nodes with its context."""
     page, relevance = ranking.page, ranking.matches.relevance_masks()
     groups = []
-    for node in nodes:
+    for node, surroundings in zip(nodes, page.relations.surroundings(nodes, _MAY_SAY_WHAT_IT_IS), strict=True):
         is_likely = ranking.probabilities.item(node) >= LIKELY
         is_number = _is_bare_number(page, node)
         is_cell = is_number and _stands_in_table_row(page, node)
         context = []
         if is_number or is_likely:
-            context += page.relations.neighbours(node, Relation.ROW_LABEL)
+            context += page.relations.nearest_by_each(node, Relation.ROW_LABEL)
         if is_cell:
             context += _column_headers(page, node, relevance)
         if is_likely:
             context += _rest_of_phrase(page, node, may_be_key=bool(relevance[node]) and not is_cell)
             context += _other_options(page, node)
             context += _rest_of_field(page, node, relevance)
-        context += _matching_neighbours(page, node, relevance)
+        context += _matching_neighbours(node, surroundings, relevance)
         groups.append(Group(node, context))
     return groups
 
@@ -83,8 +85,9 @@ def _stands_in_table_row(page: Page, node: int) -> bool:
 
 def _column_headers(page: Page, cell: int, relevance: list[int]) -> list[int]:
     """The likeliest headers, unless one matches the question. `_matching_neighbours` brings that one."""
-    if any(relevance[line] for line in page.relations.neighbours(cell, Relation.COLUMN_LABEL, Relation.COLUMN_HEADER)):
-        return []
+    for header in page.relations.neighbours(cell, Relation.COLUMN_LABEL, Relation.COLUMN_HEADER):
+        if relevance[header]:
+            return []
     return page.relations.nearest_by_each(cell, Relation.COLUMN_HEADER, Relation.COLUMN_LABEL)
 
 
@@ -135,10 +138,10 @@ def _starts_another_field(page: Page, line: int, after: int) -> bool:
     return any(_has_key(page, each) for each in [line, *page.relations.nearest_by_each(line, Relation.LEFT)])
 
 
-def _matching_neighbours(page: Page, node: int, relevance: list[int]) -> list[int]:
+def _matching_neighbours(node: int, surroundings: list[int], relevance: list[int]) -> list[int]:
     """The neighbours that each match a part of the question that the line and those before them do not."""
     matched, lines = relevance[node], []
-    for line in page.relations.neighbours(node, *_SAYS_WHAT_IT_IS) + page.relations.nearest_by_each(node, *_ADJOINS):
+    for line in surroundings:
         if relevance[line] & ~matched:
             matched |= relevance[line]
             lines.append(line)

@@ -17,7 +17,6 @@ from typing import Literal
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Content, Page
 from qcuegraph.graph.relations import Relation
-from qcuegraph.graph.text import words
 from qcuegraph.question import scene
 from qcuegraph.question.cues import says_what_or_where
 from qcuegraph.question.pages import named_page, needs_every_page
@@ -160,8 +159,8 @@ def _asks_for_two_things(request: Request, page: Page, evidence: TextEvidence) -
         return False
     phrases = []
     for node in evidence.roles:
-        lines = [node, *page.relations.neighbours(node, Relation.NEXT)]
-        phrases.append(set(words(" ".join(page.texts[line] for line in lines))))
+        lines = [node, *page.relations.nearest_by_each(node, Relation.NEXT)]
+        phrases.append({word for line in lines for word in page.words_of(line)})
     return not all(any(pair <= phrase for phrase in phrases) for pair in pairs)
 
 
