@@ -224,6 +224,14 @@ def test_a_readers_reply_is_relayed_unchanged_and_never_retried(server, reader, 
     assert {name: reply.headers[name] for name in headers} == headers
 
 
+def test_a_large_body_is_relayed_whole_with_its_length_and_no_added_header(server, reader):
+    body = bytes(range(256)) * 20_000
+    assert server.http.post("/v1/files", content=body).status_code == 200
+    (sent,) = reader.received
+    assert (sent.body == body, sent.headers["content-length"]) == (True, str(len(body)))
+    assert [name for name in sent.headers if name.startswith(("content-", "transfer-"))] == ["content-length"]
+
+
 def test_other_routes_pass_through_with_no_key_or_cookie_of_ours(server, reader):
     reader.script.append(replying(Set_Cookie="session=first"))
     for _ in range(2):

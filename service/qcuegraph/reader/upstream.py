@@ -1,5 +1,11 @@
-"""HTTP to the reader: /answer's own calls, and the requests that the sidecar relays."""
+"""HTTP to the reader: /answer's own calls, and the requests that the sidecar relays.
 
+It uses aiohttp, though the Python client uses httpx2. That one's pool goes through every open connection for each
+request, so its latency grows with the number of open streams. Bodies are given as files, which aiohttp sends a part at
+a time, so that a large one does not hold up the event loop.
+"""
+
+import io
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -105,7 +111,7 @@ class Reader:
                 method,
                 URL(f"{base_url}/{target}", encoded=True),
                 headers=headers,
-                data=body or None,
+                data=io.BytesIO(body) if body else None,
                 timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S, sock_read=RELAY_SILENCE_S),
                 allow_redirects=False,
                 auto_decompress=False,
@@ -133,7 +139,7 @@ class Reader:
             async with self._session.request(
                 method,
                 f"{self.require_url()}/{path}",
-                data=orjson.dumps(request) if request else None,
+                data=io.BytesIO(orjson.dumps(request)) if request else None,
                 headers=headers,
                 timeout=aiohttp.ClientTimeout(total=self._settings.reader_timeout_s),
                 allow_redirects=False,
