@@ -1,3 +1,4 @@
+import hashlib
 import tracemalloc
 
 import numpy as np
@@ -7,11 +8,13 @@ from hypothesis import strategies as st
 
 from qcuegraph.graph import boxes
 from qcuegraph.graph.boxes import Frame
-from qcuegraph.graph.codec import CorruptGraph, decode_page, encode_page
+from qcuegraph.graph.codec import FORMAT, CorruptGraph, decode_page, encode_page
 from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.graph.index import build_index
 from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.text import words
-from tests.support.pages import NOTE, TABLE, graph_of
+from qcuegraph.graph.traits import TRAIT_NAMES
+from tests.support.pages import NOTE, PROSE, TABLE, graph_of
 
 LINES = st.lists(st.tuples(st.text(max_size=20), st.integers(0, 1600), st.integers(0, 2100)), max_size=25)
 
@@ -65,6 +68,17 @@ def test_damaged_bytes_are_never_taken_for_a_graph(data):
         stored[at] ^= data.draw(st.integers(1, 255))
     with pytest.raises(CorruptGraph):
         Graph("a", bytes(stored))
+
+
+def test_what_a_graph_stores_changes_only_with_its_format():
+    """Otherwise graphs in users' stores would be read wrongly. If the change is meant, raise FORMAT and record both."""
+    pages = [graph_of(NOTE, marks=[(700, 370, 800, 420)]), graph_of(TABLE + PROSE)]
+    index = build_index(pages)
+    stored = [TRAIT_NAMES, index["hashes"].tolist(), index["entry_pages"].tolist()]
+    for page in pages:
+        arrays = page.relations.table, page.kinds, page.clusters, page.marks_beside, page.word_ids
+        stored += [page.texts, page.vocabulary.words, *(array.tolist() for array in arrays)]
+    assert (FORMAT, hashlib.sha256(repr(stored).encode()).hexdigest()[:12]) == (2, "c90d16c8efa0")
 
 
 def test_another_documents_graph_is_refused():

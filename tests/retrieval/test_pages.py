@@ -27,9 +27,13 @@ def ranked(pages, question, chosen_page=None):
         ("What does the report say about wages?", ["report"], ["wages"]),
         ("What was spent in March on wages?", ["March"], ["wages"]),
         ("Who manufactured it?", ["manual"], ["manufacturing"]),
+        ("Who ships it?", ["shape"], ["shipping"]),
+        ("Wie hoch sind die Lieferungen?", ["Lieder"], ["Lieferung"]),
+        ("What is order 12345678?", ["12345699"], ["12345678"]),
         ("What are the wages? Round to two decimal places.", ["round to two decimal places"], ["wages"]),
     ],
-    ids=["a rare word", "a phrase", "a label", "a caption", "a framing word", "a month", "a stem", "how to answer"],
+    ids=["a rare word", "a phrase", "a label", "a caption", "a framing word", "a month", "a long stem", "a short stem",
+         "a German stem", "a whole number", "how to answer"],
 )  # fmt: skip
 def test_the_right_page_beats_a_decoy_wherever_it_stands(question, decoy, right):
     others = [["cost of other matters"]] * 3

@@ -13,7 +13,7 @@ from qcuegraph.graph.relations import Relations
 from qcuegraph.graph.vocabulary import Vocabulary
 
 # Raise this whenever a stored array changes its meaning. Graphs are then rebuilt from their originals.
-FORMAT = 1
+FORMAT = 2
 _TAG = b"QCG" + bytes([FORMAT])
 _CHECKSUM_BYTES = 4
 
@@ -42,20 +42,20 @@ def encode_page(page: Page) -> bytes:
     facts = {
         "frame": [page.frame.width, page.frame.height, page.frame.angle],
         "content": page.content,
-        "pictured": page.picture_share,
+        "picture_share": page.picture_share,
         "texts": page.texts,
         "vocabulary": page.vocabulary.joined,
     }
     arrays: dict[str, np.ndarray] = {
         "boxes": page.boxes,
-        "upright": page.upright_boxes,
-        "edges": page.relations.table,
+        "upright_boxes": page.upright_boxes,
+        "relations": page.relations.table,
         "kinds": page.kinds,
         "traits": page.traits,
         "clusters": page.clusters,
-        "beside": page.marks_beside,
-        "tokens": page.word_ids,
-        "starts": page.word_starts,
+        "marks_beside": page.marks_beside,
+        "word_ids": page.word_ids,
+        "word_starts": page.word_starts,
     }
     return pack(facts, arrays)
 
@@ -65,18 +65,18 @@ def decode_page(data: bytes) -> Page:
     return Page(
         frame=Frame(*facts["frame"]),
         content=facts["content"],
-        picture_share=facts["pictured"],
+        picture_share=facts["picture_share"],
         texts=facts["texts"],
         vocabulary=Vocabulary(facts["vocabulary"]),
         boxes=arrays["boxes"],
-        upright_boxes=arrays["upright"],
-        relations=Relations(arrays["edges"]),
+        upright_boxes=arrays["upright_boxes"],
+        relations=Relations(arrays["relations"]),
         kinds=arrays["kinds"],
         traits=arrays["traits"],
         clusters=arrays["clusters"],
-        marks_beside=arrays["beside"],
-        word_ids=arrays["tokens"],
-        word_starts=arrays["starts"],
+        marks_beside=arrays["marks_beside"],
+        word_ids=arrays["word_ids"],
+        word_starts=arrays["word_starts"],
     )
 
 

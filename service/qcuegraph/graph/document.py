@@ -19,7 +19,7 @@ MAX_DECODED_BYTES = 8 << 20  # for the pages of one long document
 def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) -> bytes:
     """One stored graph from a document's encoded pages."""
     index = build_index(map(decode_page, pages)) if len(pages) > 1 else {}
-    facts = {"document": document_id, "vectors": is_vector_pdf, "ends": list(accumulate(map(len, pages)))}
+    facts = {"document": document_id, "is_vector_pdf": is_vector_pdf, "ends": list(accumulate(map(len, pages)))}
     return pack(facts, index | {"pages": np.frombuffer(b"".join(pages), np.uint8)})
 
 
@@ -31,7 +31,7 @@ class Graph:
         facts, self._arrays = unpack(data)
         if facts.get("document") != document_id:
             raise CorruptGraph
-        self.is_vector_pdf: bool = facts["vectors"]  # its pages can be drawn sharp at any size
+        self.is_vector_pdf: bool = facts["is_vector_pdf"]  # its pages can be drawn sharp at any size
         self.memory_bytes = len(data) + _decoded_bytes(data)  # an estimate
         self._page_bounds: list[int] = [0, *facts["ends"]]
         self._decoded: ByteLru[int, Page] = ByteLru(MAX_DECODED_BYTES)

@@ -2,7 +2,7 @@
 
 The index holds four kinds of *term*. The line "Table 2 Operating costs" gives:
 
-    stems      table, 2, operating, costs, each without its ending
+    stems      tabl, 2, oper, cost
     pairs      each two of those stems in a row
     a label    all of the stems together, since the line is short enough to be a heading or a row's label
     a caption  "table 2"
@@ -13,30 +13,26 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+import Stemmer
 
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 
-STEM_LETTERS = 6
+STEM_LETTERS = 6  # to which a stem is cut. That serves the languages whose endings the English stemmer leaves on
 MAX_LABEL_WORDS = 5
 CAPTION_LETTERS = 3  # that are kept of a caption's first word, so that "Fig. 2" is "Figure 2"
 SATURATION = 1.2  # BM25's k1: how soon more uses of a term on a page stop counting
 LENGTH_WEIGHT = 0.5  # BM25's b: how much less a use counts on a page with many words
 _NOT_INDEXED = frozenset("the of a an and to in for on by".split())
 _CAPTION = bits(Kind.CAPTION)
+_ENGLISH = Stemmer.Stemmer("english", maxCacheSize=0)  # its cache would keep callers' words, and is not for threads
 
 
 def stems(words: Iterable[str]) -> list[str]:
-    """Cutting words short stems them well enough, in any language that inflects at the end."""
-    return [_stem(word) for word in words if word and word not in _NOT_INDEXED]
-
-
-def _stem(word: str) -> str:
-    if not word.isalpha():
-        return word
-    bare = word.removesuffix("ing").removesuffix("ed").removesuffix("e") if len(word) > 4 else word
-    return bare[:STEM_LETTERS]
+    """The stems of the words that the index holds. Numbers stay whole."""
+    indexed = [word for word in words if word not in _NOT_INDEXED]
+    return [stem[:STEM_LETTERS] if stem.isalpha() else stem for stem in _ENGLISH.stemWords(indexed)]
 
 
 def pair_term(first_stem: str, second_stem: str) -> str:
@@ -64,14 +60,14 @@ def build_index(pages: Iterable[Page]) -> dict[str, np.ndarray]:
     entry_pages = np.repeat(np.arange(len(lengths), dtype=np.int32), list(map(len, hashes_by_page)))
     weights = (counts / (counts + damping[entry_pages])).astype(np.float16)
     order = np.argsort(hashes, kind="stable")
-    return {"terms": hashes[order], "owners": entry_pages[order], "weights": weights[order]}
+    return {"hashes": hashes[order], "entry_pages": entry_pages[order], "weights": weights[order]}
 
 
 class PageIndex:
     """Scores a document's pages by BM25."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray], page_count: int) -> None:
-        self._hashes, self._entry_pages, self._weights = arrays["terms"], arrays["owners"], arrays["weights"]
+        self._hashes, self._entry_pages, self._weights = arrays["hashes"], arrays["entry_pages"], arrays["weights"]
         self._page_count = page_count
 
     def score(self, terms: Mapping[str, float]) -> Floats:
