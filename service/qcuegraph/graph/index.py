@@ -29,10 +29,9 @@ _CAPTION = bits(Kind.CAPTION)
 _ENGLISH = Stemmer.Stemmer("english", maxCacheSize=0)  # its cache would keep callers' words, and is not for threads
 
 
-def stems(words: Iterable[str]) -> list[str]:
-    """The stems of the words that the index holds. Numbers stay whole."""
-    indexed = [word for word in words if word not in _NOT_INDEXED]
-    return [stem[:STEM_LETTERS] if stem.isalpha() else stem for stem in _ENGLISH.stemWords(indexed)]
+def stems(words: Sequence[str]) -> list[str]:
+    """A stem for each word. Numbers stay whole."""
+    return [stem[:STEM_LETTERS] if stem.isalpha() else stem for stem in _ENGLISH.stemWords(words)]
 
 
 def pair_term(first_stem: str, second_stem: str) -> str:
@@ -85,7 +84,7 @@ class PageIndex:
 def _count_terms(page: Page) -> Counter[str]:
     terms: Counter[str] = Counter()
     for node, kinds in enumerate(page.kinds.tolist()):
-        line = stems(page.words_of(node))
+        line = stems([word for word in page.words_of(node) if word not in _NOT_INDEXED])
         terms.update(line)
         terms.update(map(pair_term, line, line[1:]))
         if 0 < len(line) <= MAX_LABEL_WORDS and line[-1].isalpha():

@@ -73,13 +73,12 @@ def _page_probabilities(graph: Graph, request: Request) -> Floats:
 
 def _weighted_terms(words: list[str]) -> dict[str, float]:
     """Every term of the index that a question could be asking about."""
-    stems: list[str] = []
-    weights: dict[str, float] = {}
-    for word in words:
-        if word not in STOP_WORDS:
-            for stem in index.stems([word]):
-                stems.append(stem)
-                weights[stem] = FRAMING_WEIGHT if word in FRAMING_FOR_PAGES else 1.0
+    content_words = [word for word in words if word not in STOP_WORDS]
+    stems = index.stems(content_words)
+    weights = {
+        stem: FRAMING_WEIGHT if word in FRAMING_FOR_PAGES else 1.0
+        for word, stem in zip(content_words, stems, strict=True)
+    }
     for first, second in pairwise(stems):
         weights[index.pair_term(first, second)] = PAIR_WEIGHT * min(weights[first], weights[second])
     for length in range(1, index.MAX_LABEL_WORDS + 1):

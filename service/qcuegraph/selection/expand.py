@@ -38,7 +38,7 @@ _ONWARD_FIRST = (Relation.RIGHT, Relation.BELOW, Relation.LEFT, Relation.ABOVE)
 
 def likeliest_lines(ranking: LineRanking, *, gated: bool) -> list[int]:
     """Best first, and at least one unless the page has none."""
-    order = np.argsort(-ranking.probabilities)[:MAX_LINES]
+    order = (-ranking.probabilities).argsort()[:MAX_LINES]
     wanted = GATED_PROBABILITY if gated else UNGATED_PROBABILITY
     probabilities = ranking.probabilities[order]
     enough = int(probabilities.cumsum().searchsorted(wanted)) + 1

@@ -56,13 +56,14 @@ def score(page: Page, request: Request) -> Floats:
         return np.zeros(len(page), np.float32)
     by_word = page.vocabulary.match(request.terms)
     by_line = np.maximum.reduceat(by_word.take(page.word_ids, axis=1), page.word_starts, axis=1)
-    rarity = np.log1p(len(page) / np.maximum(np.count_nonzero(by_line, axis=1), 1))
+    lines_matching = np.add.reduce(by_line > 0, axis=1)
+    rarity = np.log1p(len(page) / np.maximum(lines_matching, 1))
     return np.asarray(rarity @ by_line)
 
 
 def anchors(ranking: AnchorRanking) -> list[int]:
     """The lines that match a word, best first. Where none does, all lines, the best connected first."""
-    order: list[int] = np.argsort(-ranking.scores, kind="stable")[: ranking.anchor_count or None].tolist()
+    order: list[int] = (-ranking.scores).argsort(kind="stable")[: ranking.anchor_count or None].tolist()
     return order
 
 
