@@ -22,6 +22,7 @@ from qcuegraph.schemas import (
     Answer,
     Answers,
     DocumentStatus,
+    File,
     Observation,
     Observations,
     OptionValues,
@@ -38,9 +39,6 @@ MIN_RETRY_S, DEFAULT_RETRY_S = 0.1, 2  # pauses before a busy service is tried a
 MAX_HASHES = 1024  # of files, that are remembered
 
 _TRY_AGAIN = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
-
-File = str | os.PathLike[str] | bytes | DocumentStatus
-"""A path, a file's bytes, or what `upload` returned."""
 
 
 class AsyncClient:

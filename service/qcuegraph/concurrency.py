@@ -10,7 +10,10 @@ Result = TypeVar("Result")
 
 
 class Limiter:
-    """Bounded admission. In `async with limiter:`, so many callers run, so many wait, and the rest get Busy at once."""
+    """Bounded admission, used as `async with limiter:`.
+
+    Up to `max_running` callers are inside at once, and up to `max_waiting` wait. Any further one gets Busy at once.
+    """
 
     def __init__(self, max_running: int, max_waiting: int, busy_message: str) -> None:
         self._slots = asyncio.Semaphore(max_running)

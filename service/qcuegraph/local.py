@@ -5,7 +5,6 @@ with Local() as local:
 """
 
 import asyncio
-import os
 from pathlib import Path
 from typing import Self, Unpack
 
@@ -16,13 +15,11 @@ from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.observation import PlannedObservation
-from qcuegraph.schemas import Answer, DocumentStatus, Observation, OptionValues, Query, describe_faults
+from qcuegraph.schemas import Answer, DocumentStatus, File, Observation, OptionValues, Query, describe_faults
 from qcuegraph.service import Service
 from qcuegraph.settings import DEFAULT_TENANT, Settings, load_settings
 from qcuegraph.store.base import Key
 from qcuegraph.views.overlay import overlay
-
-File = str | os.PathLike[str] | bytes | DocumentStatus
 
 
 class AsyncLocal:
@@ -58,7 +55,7 @@ class AsyncLocal:
         """The page as JPEG, with its scores, regions and box drawn on it."""
         observation = await self._look(file, question, options)
         preview = await self._service.renderer.preview(observation.document, observation.page_number)
-        return overlay(preview, observation.selection).data
+        return (await asyncio.to_thread(overlay, preview, observation.selection)).data
 
     async def answer(self, file: File, question: str, **options: Unpack[OptionValues]) -> Answer:
         """The reader's answer from the view, with the places where it stands."""

@@ -1,5 +1,6 @@
 """The shapes of requests and replies, shared by the service, its OpenAPI file and the client."""
 
+import os
 from typing import Annotated, Literal, Self, TypedDict
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
@@ -139,6 +140,10 @@ class DocumentStatus(BaseModel):
     error: Failure | None = None
 
 
+File = str | os.PathLike[str] | bytes | DocumentStatus
+"""What the Python interfaces take for a document: a path, a file's bytes, or what `upload` returned."""
+
+
 class Node(BaseModel):
     """A line of text."""
 
@@ -217,7 +222,7 @@ class Observations(BaseModel):
 
 
 class Citation(BaseModel):
-    """A line in which the answer stands."""
+    """A line in which the answer appears."""
 
     page: int
     box: Box
@@ -235,7 +240,7 @@ class Usage(BaseModel):
 
 
 class Answer(BaseModel):
-    """The reader's answer, with where it stands and what it cost."""
+    """The reader's answer, with where it appears and what it cost."""
 
     answer: str | None = Field(description="Null where `note` says why there is none.", examples=["$1,284.50"])
     note: str | None = Field(None, description="Set where the question needs more pages than were shown.")

@@ -10,7 +10,7 @@ import psutil
 from qcuegraph.concurrency import InFlight, all_or_none
 from qcuegraph.errors import StoreUnavailable
 from qcuegraph.extraction.pages import warm_up
-from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.ingest.admission import Admission
 from qcuegraph.ingest.builder import Builder
 from qcuegraph.ingest.documents import Documents
@@ -24,7 +24,7 @@ from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.weights import load_ranker
 from qcuegraph.schemas import Branch, DocumentStatus
 from qcuegraph.settings import MB, Settings
-from qcuegraph.sidecar.policy import Policy
+from qcuegraph.sidecar.policy import SidecarPolicy
 from qcuegraph.sidecar.rewriter import Rewriter
 from qcuegraph.store.base import Key, Store
 from qcuegraph.store.memory import MemoryStore
@@ -46,24 +46,24 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.metrics = metrics = Metrics()
-        self.extractor = extractor = Extractor.from_settings(settings)
-        workers = settings.workers or min(extractor.cpus, MAX_DEFAULT_WORKERS)
+        self.extraction = extraction = ExtractionSettings.from_settings(settings)
+        workers = settings.workers or min(extraction.cpus, MAX_DEFAULT_WORKERS)
         self.ocr_pool = WorkerPool(workers, settings.page_timeout_s, BACKGROUND_NICENESS)
         self._pdf_pool = WorkerPool(1, settings.page_timeout_s)  # short calls to PDFium, which must not wait for OCR
         self._background: InFlight[None] = InFlight()
 
-        self.documents = documents = Documents(_open_store(settings), settings, extractor.fingerprint, metrics)
-        self.builder = Builder(documents, self.ocr_pool, extractor, metrics)
+        self.documents = documents = Documents(_open_store(settings), settings, extraction.fingerprint, metrics)
+        self.builder = Builder(documents, self.ocr_pool, extraction, metrics)
         self.queue = _open_queue(settings, self.builder)
         self.jobs = Jobs(self.builder, self.queue)
-        self.admission = Admission(documents, self.jobs, self._pdf_pool, extractor, settings.max_backlog)
+        self.admission = Admission(documents, self.jobs, self._pdf_pool, extraction, settings.max_backlog)
         self.ingest = Ingest(documents, self.admission, self.jobs)
 
         self.profiles = Profiles(settings.reader_profiles_path, settings.reader_profile, settings.reader_model)
-        self.detector = ObjectDetector(documents, extractor, settings, metrics)
+        self.detector = ObjectDetector(documents, extraction, settings, metrics)
         self.observer = Observer(load_ranker(settings.scorer_path), self.profiles, self.detector, metrics)
-        self.renderer = Renderer(documents, self._pdf_pool, extractor, metrics)
-        self.sidecar_policy = Policy(self.observer, self.profiles, settings.sidecar_confidence)
+        self.renderer = Renderer(documents, self._pdf_pool, extraction, metrics)
+        self.sidecar_policy = SidecarPolicy(self.observer, self.profiles, settings.sidecar_confidence)
         self.rewriter = Rewriter(self.sidecar_policy, self.ingest, self.renderer, settings, metrics)
 
     @cached_property
@@ -98,14 +98,15 @@ class Service:
         self.detector.require()
         status = await self.ingest.upload(tenant, source, wait=wait)
         key = Key(tenant, status.id)
-        self._background.start(partial(self._detect_objects, key), key)
         if wait:
-            await self._background.wait(key)
+            await self._detect_objects(key)
+        else:  # an error is dropped here, and the first question meets it again
+            self._background.start(partial(self._detect_objects, key))
         return status
 
     async def warm_up(self) -> None:
         """Starts every OCR worker and loads its models."""
-        await all_or_none(self.ocr_pool.run(warm_up, self.extractor) for _ in range(self.ocr_pool.size))
+        await all_or_none(self.ocr_pool.run(warm_up, self.extraction) for _ in range(self.ocr_pool.size))
 
     async def update_gauges(self) -> None:
         resident_bytes = 0

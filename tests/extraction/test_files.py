@@ -11,7 +11,7 @@ from reportlab.lib.utils import ImageReader
 
 from qcuegraph import errors
 from qcuegraph.extraction.pages import count_pages, page_pixels, read_pages
-from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.codec import decode_page
 from qcuegraph.settings import Settings
 from qcuegraph.views.draw import stand_upright
@@ -21,14 +21,14 @@ from tests.support.servers import need
 
 pytestmark = pytest.mark.slow
 
-EXTRACTOR = Extractor.from_settings(Settings())
+EXTRACTION = ExtractionSettings.from_settings(Settings())
 CLEAN = draw()
 ANSWER = box_of("$742.10", 560, 380)
 FLIPS = Image.Transpose
 
 
-def read(data, number=1, extractor=EXTRACTOR):
-    return decode_page(read_pages(Source(data), extractor, [number], extractor.threads)[0])
+def read(data, number=1, extraction=EXTRACTION):
+    return decode_page(read_pages(Source(data), extraction, [number], extraction.threads)[0])
 
 
 def evidence(page):
@@ -130,7 +130,7 @@ def test_a_script_that_the_engine_lacks_is_never_cropped():
 
 
 def test_a_tiff_has_all_its_pages():
-    assert count_pages(Source(scan(3)), EXTRACTOR) == 3
+    assert count_pages(Source(scan(3)), EXTRACTION) == 3
     assert "Sheet 2" in read(scan(3), 3).texts
 
 
@@ -147,7 +147,7 @@ def test_a_pdfs_boxes_lie_on_its_ink_whatever_its_rotation_and_crop(rotation):
     pdf[0].set_rotation(rotation)
     pdf.save(out)
     page = read(out.getvalue())
-    crop = page_pixels(Source(out.getvalue()), EXTRACTOR, 1).crop(evidence(page)["$742.10"])
+    crop = page_pixels(Source(out.getvalue()), EXTRACTION, 1).crop(evidence(page)["$742.10"])
     assert read(saved(ImageOps.expand(crop.rotate(rotation, expand=True), 30, "white"))).texts == ["$742.10"]
 
 
@@ -192,7 +192,7 @@ def test_every_file_of_the_public_format_set_decodes_but_the_locked_one(data):
     for path in sorted(path for path in (data / "formats").glob("*/*") if path.is_file()):
         source = Source(path.read_bytes())
         try:
-            assert min(page_pixels(source, EXTRACTOR, count_pages(source, EXTRACTOR)).size) > 0
+            assert min(page_pixels(source, EXTRACTION, count_pages(source, EXTRACTION)).size) > 0
         except errors.QCueGraphError as error:
             refused[path.name] = error.code
     assert list(refused.values()) == ["locked_file"], refused
@@ -202,6 +202,6 @@ def test_easyocr_reads_the_page_too(tmp_path, monkeypatch):
     need(module="easyocr")
     (tmp_path / "model").symlink_to(Path(need(module="easyocr_en_models").origin).with_name("models"))
     monkeypatch.setenv("EASYOCR_MODULE_PATH", str(tmp_path))
-    page = read(saved(CLEAN), extractor=Extractor.from_settings(Settings(ocr_engine="easyocr")))
+    page = read(saved(CLEAN), extraction=ExtractionSettings.from_settings(Settings(ocr_engine="easyocr")))
     assert holds(evidence(page).values(), ANSWER)
     assert "Balance due" in page.texts

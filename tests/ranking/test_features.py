@@ -96,6 +96,13 @@ def test_a_scorer_fitted_for_other_features_is_refused(tmp_path, change):
         load_ranker(path)
 
 
+def test_a_ranker_that_does_not_name_its_features_is_refused(tmp_path):
+    shutil.copy(SHIPPED_FOLDER / LEXICON_FILE, tmp_path)
+    safetensors.numpy.save_file({"fixed": np.zeros(3)}, tmp_path / RANKER_FILE)
+    with pytest.raises(BadSetting, match="python -m training"):
+        load_ranker(folder=tmp_path)
+
+
 def test_a_file_that_is_no_scorer_is_refused(tmp_path):
     (path := tmp_path / "scorer.safetensors").write_text("words")
     with pytest.raises(BadSetting, match="not a scorer"):

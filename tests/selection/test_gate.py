@@ -101,8 +101,8 @@ def in_photo(scores, k=None, is_on=True):
     detections = [
         Detection("cup", (300 * rank, 500, 300 * rank + 100, 600), score) for rank, score in enumerate(scores)
     ]
-    ranking = photos.ObjectRanking([detections] if scores else [], paper.rank(pages.page, request))
-    return gate.apply(request, pages, ranking, photos.choose_objects(ranking, k), is_on=is_on, wants_page=False)
+    ranking = photos.ObjectRanking([detections] if scores else [], paper.rank(pages.page, request), k)
+    return gate.apply(request, pages, ranking, photos.choose_objects(ranking), is_on=is_on, wants_page=False)
 
 
 @pytest.mark.parametrize(

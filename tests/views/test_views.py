@@ -105,7 +105,7 @@ def test_a_seam_never_cuts_a_line_or_joins_two(lines, data):
 def test_packing_keeps_a_cell_under_its_header_and_beside_its_label():
     page = graph_of(TABLE)
     plan = plan_for(page, choosing(page, map(page.texts.index, ["Stores", "West", "9"])), "packed", AS_IT_IS, None)
-    header, label, cell = plan.targets
+    header, label, cell = plan.paste_positions
     assert cell == (header[0], label[1])
     assert plan.sheet_size[0] * plan.sheet_size[1] < 300 * 100
 

@@ -20,7 +20,8 @@ DRAIN_S = 100  # for requests in flight, and again for accepted documents
 LISTEN_BACKLOG = 2048
 KEEP_ALIVE_S = 75  # longer than load balancers keep an idle connection, so that they are the ones to close it
 WORKER_START_S = 0.02  # enough for the OCR workers to be started
-GC_THRESHOLD = 10_000  # new objects between collections. Python's own is met every few requests
+GC_THRESHOLD = 10_000  # new objects between collections. With Python's default, one runs every few requests
+SPARE_JOBS = 1  # that a queue worker takes beyond its OCR processes, so that one is fetched while the others are read
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ async def _serve(settings: Settings, listener: socket.socket, as_worker: bool) -
         log.info("Ready on http://%s:%d", host, port)
         tasks = [serving]
         if as_worker and service.queue:
-            tasks.append(asyncio.create_task(service.queue.consume(service.ocr_pool.size + 1)))
+            tasks.append(asyncio.create_task(service.queue.consume(service.ocr_pool.size + SPARE_JOBS)))
         await _until_one_ends(tasks, service)
 
 

@@ -103,7 +103,7 @@ class Harness:
 
     async def _document(self, source: Source) -> Document:
         service, key = self.service, Key(DEFAULT_TENANT, source.document_id())
-        path = self._cache / f"{key.document}-{service.extractor.fingerprint}.graph"
+        path = self._cache / f"{key.document}-{service.extraction.fingerprint}.graph"
         try:
             graph = Graph(key.document, await asyncio.to_thread(path.read_bytes))
         except (FileNotFoundError, CorruptGraph):

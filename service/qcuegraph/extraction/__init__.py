@@ -1,1 +1,1 @@
-"""From a file to its pages' lines and ink. It runs in worker processes."""
+"""From a file to its pages' lines and ink. Whatever needs OCR or PDFium runs in worker processes."""

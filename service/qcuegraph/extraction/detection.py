@@ -29,7 +29,7 @@ TILE_OVERLAP_PX = 64
 STRIDE_PX = 32  # the network takes only multiples of this
 
 MIN_PIXEL_PROBABILITY = 0.3  # for a pixel to count as text
-MIN_LINE_PROBABILITY = 0.5  # in the mean, for a line to
+MIN_LINE_PROBABILITY = 0.5  # the mean over a patch of such pixels, for it to count as a line
 MIN_SPINE_PX = 1.5
 UNCLIP = 1.6  # the network marks a line's spine; this grows it back, as PaddleOCR does
 

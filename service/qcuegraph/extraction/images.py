@@ -29,6 +29,8 @@ MAX_PIXEL_ASPECT = 4.5  # a fax's coarsest mode is 408 by 98 dpi; more than that
 # For the backdrop of a transparent image. Levels are out of 255.
 MIN_DRAWN_OPACITY = 128
 MIN_LIGHT_LEVEL, MAX_DARK_LEVEL = 200, 100
+MAX_DRAWN_SHARE = 0.5  # of its pixels, for it to count as mostly clear
+MIN_LIGHT_SHARE = 0.5  # of what is drawn, for it to need a dark backdrop
 MAX_DARK_ON_BLACK = 0.02  # dark ink over light ink, up to which a black backdrop hides nothing that matters
 
 
@@ -137,6 +139,6 @@ def _backdrop(image: Image.Image, alpha: Image.Image) -> str:
     pixels_by_level = image.convert("L").histogram(mask=is_drawn)
     drawn = sum(pixels_by_level)
     light, dark = sum(pixels_by_level[MIN_LIGHT_LEVEL:]), sum(pixels_by_level[:MAX_DARK_LEVEL])
-    if drawn > image.width * image.height / 2 or light < drawn / 2:
+    if drawn > MAX_DRAWN_SHARE * image.width * image.height or light < MIN_LIGHT_SHARE * drawn:
         return "white"
     return "black" if dark < MAX_DARK_ON_BLACK * light else "gray"  # grey shows light and dark ink alike

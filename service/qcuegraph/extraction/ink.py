@@ -14,7 +14,7 @@ WORKING_PIXELS = 700_000
 MIN_WORKING_TEXT_PX = 9  # where the text would be lower than this, the copy is larger,
 MAX_WORKING_GROWTH = 3  # but by no more than this factor
 TEXT_PX_RANGE = (4, 40)  # to which the text's height in the copy is held, since it sets the size of filters
-LINES_IN_BLANK_PAGE = 60  # a page without text is taken to have lines of this share of its side
+LINES_IN_BLANK_PAGE = 60  # a page without text is taken to have room for this many lines
 
 # In grey levels.
 MIN_STROKE_CONTRAST = 45  # between a stroke and the paper around it
@@ -31,6 +31,7 @@ MIN_MARK_THICKNESS = 0.25
 MAX_MARK_THICKNESS = 7  # a larger one is a picture
 MARK_INK_DIVISOR = 14  # a mark has at least the ink of a square of the text's height, over this
 SHAPE_THICKNESS_DIVISOR = 3  # a flat shape is thicker than the text's height over this
+JOINING_DIVISOR_ACROSS, JOINING_DIVISOR_DOWN = 2, 4  # strokes grow by the text's height over these, to join into marks
 
 MAX_MARKS = 400
 SHADE_SAMPLE_STEP, COLOUR_SAMPLE_STEP = 4, 2  # pixels
@@ -55,7 +56,7 @@ def working_scale(page: ExtractedPage) -> float:
 
 
 def find_ink(pixels: np.ndarray, page: ExtractedPage) -> Ink:
-    """`pixels` is the page at any size."""
+    """Measures the ink that the page's lines do not explain. `pixels` is the page at any size."""
     scale = working_scale(page)
     size = max(1, round(page.frame.width * scale)), max(1, round(page.frame.height * scale))
     copy = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
@@ -97,14 +98,14 @@ def _unexplained_strokes(grey: np.ndarray, is_text: np.ndarray, text_px: int) ->
     strokes = (cv2.absdiff(grey, paper) > MIN_STROKE_CONTRAST).view(np.uint8)
     rule_px = round(MIN_RULE_LENGTH * text_px)
     level_rules = cv2.morphologyEx(strokes, cv2.MORPH_OPEN, _block(rule_px, 1))
-    upright_rules = cv2.morphologyEx(strokes, cv2.MORPH_OPEN, _block(1, rule_px))
-    strokes[cv2.max(_grown(cv2.max(level_rules, upright_rules)), is_text) > 0] = 0
+    vertical_rules = cv2.morphologyEx(strokes, cv2.MORPH_OPEN, _block(1, rule_px))
+    strokes[cv2.max(_grown(cv2.max(level_rules, vertical_rules)), is_text) > 0] = 0
     return strokes
 
 
 def _group_strokes(strokes: np.ndarray, text_px: int) -> tuple[Floats, Floats]:
     """Joins strokes that are about a letter apart. Returns the boxes of the marks, heaviest first, and the pictures."""
-    reach = np.array([text_px // 2, text_px // 4])  # across and down
+    reach = np.array([text_px // JOINING_DIVISOR_ACROSS, text_px // JOINING_DIVISOR_DOWN])
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(strokes, _block(*(2 * reach + 1))))
     ink_px = np.bincount(labels[strokes > 0], minlength=len(stats))[1:]  # label 0 is the background
     starts = stats[1:, [cv2.CC_STAT_LEFT, cv2.CC_STAT_TOP]] + reach

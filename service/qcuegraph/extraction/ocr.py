@@ -30,7 +30,7 @@ LONGER_READING_POWER = 0.2  # of a reading's length, by which it is preferred to
 LONGER_READING_CHARACTERS = 3  # beyond which length gains nothing
 
 # The page's rotation.
-SIDEWAYS_MAJORITY = 1.5  # times the length of the level lines, that upright ones need for the page to be sideways
+SIDEWAYS_MAJORITY = 1.5  # times the length of the level lines, that vertical ones need for the page to be sideways
 PROBE_LINES = 9  # that are read both ways up
 PROBE_ASPECT = 8  # their ideal length over height
 UPSIDE_DOWN_MARGIN = 0.05  # of confidence, by which they must read better upside down

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from qcuegraph.extraction.pages import page_pixels
-from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Box, Floats, as_quads, enclose
 from qcuegraph.graph.objects import Objects, encode_objects
 
@@ -33,15 +33,15 @@ class ModelFacts:
     pads: bool  # whether an image is padded to the square, or else stretched
 
 
-def find_objects(source: Source, extractor: Extractor, number: int, folder: Path) -> bytes:
+def find_objects(source: Source, extraction: ExtractionSettings, number: int, folder: Path) -> bytes:
     """The stored form of the objects on a page. `folder` holds the export."""
-    image = page_pixels(source, extractor, number).convert("RGB")
+    image = page_pixels(source, extraction, number).convert("RGB")
     width, height = image.size
     tiles: list[Box] = [(0, 0, width, height)]
     if max(width, height) > TILED_FROM * _facts(folder).side:
         across, down = max(1, round(TILE_SHARE * width)), max(1, round(TILE_SHARE * height))
         tiles += [(x, y, x + across, y + down) for y in (0, height - down) for x in (0, width - across)]
-    by_tile = [_find_in_tile(image, tile, folder, extractor) for tile in tiles]
+    by_tile = [_find_in_tile(image, tile, folder, extraction) for tile in tiles]
     boxes, embeddings, biases = (np.concatenate(arrays) for arrays in zip(*by_tile, strict=True))
     # Patches of background are all alike, so those nearest the average are the ones to drop.
     directions = embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
@@ -59,7 +59,9 @@ def embed_phrase(phrase: str, provider: str, folder: Path) -> Floats:
     return np.asarray(embeddings[0])
 
 
-def _find_in_tile(image: Image.Image, tile: Box, folder: Path, extractor: Extractor) -> tuple[Floats, Floats, Floats]:
+def _find_in_tile(
+    image: Image.Image, tile: Box, folder: Path, extraction: ExtractionSettings
+) -> tuple[Floats, Floats, Floats]:
     """The boxes, in the image's pixels, the embeddings and the biases of the objects that the tile holds whole."""
     facts, part = _facts(folder), image.crop(tile)
     if facts.pads:
@@ -69,7 +71,7 @@ def _find_in_tile(image: Image.Image, tile: Box, folder: Path, extractor: Extrac
         covered = part.size
         square = part.resize((facts.side, facts.side))
     tensor = ((np.asarray(square) / 255 - facts.mean) / facts.std).transpose(2, 0, 1)[None].astype(np.float32)
-    session = _session(folder / IMAGE_TOWER, extractor.provider, extractor.threads)
+    session = _session(folder / IMAGE_TOWER, extraction.provider, extraction.threads)
     found, embeddings, biases = session.run(None, {"x": tensor})
 
     centres, sizes = found[:, :2], found[:, 2:]  # as shares of the square

@@ -15,7 +15,7 @@ from PIL import Image
 
 from qcuegraph.errors import InvalidRequest, TooLarge
 from qcuegraph.extraction.images import ImageFile
-from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Frame, as_quads
 from qcuegraph.graph.codec import encode_page
 from qcuegraph.graph.page import ExtractedPage, build_page
@@ -30,40 +30,40 @@ MAX_SUPPLIED_REACH = 1.02  # of the page's sides, to which a caller's box may ru
 WARM_UP_PAGE_SIZE = (64, 64)
 
 
-def count_pages(source: Source, extractor: Extractor) -> int:
-    """Also refuses, from the header alone, a file that is unsupported or past a limit."""
+def count_pages(source: Source, extraction: ExtractionSettings) -> int:
+    """Counts from the header alone, and refuses a file that is unsupported or past a limit."""
     if source.is_pdf:
-        with _open_pdf(source, extractor) as pdf:
+        with _open_pdf(source, extraction) as pdf:
             count = len(pdf)
     else:
-        count = len(ImageFile(source.data, extractor.max_pixels))
-    if count > extractor.max_pages:
+        count = len(ImageFile(source.data, extraction.max_pixels))
+    if count > extraction.max_pages:
         raise TooLarge(
-            f"The file has {count} pages, past the limit of {extractor.max_pages}. "
+            f"The file has {count} pages, past the limit of {extraction.max_pages}. "
             "Split it, or raise QCUEGRAPH_MAX_PAGES."
         )
     return count
 
 
 def page_pixels(
-    source: Source, extractor: Extractor, number: int, zoom: int = 1, rows: int | None = None
+    source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1, rows: int | None = None
 ) -> Image.Image:
     """A PDF page is drawn at `zoom` times 200 dpi, if the pixel limit allows. An image has only its own size.
 
     Given `rows`, what lies below that many may be left undecoded.
     """
     if not source.is_pdf:
-        return ImageFile(source.data, extractor.max_pixels).pixels(number, rows)
-    with _open_pdf(source, extractor) as pdf, pdf.page(number) as page:
-        return page.pixels(zoom if page.frame.area * zoom**2 <= extractor.max_pixels else 1)
+        return ImageFile(source.data, extraction.max_pixels).pixels(number, rows)
+    with _open_pdf(source, extraction) as pdf, pdf.page(number) as page:
+        return page.pixels(zoom if page.frame.area * zoom**2 <= extraction.max_pixels else 1)
 
 
-def read_pages(source: Source, extractor: Extractor, numbers: Sequence[int], threads: int) -> list[bytes]:
+def read_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int) -> list[bytes]:
     """The encoded graphs of as many of the pages as fit in one time slice, and at least the first."""
     deadline = time.monotonic() + TIME_SLICE_S
     extract = _extract_from_pdf if source.is_pdf and not source.lines else _extract_from_pixels
     encoded = []
-    for extracted in extract(source, extractor, numbers, threads):
+    for extracted in extract(source, extraction, numbers, threads):
         if len(extracted.texts) > MAX_LINES:
             raise TooLarge(f"A page has more than {MAX_LINES} lines. Split it.")
         encoded.append(encode_page(build_page(extracted)))
@@ -72,17 +72,17 @@ def read_pages(source: Source, extractor: Extractor, numbers: Sequence[int], thr
     return encoded
 
 
-def warm_up(extractor: Extractor) -> None:
+def warm_up(extraction: ExtractionSettings) -> None:
     """Reads a small blank page, which loads all that a real one needs."""
     import qcuegraph.extraction.text_layer  # noqa: F401 - and PDFium with it
 
     blank = io.BytesIO()
     Image.new("L", WARM_UP_PAGE_SIZE, "white").save(blank, "PNG")
-    read_pages(Source(blank.getvalue()), extractor, [1], threads=1)
+    read_pages(Source(blank.getvalue()), extraction, [1], threads=1)
 
 
 @cache
-def _load_ocr(extractor: Extractor) -> "Ocr":
+def _load_ocr(extraction: ExtractionSettings) -> "Ocr":
     import cv2
 
     from qcuegraph.extraction.detection import LineDetector
@@ -90,31 +90,31 @@ def _load_ocr(extractor: Extractor) -> "Ocr":
     from qcuegraph.extraction.recognition import EasyOcr, PpOcr
 
     cv2.setNumThreads(1)
-    provider = extractor.provider
-    recogniser = EasyOcr(provider, extractor.languages) if extractor.engine == "easyocr" else PpOcr(provider)
-    return Ocr(LineDetector(provider, extractor.threads), recogniser)
+    provider = extraction.provider
+    recogniser = EasyOcr(provider, extraction.languages) if extraction.engine == "easyocr" else PpOcr(provider)
+    return Ocr(LineDetector(provider, extraction.threads), recogniser)
 
 
-def _open_pdf(source: Source, extractor: Extractor) -> "closing[PdfFile]":
+def _open_pdf(source: Source, extraction: ExtractionSettings) -> "closing[PdfFile]":
     from qcuegraph.extraction.pdf import PdfFile
 
-    return closing(PdfFile(source.data, extractor.max_pixels))
+    return closing(PdfFile(source.data, extraction.max_pixels))
 
 
 def _extract_from_pdf(
-    source: Source, extractor: Extractor, numbers: Sequence[int], threads: int
+    source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int
 ) -> Iterator[ExtractedPage]:
     from qcuegraph.extraction.text_layer import read_pdf_page
 
-    with _open_pdf(source, extractor) as pdf:
+    with _open_pdf(source, extraction) as pdf:
         for number in numbers:
             with pdf.page(number) as page:
-                extracted = read_pdf_page(page, _load_ocr(extractor), threads)
+                extracted = read_pdf_page(page, _load_ocr(extraction), threads)
             yield extracted
 
 
 def _extract_from_pixels(
-    source: Source, extractor: Extractor, numbers: Sequence[int], threads: int
+    source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int
 ) -> Iterator[ExtractedPage]:
     """The lines come from OCR, or from the caller."""
     from qcuegraph.extraction.content import with_ink
@@ -122,9 +122,9 @@ def _extract_from_pixels(
 
     supplied = SuppliedLines.validate_json(source.lines) if source.lines else None
     for number in numbers:
-        pixels = np.asarray(page_pixels(source, extractor, number))
+        pixels = np.asarray(page_pixels(source, extraction, number))
         if supplied is None:
-            extracted = _load_ocr(extractor).read(pixels, threads)
+            extracted = _load_ocr(extraction).read(pixels, threads)
         else:
             height, width = pixels.shape[:2]
             extracted = _from_supplied([line for line in supplied if line.page == number], Frame(width, height))

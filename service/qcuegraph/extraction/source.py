@@ -42,7 +42,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Extractor:
+class ExtractionSettings:
     """The settings that extraction needs, in a form that can be sent to a worker."""
 
     engine: str

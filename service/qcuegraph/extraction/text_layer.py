@@ -21,7 +21,7 @@ from qcuegraph.graph.text import fold
 MAX_WORD_GAP = 0.9  # a wider gap starts a new cell
 MIN_LEVEL_OVERLAP = 0.5
 MAX_HEIGHT_RATIO = 2.5
-LINE_MARGIN = 0.14  # added around a line, as OCR does, so that both give boxes of one kind
+ADDED_MARGIN = 0.14  # added around a line, as OCR does, so that both give boxes of one kind
 
 # Telling a garbled layer.
 MAX_UNMAPPED_SHARE = 0.1  # of its characters
@@ -98,7 +98,7 @@ def _continues(line: Box, word: Box) -> bool:
 
 
 def _with_margins(boxes: Floats) -> Floats:
-    margins = sizes(boxes).min(axis=1, keepdims=True) * LINE_MARGIN
+    margins = sizes(boxes).min(axis=1, keepdims=True) * ADDED_MARGIN
     return np.hstack([boxes[:, :2] - margins, boxes[:, 2:] + margins])
 
 

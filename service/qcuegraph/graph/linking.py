@@ -32,6 +32,7 @@ MAX_CENTRE_OFFSET = 2
 MAX_CELL_GAP = 4.0  # text heights between two cells of one column
 MAX_HEADING_ASPECT = 22  # width over height
 TALL_HEADING = 1.2  # times the height of the line below
+MIN_HEADING_RISE = 0.5  # text heights between the top of a line and the top of its heading
 HEADING_ACROSS_DISCOUNT = 4  # as NEAR_ACROSS_DISCOUNT, between a line and its heading
 
 
@@ -148,7 +149,7 @@ def _link_headings(lines: Floats, is_bare_number: Bools, relations: Relations) -
     for batch in batches(len(lines)):
         rise = top[batch, None] - top[headings]
         gap_across = np.maximum(-overlaps(lines[batch], lines[headings], axis=0), 0)
-        is_above = rise > (bottom - top)[batch, None] / 2
+        is_above = rise > MIN_HEADING_RISE * (bottom - top)[batch, None]
         starts_before = left[headings] < right[batch, None]
         (nearest,) = _nearest(rise + gap_across / HEADING_ACROSS_DISCOUNT, is_above & starts_before, count=1)
         relations.nearest_of_all(Relation.HEADING)[batch] = np.append(headings, relations.no_line)[nearest]

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from qcuegraph.errors import Busy, InvalidRequest
 from qcuegraph.extraction.pages import count_pages
-from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.ingest.builder import CountedFile
 from qcuegraph.ingest.documents import LINES, ORIGINAL, PAGES, Documents
 from qcuegraph.ingest.jobs import Jobs
@@ -18,13 +18,16 @@ RESUMING_ROOM = 2  # times the backlog's limit. What was accepted before is take
 
 
 class Admission:
-    """The backlog is shared with other replicas through the queue, so it is counted here and not by a Limiter."""
+    """Checks new files, and stores those that there is room for.
+
+    The backlog is shared with other replicas through the queue, so it is counted here and not by a Limiter.
+    """
 
     def __init__(
-        self, documents: Documents, jobs: Jobs, pdf_pool: WorkerPool, extractor: Extractor, max_backlog: int
+        self, documents: Documents, jobs: Jobs, pdf_pool: WorkerPool, extraction: ExtractionSettings, max_backlog: int
     ) -> None:
         self._documents, self._jobs = documents, jobs
-        self._pdf_pool, self._extractor, self._max_backlog = pdf_pool, extractor, max_backlog
+        self._pdf_pool, self._extraction, self._max_backlog = pdf_pool, extraction, max_backlog
         self._being_stored: set[Key] = set()
 
     @property
@@ -34,7 +37,7 @@ class Admission:
     async def check(self, source: Source) -> CountedFile:
         """Refuses whatever can be told to be wrong without decoding the file."""
         run = self._pdf_pool.run if source.is_pdf else asyncio.to_thread
-        page_count = await run(count_pages, source, self._extractor)
+        page_count = await run(count_pages, source, self._extraction)
         if source.lines:
             await asyncio.to_thread(_check_lines, source.lines, page_count)
         return CountedFile(source, page_count)

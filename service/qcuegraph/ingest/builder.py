@@ -11,7 +11,7 @@ from typing import NamedTuple
 from qcuegraph.concurrency import all_or_none
 from qcuegraph.errors import DocumentNotFound, ExtractionFailed, QCueGraphError, StoreUnavailable
 from qcuegraph.extraction.pages import read_pages
-from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.document import encode_graph
 from qcuegraph.ingest.documents import ATTEMPTS, FAILURE, PAGES, PAGES_DONE, Documents
 from qcuegraph.ingest.pool import WorkerPool
@@ -38,9 +38,11 @@ class CountedFile(NamedTuple):
 class Builder:
     """Reads files on the worker pool. A lease in the store keeps two processes from reading the same one."""
 
-    def __init__(self, documents: Documents, pool: WorkerPool, extractor: Extractor, metrics: Metrics) -> None:
+    def __init__(
+        self, documents: Documents, pool: WorkerPool, extraction: ExtractionSettings, metrics: Metrics
+    ) -> None:
         self._documents, self._store = documents, documents.store
-        self._pool, self._extractor, self._metrics = pool, extractor, metrics
+        self._pool, self._extraction, self._metrics = pool, extraction, metrics
 
     async def build(self, key: Key, file: CountedFile | None = None) -> None:
         """Returns once the graph or a failure is stored, or the document is gone. Without `file`, it is fetched."""
@@ -68,13 +70,13 @@ class Builder:
         source, page_count = file
         unread, encoded_pages = list(range(1, page_count + 1)), dict[int, bytes]()
         workers = min(self._pool.size, page_count)
-        threads = self._extractor.threads if page_count == 1 and self._pool.is_idle else 1
+        threads = self._extraction.threads if page_count == 1 and self._pool.is_idle else 1
 
         async def keep_one_worker_busy() -> None:
             while unread:
                 batch = unread[: min(MAX_BATCH_PAGES, math.ceil(len(unread) / workers))]
                 del unread[: len(batch)]
-                read = await self._pool.run(read_pages, source, self._extractor, batch, threads)
+                read = await self._pool.run(read_pages, source, self._extraction, batch, threads)
                 encoded_pages.update(zip(batch, read, strict=False))
                 unread[:0] = batch[len(read) :]  # what the worker had no time for
                 self._metrics.pages.inc(len(read))

@@ -50,9 +50,9 @@ class DerivedKey(NamedTuple):
 class Documents:
     """Finds documents in this process or the store. What is derived from one is dropped with it."""
 
-    def __init__(self, store: Store, settings: Settings, extractor_fingerprint: str, metrics: Metrics) -> None:
+    def __init__(self, store: Store, settings: Settings, extraction_fingerprint: str, metrics: Metrics) -> None:
         self.store = store
-        self.graph_field = f"graph:{extractor_fingerprint}"
+        self.graph_field = f"graph:{extraction_fingerprint}"
         self.derived: ByteLru[DerivedKey, Image.Image | Objects] = ByteLru(settings.page_cache_mb * MB)
         self._copies: ByteLru[Key, Document] = ByteLru(settings.graph_cache_mb * MB)
         self._found_in_process = metrics.graphs.labels("process")

@@ -42,6 +42,7 @@ class Answerer:
         return await all_or_none(map(answer_when_free, questions))
 
     async def answer(self, document: Document, question: str, options: Options) -> Answer:
+        """Observes, asks the reader, asks once more with whole pages if the answer is doubted, and cites it."""
         first = await self._observer.look(document, question, options)
         shown = await self._pages_to_show(first, question, options)
         note = _note_on_pages_left_out(first, shown)
@@ -75,13 +76,13 @@ class Answerer:
             every_page = await self._look_at_each(document, numbers, question, _whole_pages(options))
             if len(_within_budget(every_page, options)) == len(every_page):
                 return every_page
-        if selection.reason == "whole_document":
+        if gate.needs_every_page_or_none(selection):
             return []
         rivals = await self._look_at_each(document, gate.rival_pages(selection), question, options)
         return _within_budget([first, *rivals], options)
 
     async def _pages_for_second_call(self, answer: str, shown: Shown, question: str, options: Options) -> Shown:
-        """The same pages whole. Empty where the answer stands, or a budget would make them too small to read."""
+        """The same pages whole. Empty where the answer is accepted, or a budget would make them too small to read."""
         if not options.escalate or not gate.could_show_more([page.selection for page in shown]):
             return []
         first = shown[0]
@@ -90,7 +91,8 @@ class Answerer:
         numbers = [page.page_number for page in shown]
         whole = await self._look_at_each(first.document, numbers, question, _whole_pages(options))
         whole = _within_budget(whole, options)
-        return [] if options.max_image_tokens and not all(page.plan.legible for page in whole) else whole
+        are_legible = all(page.plan.legible for page in whole)
+        return whole if gate.is_second_call_useful(bool(options.max_image_tokens), are_legible) else []
 
     async def _look_at_each(self, document: Document, numbers: Iterable[int], question: str, options: Options) -> Shown:
         return [
@@ -155,7 +157,7 @@ def _lines_in_view(observation: PlannedObservation) -> ShownLines:
 def _citations(answer: str, shown: Shown) -> list[Citation]:
     first = shown[0]
     # A count or a sum is worked out, so a line that prints the same digits is not its source.
-    if first.selection.reason in ("global_question", "whole_document") and not any(map(str.isalpha, answer)):
+    if first.selection.is_for_global_question and not any(map(str.isalpha, answer)):
         return []
     place = cite(answer, first.request, list(map(_lines_in_view, shown)))
     if place is None:

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from qcuegraph.concurrency import InFlight, Limiter
 from qcuegraph.errors import MissingExtra, StoreUnavailable
 from qcuegraph.extraction import owl
-from qcuegraph.extraction.source import Extractor
+from qcuegraph.extraction.source import ExtractionSettings
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.codec import CorruptGraph
 from qcuegraph.graph.objects import Objects, decode_objects
@@ -28,8 +28,10 @@ PHRASE_CACHE_BYTES = 8 * MB
 class ObjectDetector:
     """Finds named things in a picture, for the visual branch."""
 
-    def __init__(self, documents: Documents, extractor: Extractor, settings: Settings, metrics: Metrics) -> None:
-        self._documents, self._extractor, self._metrics = documents, extractor, metrics
+    def __init__(
+        self, documents: Documents, extraction: ExtractionSettings, settings: Settings, metrics: Metrics
+    ) -> None:
+        self._documents, self._extraction, self._metrics = documents, extraction, metrics
         self._model_name = settings.vision_model
         self._version = f"{owl.REVISION}-{hashlib.sha256(self._model_name.encode()).hexdigest()[:12]}"
         self.folder = settings.cache_dir.expanduser() / f"detector-{self._version}"
@@ -91,11 +93,11 @@ class ObjectDetector:
         (stored,) = await store.read(document.key, field)
         with suppress(CorruptGraph):
             return decode_objects(stored or b"")
-        async with self._image_limiter:
-            await self.export()
-            source = await self._documents.source_of(document)
-            with self._metrics.timing("detect"):
-                data = await self._image_pool.run(owl.find_objects, source, self._extractor, page_number, self.folder)
+        await self.export()
+        with self._metrics.timing("detect"):
+            async with self._image_limiter:
+                source = await self._documents.source_of(document)
+                data = await self._image_pool.run(owl.find_objects, source, self._extraction, page_number, self.folder)
         with suppress(StoreUnavailable):
             await store.update(document.key, document.record_id, {field: data})
         return decode_objects(data)
@@ -104,7 +106,7 @@ class ObjectDetector:
         embedding = self._embeddings.get((tenant, phrase))
         if embedding is None:
             await self.export()
-            embedding = await self._phrase_pool.run(owl.embed_phrase, phrase, self._extractor.provider, self.folder)
+            embedding = await self._phrase_pool.run(owl.embed_phrase, phrase, self._extraction.provider, self.folder)
             self._embeddings.put((tenant, phrase), embedding, embedding.nbytes + len(phrase))
         return embedding
 

@@ -26,14 +26,14 @@ class Observer:
     """Decides what the reader should look at."""
 
     def __init__(self, ranker: Ranker, profiles: Profiles, detector: ObjectDetector, metrics: Metrics) -> None:
-        self.ranker, self.profiles, self._detector = ranker, profiles, detector
+        self.ranker, self._profiles, self._detector = ranker, profiles, detector
         self._observations = cache(metrics.observations.labels)
         self._seconds = metrics.stages.labels("select")
 
     async def look(self, document: Document, question: str, options: Options) -> PlannedObservation:
-        """It waits for nothing, unless the object detector is needed."""
+        """Finds a question's evidence and plans its view. Only the object detector ever makes this wait."""
         start = time.perf_counter()
-        planner = Planner(document, self.profiles.named(options.reader_profile), options)
+        planner = Planner(document, self._profiles.named(options.reader_profile), options)
 
         request = understand(question)
         pages = retrieve(document.graph, request, options.page)
@@ -58,7 +58,8 @@ class Observer:
         if is_about_things or options.branch == "visual":
             targets = gate.targets_to_detect(request, is_on=options.gate)
             detections = await self._detector.detect(document, pages.best.number, targets)
-            return ObjectRanking(detections, paper.rank(page, request))
+            top_k = options.k if options.policy == "paper" else None
+            return ObjectRanking(detections, paper.rank(page, request), top_k)
         if options.policy == "paper":
             utility = self.ranker.rank(page, request).probabilities if options.utility else None
             return paper.rank(page, request, utility)
@@ -69,10 +70,10 @@ def _expand(ranking: Ranking, options: Options) -> Evidence:
     """Takes the best of a ranking, with what gives it meaning."""
     match ranking:
         case LineRanking():
-            return choose_lines(ranking, gated=options.gate, max_area=options.max_area)
+            return choose_lines(ranking, gate.probability_to_show(is_on=options.gate), options.max_area)
         case AnchorRanking():
             return paper.choose_regions(ranking, options.k, options.padding)
         case ObjectRanking():
-            return photos.choose_objects(ranking, options.k if options.policy == "paper" else None)
+            return photos.choose_objects(ranking)
         case SceneTextRanking():
             return photos.choose_scene_text(ranking)

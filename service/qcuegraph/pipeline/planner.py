@@ -14,9 +14,10 @@ from qcuegraph.selection.gate import Ranking
 from qcuegraph.views.plan import plan_view
 from qcuegraph.views.profiles import Profile
 
-FEWER_GROUPS = (9, 5, 3, 2, 1)  # that are tried under a budget, since fewer lines can be shown larger
+# Under a budget, fewer lines can be shown larger. Views of this many groups are tried, in place of all.
+GROUP_COUNTS_TO_TRY = (9, 5, 3, 2, 1)
 CLARITY_POWER = 0.8  # a reader's accuracy goes about as this power of the text's size
-ROOMY = 0.8  # a legible view within this share of its budget is not held back by it
+MAX_UNCONSTRAINED_SHARE = 0.8  # a legible view that costs less of its budget than this was not shrunk to fit it
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +29,13 @@ class Planner:
     options: Options
 
     def plan(self, request: Request, selection: Selection, ranking: Ranking) -> PlannedObservation:
+        """Plans the view. A budget may cut the selection down, and a view that saves nothing gives way to the page."""
         options = self.options
         if options.max_image_tokens and isinstance(ranking, LineRanking):
             return self._plan_within_budget(request, selection, ranking)
         observation = self.plan_as_it_is(request, selection)
-        is_free_to_choose = options.view == "auto" and options.policy == "auto" and not options.max_image_tokens
-        if options.gate and is_free_to_choose:
-            weighed = gate.weigh_saving(selection, observation.plan.tokens, observation.page_tokens)
+        if options.gate and self._is_default_view and not options.max_image_tokens:
+            weighed = gate.whole_page_if_no_saving(selection, observation.plan.tokens, observation.page_tokens)
             if weighed is not selection:
                 return self.plan_as_it_is(request, weighed)
         return observation
@@ -46,20 +47,28 @@ class Planner:
             selection.page,
             selection.evidence,
             self.profile,
-            packed=options.view == "packed" or (options.view == "auto" and options.policy == "auto"),
+            packed=options.view == "packed" or self._is_default_view,
             budget=options.max_image_tokens,
             is_vector_pdf=self.document.graph.is_vector_pdf,
         )
         page_tokens = self.profile.tokens(selection.page.frame.width, selection.page.frame.height)
         return PlannedObservation(self.document, request, selection, plan, self.profile, page_tokens)
 
+    @property
+    def _is_default_view(self) -> bool:
+        return self.options.view == "auto" and self.options.policy == "auto"
+
     def _plan_within_budget(self, request: Request, selection: Selection, ranking: LineRanking) -> PlannedObservation:
         observation = self.plan_as_it_is(request, selection)
         if not selection.is_whole_page:
             trimmed = self._fit_to_budget(observation, ranking)
-            return replace(trimmed, selection=gate.weigh_trimming(trimmed.selection)) if self.options.gate else trimmed
+            return (
+                replace(trimmed, selection=gate.marked_if_cut_by_budget(trimmed.selection))
+                if self.options.gate
+                else trimmed
+            )
         if gate.prefers_best_guess(selection, observation.plan.legible):
-            lines = choose_lines(ranking, gated=False, max_area=self.options.max_area)
+            lines = choose_lines(ranking, gate.probability_to_show(is_on=False), self.options.max_area)
             guess = Selection(selection.pages, lines, "token_budget")
             return self._fit_to_budget(self.plan_as_it_is(request, guess), ranking)
         return observation
@@ -71,7 +80,7 @@ class Planner:
         groups = selection.evidence.groups
         best_line = groups[0].node
         best, best_worth = observation, self._worth(observation, best_line)
-        for count in FEWER_GROUPS:
+        for count in GROUP_COUNTS_TO_TRY:
             if count >= len(groups):
                 continue
             fewer = compose(ranking, groups[:count], self.options.max_area)
@@ -86,7 +95,7 @@ class Planner:
     def _worth(self, observation: PlannedObservation, best_line: int) -> float:
         """About the chance of a right answer: that the view holds it, times that the reader can read it."""
         plan, probability = observation.plan, observation.selection.evidence.probability or 0
-        if plan.legible and plan.tokens <= ROOMY * (self.options.max_image_tokens or 0):
+        if plan.legible and plan.tokens <= MAX_UNCONSTRAINED_SHARE * (self.options.max_image_tokens or 0):
             return probability
         height = observation.page.letter_heights[best_line]
         clarity = plan.scale * height / min(self.profile.page_text_px, height)

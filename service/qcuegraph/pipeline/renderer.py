@@ -9,7 +9,7 @@ from PIL import Image
 
 from qcuegraph.concurrency import Limiter
 from qcuegraph.extraction.pages import page_pixels
-from qcuegraph.extraction.source import Extractor, Source
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.ingest.documents import DerivedKey, Document, Documents
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
@@ -29,8 +29,10 @@ Arguments = TypeVarTuple("Arguments")
 class Renderer:
     """Turns plans into images."""
 
-    def __init__(self, documents: Documents, pdf_pool: WorkerPool, extractor: Extractor, metrics: Metrics) -> None:
-        self._documents, self._pdf_pool, self._extractor, self._metrics = documents, pdf_pool, extractor, metrics
+    def __init__(
+        self, documents: Documents, pdf_pool: WorkerPool, extraction: ExtractionSettings, metrics: Metrics
+    ) -> None:
+        self._documents, self._pdf_pool, self._extraction, self._metrics = documents, pdf_pool, extraction, metrics
         self._threads = ThreadPoolExecutor(THREADS, "render")
         self._limiter = Limiter(
             MAX_RUNNING,
@@ -59,7 +61,7 @@ class Renderer:
         """A page, decoded from its original."""
         source = await self._documents.source_of(document)
         run = self._pdf_pool.run if source.is_pdf else self._in_thread
-        return await run(page_pixels, source, self._extractor, page_number, zoom)
+        return await run(page_pixels, source, self._extraction, page_number, zoom)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -80,8 +82,8 @@ class Renderer:
     def _render_uncached(self, source: Source, observation: PlannedObservation) -> View:
         """The sidecar's images are not kept, so no more of one is decoded and rotated than its view needs."""
         page, plan = observation.page, observation.plan
-        pixels = page_pixels(source, self._extractor, observation.page_number, rows=draw.rows_needed(page, plan))
-        return draw.render(draw.stand_upright(pixels, page.frame, plan.sources), page, plan)
+        pixels = page_pixels(source, self._extraction, observation.page_number, rows=draw.rows_needed(page, plan))
+        return draw.render(draw.stand_upright(pixels, page.frame, plan.crop_boxes), page, plan)
 
     async def _in_thread(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)

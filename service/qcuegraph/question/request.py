@@ -45,6 +45,7 @@ class Request:
 
 
 def understand(question: str) -> Request:
+    """Folds a question, and finds its terms, what it quotes and its cues."""
     text = " ".join(fold(question).split())
     all_words = words(text)
     quoted = frozenset(word for match in QUOTATION.finditer(text) for word in words(match[1] or match[2]))

@@ -5,7 +5,7 @@ together, and *question features* are the same for all lines. Fitted weights sto
 they differ. So when a feature's meaning changes, change its name too.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -81,9 +81,11 @@ def stored_names() -> dict[str, np.ndarray]:
     return {NAMES_KEY: np.frombuffer("\n".join(FEATURE_NAMES).encode(), np.uint8)}
 
 
-def check_names(stored: np.ndarray) -> None:
-    """Raises OtherFeatures, with the first difference, unless these are the names of `stored_names`."""
-    names = stored.tobytes().decode().split("\n")
+def check_names(weights: Mapping[str, np.ndarray]) -> None:
+    """Raises OtherFeatures, with the first difference, unless the weights were saved with today's `stored_names`."""
+    if NAMES_KEY not in weights:
+        raise OtherFeatures("it does not name its features")
+    names = weights[NAMES_KEY].tobytes().decode().split("\n")
     for theirs, ours in zip(names, FEATURE_NAMES, strict=False):
         if theirs != ours:
             raise OtherFeatures(f"it has the feature {theirs!r} where this version has {ours!r}")

@@ -34,6 +34,8 @@ class LineWords:
 
 @dataclass(frozen=True, slots=True)
 class PreparedPage:
+    """A page in the form that `match` and the network take."""
+
     line_features: Floats  # (m, LINE_FEATURES)
     kinds: Ints  # (m,) bit sets of Kind
     neighbourhoods: Neighbourhoods
@@ -45,6 +47,7 @@ class PreparedPage:
 
 
 def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
+    """Works out a page's line features, its word vectors and its neighbourhoods."""
     words, no_line = page.vocabulary.words, page.relations.no_line
     line_words = _line_words(page)
     rows = lexicon.rows(words)

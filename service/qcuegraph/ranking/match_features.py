@@ -87,6 +87,7 @@ class _TermMatches:
 
 
 def match(page: Page, prepared: PreparedPage, request: Request, lexicon: Lexicon) -> Matches:
+    """Works out the match features and the question features of one request on one page."""
     terms = request.terms or [_NO_TERM]
     matched = _match_terms(page, prepared, terms, request, lexicon)
     expected = expectation_of(request.cues)

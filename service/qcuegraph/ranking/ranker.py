@@ -34,12 +34,13 @@ class Ranker:
         self, weights: Mapping[str, np.ndarray], lexicon: Lexicon, user_scorer: UserScorer | None = None
     ) -> None:
         """Raises OtherFeatures for weights that were not fitted for this version's features."""
-        features.check_names(weights[features.NAMES_KEY])
+        features.check_names(weights)
         self.lexicon = lexicon
         self._weights = weights
         self._user_scorer = user_scorer
 
     def rank(self, page: Page, request: Request) -> LineRanking:
+        """Scores every line of the page for the request."""
         prepared, lines = self._prepared(page)
         matches = match(page, prepared, request, self.lexicon)
         question = network.embed_question(self._weights, matches.question_features[None])

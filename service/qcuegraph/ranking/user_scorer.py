@@ -29,6 +29,7 @@ class Candidates:
 
 
 def candidates(probabilities: Floats, matches: Matches, prepared: PreparedPage) -> Candidates:
+    """The lines that a scorer may reorder, both when it is trained and when it is used."""
     nodes = np.argsort(-probabilities)[:MAX_CANDIDATES]
     probability = probabilities[nodes].clip(_TINY, 1 - _TINY)
     inputs = [
@@ -40,16 +41,18 @@ def candidates(probabilities: Floats, matches: Matches, prepared: PreparedPage) 
     return Candidates(nodes, np.column_stack(inputs))
 
 
+def _has_features_of_0_1_0() -> bool:
+    return hashlib.sha256("\n".join(features.FEATURE_NAMES).encode()).hexdigest() == _FEATURES_OF_0_1_0
+
+
 class UserScorer:
     """Full binary trees, stored breadth first: `inputs` and `thresholds` for each fork, then `leaves`."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Raises OtherFeatures for trees that were not fitted for this version's features."""
         self._inputs, self._thresholds, self._leaves = arrays["inputs"], arrays["thresholds"], arrays["leaves"]
-        if features.NAMES_KEY in arrays:
-            features.check_names(arrays[features.NAMES_KEY])
-        elif hashlib.sha256("\n".join(features.FEATURE_NAMES).encode()).hexdigest() != _FEATURES_OF_0_1_0:
-            raise features.OtherFeatures("it has the features of version 0.1.0")
+        if features.NAMES_KEY in arrays or not _has_features_of_0_1_0():
+            features.check_names(arrays)
 
     def corrections(self, inputs: Floats) -> Floats:
         """What the trees add to the log odds of each candidate. All candidates go down all trees at once."""
@@ -62,7 +65,7 @@ class UserScorer:
         return np.asarray(self._leaves[trees, reached - fork_count].sum(axis=1))
 
     def reorder(self, probabilities: Floats, matches: Matches, prepared: PreparedPage) -> Floats:
-        """Shares out the best lines' probability anew. The rest, and so the gate's doubt, stays as it was."""
+        """Shares out the best lines' probability anew. Their sum, and every other line's, stay as they were."""
         best = candidates(probabilities, matches, prepared)
         utility = 1 / (1 + np.exp(-best.inputs[:, LOG_ODDS] - self.corrections(best.inputs)))
         reordered = probabilities.copy()

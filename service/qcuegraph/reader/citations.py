@@ -49,7 +49,7 @@ class ShownLines:
 
 
 @dataclass(frozen=True)
-class Place:
+class CitedLines:
     """Lines, one after another, in which an answer stands."""
 
     lines: ShownLines
@@ -61,6 +61,7 @@ class Place:
 
 
 def check(answer: str, request: Request, shown: Sequence[ShownLines]) -> Verdict:
+    """Whether the answer is a refusal, and if not, whether the lines that were shown bear it out."""
     if is_refusal(answer):
         return "refusal"
     return "supported" if is_supported(answer, request, shown) else "unsupported"
@@ -90,7 +91,7 @@ def is_supported(answer: str, request: Request, shown: Sequence[ShownLines]) -> 
     return sum(were_seen) >= MIN_SEEN_SHARE * len(were_seen)
 
 
-def cite(answer: str, request: Request, shown: Sequence[ShownLines]) -> Place | None:
+def cite(answer: str, request: Request, shown: Sequence[ShownLines]) -> CitedLines | None:
     """The one place where the answer stands, or None where there is none or no telling which."""
     whole_answer = words(answer)[:MAX_ANSWER_WORDS]
     if whole_answer in (["yes"], ["no"]) or is_refusal(answer):
@@ -125,7 +126,7 @@ def _without_zeros(number: str) -> str:
     return (number.rstrip("0").rstrip(".") if "." in number else number).lstrip("0")
 
 
-def _place_from(first_node: int, sought: list[str], lines: ShownLines) -> Place | None:
+def _place_from(first_node: int, sought: list[str], lines: ShownLines) -> CitedLines | None:
     """The place where the sought words start in this line, following its paragraph as far as it was shown."""
     page, max_words = lines.page, len(sought) + EXTRA_WORDS
     text = page.words_of(first_node)
@@ -140,7 +141,7 @@ def _place_from(first_node: int, sought: list[str], lines: ShownLines) -> Place 
     for start in starts:
         for end, printed in enumerate(accumulate(text[start : start + max_words]), start + 1):
             if _reads_as(printed, sought_text) and _numbers_among(text[start:end]) == _numbers_among(sought):
-                return Place(lines, list(dict.fromkeys(node_of_word[start:end])))
+                return CitedLines(lines, list(dict.fromkeys(node_of_word[start:end])))
     return None
 
 

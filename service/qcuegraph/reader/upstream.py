@@ -1,11 +1,9 @@
 """HTTP to the reader: /answer's own calls, and the requests that the sidecar relays.
 
 It uses aiohttp, though the Python client uses httpx2. That one's pool goes through every open connection for each
-request, so its latency grows with the number of open streams. Bodies are given as files, which aiohttp sends a part at
-a time, so that a large one does not hold up the event loop.
+request, so its latency grows with the number of open streams.
 """
 
-import io
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ from typing import Any
 
 import aiohttp
 import orjson
+from aiohttp.abc import AbstractStreamWriter
 from pydantic import BaseModel, Field, ValidationError
 from yarl import URL
 
@@ -27,6 +26,7 @@ CONNECT_TIMEOUT_S = 10
 KEEP_ALIVE_S = 4  # under the 5 s after which uvicorn, and so vLLM, closes an idle connection
 RELAY_SILENCE_S = 900  # longer than the SDKs wait, so that the caller's own timeout decides
 MAX_REPLY_BYTES = 4 << 20
+SEND_PART_BYTES = 256 << 10
 
 _OVERLOADED = 529  # Anthropic's
 _REMEDIES = {
@@ -62,6 +62,24 @@ class _Usage(BaseModel):
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
+
+
+class _Body(aiohttp.Payload):
+    """Sent a part at a time, without a copy. Given as plain bytes, a large body would hold up the event loop."""
+
+    _autoclose = True  # there is nothing to close
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._size = len(data)
+
+    async def write(self, writer: AbstractStreamWriter) -> None:
+        data = memoryview(self._value)
+        for start in range(0, len(data), SEND_PART_BYTES):
+            await writer.write(data[start : start + SEND_PART_BYTES])
+
+    def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
+        return str(self._value, encoding, errors)
 
 
 class Reader:
@@ -111,7 +129,7 @@ class Reader:
                 method,
                 URL(f"{base_url}/{target}", encoded=True),
                 headers=headers,
-                data=io.BytesIO(body) if body else None,
+                data=_Body(body) if body else None,
                 timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S, sock_read=RELAY_SILENCE_S),
                 allow_redirects=False,
                 auto_decompress=False,
@@ -139,7 +157,7 @@ class Reader:
             async with self._session.request(
                 method,
                 f"{self.require_url()}/{path}",
-                data=io.BytesIO(orjson.dumps(request)) if request else None,
+                data=_Body(orjson.dumps(request)) if request else None,
                 headers=headers,
                 timeout=aiohttp.ClientTimeout(total=self._settings.reader_timeout_s),
                 allow_redirects=False,

@@ -27,7 +27,7 @@ FIRST_PAGE_BONUS = 0.3  # the first page wins a tie, and a question that matches
 NAMED_PAGE_LEAD = 3  # log odds of a page that the question names, against all the others together
 
 
-class RankedPage(NamedTuple):
+class PageProbability(NamedTuple):
     number: int  # from 1
     probability: float  # that it holds the evidence
 
@@ -37,15 +37,15 @@ class RetrievedPages:
     """The page to look at, and its runners-up."""
 
     page: Page
-    ranked: list[RankedPage]  # `page` first. It is the only one where the caller chose it
+    ranked: list[PageProbability]  # `page` first. It is the only one where the caller chose it
     page_count: int  # of the whole document
 
     @property
-    def best(self) -> RankedPage:
+    def best(self) -> PageProbability:
         return self.ranked[0]
 
     @property
-    def runners_up(self) -> list[RankedPage]:
+    def runners_up(self) -> list[PageProbability]:
         return self.ranked[1:]
 
 
@@ -53,11 +53,11 @@ def retrieve(graph: Graph, request: Request, chosen_page: int | None = None) -> 
     """`chosen_page` is the caller's own choice, which is taken as right."""
     page_count = len(graph)
     if chosen_page or page_count == 1:
-        ranked = [RankedPage(chosen_page or 1, 1.0)]
+        ranked = [PageProbability(chosen_page or 1, 1.0)]
     else:
         probabilities = _page_probabilities(graph, request)
         best_first = np.argsort(-probabilities, kind="stable")[:MAX_RANKED_PAGES]
-        ranked = list(map(RankedPage, (best_first + 1).tolist(), probabilities[best_first].tolist()))
+        ranked = list(map(PageProbability, (best_first + 1).tolist(), probabilities[best_first].tolist()))
     return RetrievedPages(graph.page(ranked[0].number), ranked, page_count)
 
 

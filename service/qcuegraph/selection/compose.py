@@ -19,9 +19,9 @@ LOG_ODDS_OFFSET = 1.0
 _TINY = 1e-4  # keeps log odds finite
 
 
-def choose_lines(ranking: LineRanking, *, gated: bool, max_area: float | None = None) -> TextEvidence:
+def choose_lines(ranking: LineRanking, wanted_probability: float, max_area: float | None = None) -> TextEvidence:
     """The likeliest lines with their context. `max_area` caps the window, as a share of the page."""
-    groups = expand(ranking, likeliest_lines(ranking, gated=gated))
+    groups = expand(ranking, likeliest_lines(ranking, wanted_probability))
     if not groups:
         return TextEvidence(ranking.page.frame.box, ranking.probabilities, probability=1.0)
     if max_area is not None:

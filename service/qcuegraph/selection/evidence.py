@@ -30,7 +30,7 @@ Reason = Literal[
     "global_question",
     "unrecognised_question",  # not a lookup in any language that the gate knows
     "chart",
-    "photo",  # and there is no detector
+    "photo",  # and the detector is not installed, or not used for this question
     "no_saving",  # a view would cost this reader as much as the page
     "whole_document",
     "requested",  # view: "full"
@@ -117,6 +117,11 @@ class Selection:
     @property
     def is_whole_page(self) -> bool:
         return self.evidence.is_whole_page
+
+    @property
+    def is_for_global_question(self) -> bool:
+        """Whether the page is shown because the question is a count, a list, a comparison or the like."""
+        return self.reason in ("global_question", "whole_document")
 
     @property
     def strategy(self) -> Literal["focus", "full"]:

@@ -8,9 +8,6 @@ from qcuegraph.graph.relations import Relation, Surroundings
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.selection.evidence import Group
 
-# Lines are taken, best first, until they hold this much probability. More costs tokens and distracts a reader.
-GATED_PROBABILITY = 0.88
-UNGATED_PROBABILITY = 0.8
 MAX_LINES = 40
 MIN_LINE_PROBABILITY = 0.002
 LIKELY = 0.08  # from this probability a line brings its sentence, its key, and the rest of its field
@@ -18,8 +15,9 @@ LIKELY = 0.08  # from this probability a line brings its sentence, its key, and 
 MAX_FIELD_LINES = 14  # of a value that runs over several lines, as an address does
 MAX_FIELD_GAP = 1.2  # text heights between two of them
 MIN_OPTIONS = 2  # tick boxes beside a line that has none, for it to be their label
+MAX_OPTIONS = 40
 
-_BARE_NUMBER = bits(Kind.NUMERIC)
+_NUMERIC = bits(Kind.NUMERIC)
 _HAS_KEY = bits(Kind.KEY, Kind.KEY_AND_VALUE)
 _MAY_SAY_WHAT_IT_IS = Surroundings(
     every=[
@@ -36,12 +34,11 @@ _MAY_SAY_WHAT_IT_IS = Surroundings(
 _ONWARD_FIRST = (Relation.RIGHT, Relation.BELOW, Relation.LEFT, Relation.ABOVE)
 
 
-def likeliest_lines(ranking: LineRanking, *, gated: bool) -> list[int]:
-    """Best first, and at least one unless the page has none."""
+def likeliest_lines(ranking: LineRanking, wanted_probability: float) -> list[int]:
+    """The best lines, until they hold the wanted probability. There is at least one, unless the page has none."""
     order = (-ranking.probabilities).argsort()[:MAX_LINES]
-    wanted = GATED_PROBABILITY if gated else UNGATED_PROBABILITY
     probabilities = ranking.probabilities[order]
-    enough = int(probabilities.cumsum().searchsorted(wanted)) + 1
+    enough = int(probabilities.cumsum().searchsorted(wanted_probability)) + 1
     worth_showing = np.count_nonzero(probabilities >= MIN_LINE_PROBABILITY)
     nodes: list[int] = order[: max(1, min(enough, worth_showing))].tolist()
     return nodes
@@ -53,8 +50,8 @@ def expand(ranking: LineRanking, nodes: list[int]) -> list[Group]:
     groups = []
     for node, surroundings in zip(nodes, page.relations.surroundings(nodes, _MAY_SAY_WHAT_IT_IS), strict=True):
         is_likely = ranking.probabilities.item(node) >= LIKELY
-        is_number = _is_bare_number(page, node)
-        is_cell = is_number and _stands_in_table_row(page, node)
+        is_number = _is_numeric(page, node)
+        is_cell = is_number and _is_in_table_row(page, node)
         context = []
         if is_number or is_likely:
             context += page.relations.nearest_by_each(node, Relation.ROW_LABEL)
@@ -69,15 +66,15 @@ def expand(ranking: LineRanking, nodes: list[int]) -> list[Group]:
     return groups
 
 
-def _is_bare_number(page: Page, node: int) -> bool:
-    return bool(page.kinds.item(node) & _BARE_NUMBER)
+def _is_numeric(page: Page, node: int) -> bool:
+    return bool(page.kinds.item(node) & _NUMERIC)
 
 
 def _has_key(page: Page, node: int) -> bool:
     return bool(page.kinds.item(node) & _HAS_KEY)
 
 
-def _stands_in_table_row(page: Page, node: int) -> bool:
+def _is_in_table_row(page: Page, node: int) -> bool:
     """A line with only one other to its left is a key's value."""
     relations = page.relations
     return relations.nearest(node, Relation.RIGHT) is not None or len(relations.neighbours(node, Relation.LEFT)) > 1
@@ -95,7 +92,7 @@ def _rest_of_phrase(page: Page, node: int, may_be_key: bool) -> list[int]:
     """The lines before and after in the paragraph, the key to the left, and for a key, the value to its right."""
     lines = page.relations.nearest_by_each(node, Relation.PREVIOUS, Relation.NEXT)
     left = page.relations.nearest(node, Relation.LEFT)
-    if left is not None and not _is_bare_number(page, left):  # another column's number would only mislead
+    if left is not None and not _is_numeric(page, left):  # another column's number would only mislead
         lines.append(left)
     if may_be_key:
         lines += page.relations.nearest_by_each(node, Relation.RIGHT)
@@ -110,7 +107,7 @@ def _other_options(page: Page, node: int) -> list[int]:
     run = [node]
     for line in run:  # it grows as options are found
         for neighbour in page.relations.nearest_by_each(line, *_ONWARD_FIRST):
-            if neighbour in options and neighbour not in run and len(run) < MAX_LINES:
+            if neighbour in options and neighbour not in run and len(run) < MAX_OPTIONS:
                 run.append(neighbour)
     others = run[1:]
     return others if node in options or len(others) >= MIN_OPTIONS else []

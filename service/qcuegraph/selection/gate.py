@@ -3,11 +3,11 @@
 Other modules report facts: what a question's wording calls for, what was found, what a view costs, and whether an
 answer stands on the page. The rules here come in the order in which they are met:
 
-    1. the evidence, or its whole page      `apply`
-    2. once the view's cost is known        `weigh_saving`, `weigh_trimming`, `prefers_best_guess`
-    3. further pages                        `needs_other_pages`, `shows_every_page`, `rival_pages`
-    4. a second call to the reader          `could_show_more`, `doubts_answer`
-    5. where there can be no second call    `wording_doubt_without_retry`, `doubt_without_retry`
+    1. how many lines are taken, and whether they or the whole page are shown
+    2. what changes once the view's cost is known
+    3. which further pages /answer shows
+    4. whether /answer calls the reader a second time
+    5. whether the sidecar, which cannot call twice, forwards the caller's own image
 """
 
 from collections.abc import Sequence
@@ -27,7 +27,12 @@ from qcuegraph.selection.evidence import Evidence, Reason, Selection, TextEviden
 from qcuegraph.selection.paper import AnchorRanking
 from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking, plausible
 
-MIN_CONFIDENCE = 0.85  # on the page in hand. Higher loses the evidence less often, and shows more whole pages
+# Lines are taken, best first, until they hold this much probability. More costs tokens and distracts a reader.
+PROBABILITY_TO_SHOW = 0.88
+UNGATED_PROBABILITY_TO_SHOW = 0.8
+# Evidence below this gives way to its page. Higher loses the answer less often, and shows more whole pages. It is held
+# against the confidence on the page in hand, since showing more of a wrong page would not help.
+MIN_CONFIDENCE = 0.85
 MIN_DETECTION_SCORE = 0.05  # a best detection below this is a guess
 MAX_PLAUSIBLE_DETECTIONS = 3  # of one target. With more, there is no telling which is meant
 MAX_PAGES_FOR_LOOKUP = 3
@@ -43,10 +48,18 @@ _NOT_TEXT: dict[Content, Reason] = {"unreadable": "unreadable_text", "photo": "p
 # 1. The evidence, or its whole page.
 
 
+def probability_to_show(*, is_on: bool) -> float:
+    """How much of the ranker's probability the chosen lines must hold."""
+    return PROBABILITY_TO_SHOW if is_on else UNGATED_PROBABILITY_TO_SHOW
+
+
 def apply(
     request: Request, pages: RetrievedPages, ranking: Ranking, evidence: Evidence, *, is_on: bool, wants_page: bool
 ) -> Selection:
-    """With the gate off, the page is shown only where the caller wants it or there is nothing to choose from."""
+    """Selects the evidence or, where there is a reason to doubt it, its whole page.
+
+    With the gate off, the page is shown only where the caller wants it or there is nothing to choose from.
+    """
     if wants_page:
         return _whole_page(pages, evidence, "requested")
     if is_on and pages.runners_up and needs_every_page(request) and not named_page(request, pages.page_count):
@@ -60,7 +73,7 @@ def apply(
 
 
 def targets_to_detect(request: Request, *, is_on: bool) -> list[str]:
-    """None for a question about the whole scene, which then gets the whole picture without the detector's work."""
+    """The things to look for in a picture. A question about the whole scene has none, and so gets all of it."""
     return [] if is_on and scene.is_about_whole_scene(request) else scene.targets(request)
 
 
@@ -92,7 +105,7 @@ def _doubt(request: Request, ranking: Ranking, evidence: Evidence) -> Reason | N
         case AnchorRanking() as anchors, _:
             return _doubt_about_anchors(anchors)
         case ObjectRanking() as objects, _:
-            return _doubt_about_objects(objects, takes_top_k=evidence.probability is None)
+            return _doubt_about_objects(objects)
     return None
 
 
@@ -122,16 +135,15 @@ def _doubt_about_anchors(ranking: AnchorRanking) -> Reason | None:
     return None
 
 
-def _doubt_about_objects(ranking: ObjectRanking, takes_top_k: bool) -> Reason | None:
+def _doubt_about_objects(ranking: ObjectRanking) -> Reason | None:
     for detections in ranking.by_target:
-        is_ambiguous = not takes_top_k and len(plausible(detections)) > MAX_PLAUSIBLE_DETECTIONS
+        is_ambiguous = ranking.top_k is None and len(plausible(detections)) > MAX_PLAUSIBLE_DETECTIONS
         if is_ambiguous or detections[0].score < MIN_DETECTION_SCORE:
             return "low_confidence"
     return None
 
 
 def _is_unlikely(evidence: Evidence) -> bool:
-    """The choice of page is left out: showing more of this page would not mend a wrong choice."""
     return (evidence.probability or 0) < MIN_CONFIDENCE
 
 
@@ -167,21 +179,25 @@ def _asks_for_two_things(request: Request, page: Page, evidence: TextEvidence) -
 # 2. Once the view's cost is known.
 
 
-def weigh_saving(selection: Selection, view_tokens: int, page_tokens: int) -> Selection:
-    """A view that costs as much as the page is a risk for nothing."""
-    if selection.is_whole_page or view_tokens < page_tokens:
+def whole_page_if_no_saving(selection: Selection, view_tokens: int, page_tokens: int) -> Selection:
+    """The selection itself, unless its view costs as much as the page. That would be a risk for nothing."""
+    if selection.is_whole_page or _saves(view_tokens, page_tokens):
         return selection
     return _whole_page(selection.pages, selection.evidence, "no_saving")
 
 
-def weigh_trimming(selection: Selection) -> Selection:
+def marked_if_cut_by_budget(selection: Selection) -> Selection:
     """A budget outranks the gate. Where it has left less than the gate would pass, the reason says so."""
     return replace(selection, reason="token_budget") if _is_unlikely(selection.evidence) else selection
 
 
 def prefers_best_guess(selection: Selection, is_legible: bool) -> bool:
-    """A page that a budget makes too small to read cannot settle a doubt about where the answer is."""
+    """Whether to show the likeliest lines after all, because a budget makes the page too small to settle a doubt."""
     return not is_legible and selection.reason in ("low_confidence", "no_anchor")
+
+
+def _saves(view_tokens: int, page_tokens: int) -> bool:
+    return view_tokens < page_tokens
 
 
 # 3. Further pages.
@@ -189,13 +205,19 @@ def prefers_best_guess(selection: Selection, is_legible: bool) -> bool:
 
 def needs_other_pages(request: Request, selection: Selection) -> bool:
     """Whether a count, a list or a comparison may take in pages besides the selected one."""
-    if not selection.pages.runners_up or selection.reason not in ("whole_document", "global_question"):
+    if not selection.pages.runners_up or not selection.is_for_global_question:
         return False
     return not named_page(request, selection.pages.page_count)
 
 
 def shows_every_page(request: Request, selection: Selection) -> bool:
+    """Whether such a question gets all the pages, as it does in a short document."""
     return selection.pages.page_count <= MAX_PAGES_SHOWN_WHOLE and needs_other_pages(request, selection)
+
+
+def needs_every_page_or_none(selection: Selection) -> bool:
+    """Whether an answer from only some pages would be wrong, as a count of a document's tables would."""
+    return selection.reason == "whole_document"
 
 
 def rival_pages(selection: Selection) -> list[int]:
@@ -208,19 +230,25 @@ def rival_pages(selection: Selection) -> list[int]:
 
 
 def could_show_more(shown: Sequence[Selection]) -> bool:
+    """Whether any page of a call was shown only in part."""
     return not all(selection.is_whole_page for selection in shown)
 
 
 def doubts_answer(selection: Selection, verdict: Verdict) -> bool:
-    """An answer about a photograph need not stand in its text, so there only a refusal counts."""
+    """Whether to ask again. An answer about a photograph need not be printed in it, so there only a refusal counts."""
     is_about_text = isinstance(selection.evidence, TextEvidence) and selection.page.content != "photo"
     return verdict == "refusal" or (verdict == "unsupported" and is_about_text)
+
+
+def is_second_call_useful(has_budget: bool, pages_are_legible: bool) -> bool:
+    """Not where a budget makes the whole pages too small to read."""
+    return pages_are_legible or not has_budget
 
 
 # 5. Where there can be no second call, as in the sidecar. Here, more means the caller's own image.
 
 
-def wording_doubt_without_retry(request: Request) -> Reason | None:
+def reason_to_forward_question(request: Request) -> Reason | None:
     """What can be told before the page is read. Only a question that is known to be a lookup or a count passes."""
     match request.intent:
         case "whole_page":
@@ -230,7 +258,13 @@ def wording_doubt_without_retry(request: Request) -> Reason | None:
     return None
 
 
-def doubt_without_retry(selection: Selection, min_confidence: float) -> Reason | None:
-    if selection.is_whole_page:
-        return selection.reason
-    return "low_confidence" if (selection.confidence or 0) < min_confidence else None
+def reason_to_forward_images(
+    selections: Sequence[Selection], min_confidence: float, view_tokens: int, image_tokens: int
+) -> Reason | None:
+    """What can be told once they are read. Every view must be sure, and together they must cost less."""
+    for selection in selections:
+        if selection.is_whole_page:
+            return selection.reason
+        if (selection.confidence or 0) < min_confidence:
+            return "low_confidence"
+    return None if _saves(view_tokens, image_tokens) else "no_saving"

@@ -31,6 +31,7 @@ class AnchorRanking:
 
 
 def rank(page: Page, request: Request, utility: Floats | None = None) -> AnchorRanking:
+    """Scores the lines by the question's words, and breaks ties by how many neighbours they have."""
     word_scores = score(page, request)
     scores = word_scores + CENTRALITY_WEIGHT * page.centrality
     return AnchorRanking(page, scores, int(np.count_nonzero(word_scores)), utility)

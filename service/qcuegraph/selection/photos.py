@@ -20,7 +20,10 @@ PLAUSIBLE = 0.5  # of the best score, from which another detection may be the on
 CONTEXT = 0.25  # padding, as a share of the objects' size
 MIN_CONTEXT = 0.04  # and at least this share of the image's
 SCENE_TEXT_CONTEXT = 4  # text heights around writing: enough for the sign, shirt or bottle that bears it
-SCENE_TEXT_PROBABILITY = 0.8  # a rough figure, not a measured one
+
+# Rough figures, not measured ones.
+SCENE_TEXT_PROBABILITY = 0.8
+SHARE_POWER = 0.5  # the probability of objects is this power of their share of all detections' scores
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,7 @@ class ObjectRanking:
 
     by_target: list[list[Detection]]  # for each thing that the question names, best first
     writing: AnchorRanking  # what seems to name a thing may be a word that is written in the picture
+    top_k: int | None = None  # of each target's boxes, that the paper's policy takes. `auto` takes all plausible ones
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +63,9 @@ def plausible(detections: list[Detection]) -> list[Detection]:
     return [detection for detection in detections if detection.score >= PLAUSIBLE * detections[0].score]
 
 
-def choose_objects(ranking: ObjectRanking, k: int | None) -> ObjectEvidence:
-    """One window around every target: its best `k` boxes under the paper's policy, or else all that are plausible."""
-    frame = ranking.writing.page.frame
+def choose_objects(ranking: ObjectRanking) -> ObjectEvidence:
+    """One window around the boxes that are taken for every target."""
+    frame, k = ranking.writing.page.frame, ranking.top_k
     detections = [detection for of_target in ranking.by_target for detection in of_target]
     chosen: list[Detection] = []
     share_of_scores = 1.0
@@ -69,7 +73,7 @@ def choose_objects(ranking: ObjectRanking, k: int | None) -> ObjectEvidence:
         taken = of_target[:k] if k else plausible(of_target)
         chosen += taken
         share_of_scores *= _total_score(taken) / _total_score(of_target)
-    probability = None if k else share_of_scores**0.5  # a rough figure, not a measured one
+    probability = None if k else share_of_scores**SHARE_POWER
     if not chosen:
         return ObjectEvidence(frame.box, detections, probability)
 

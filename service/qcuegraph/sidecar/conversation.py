@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Json = dict[str, Any]
-Role = Literal[
+TurnRole = Literal[
     "system",  # instructions, which some dialects call the developer's
     "user",
     "other",  # the assistant, a tool, or an item that has no role
@@ -23,7 +23,7 @@ class Attachment:
 
 @dataclass
 class Turn:
-    role: Role
+    role: TurnRole
     texts: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     is_cache_marked: bool = False  # it, or a part of it, ends a prefix that the reader is to cache
@@ -39,7 +39,7 @@ class Conversation:
     is_stored: bool = False  # the reader keeps it for later turns, or adds earlier ones that it has kept
     has_image_options: bool = False  # the caller tells the reader's server how to size images
 
-    def texts_of(self, role: Role) -> list[str]:
+    def texts_of(self, role: TurnRole) -> list[str]:
         return [text for turn in self.turns if turn.role == role for text in turn.texts]
 
     @property

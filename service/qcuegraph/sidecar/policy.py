@@ -83,7 +83,7 @@ class Rewrite:
         )
 
 
-class Policy:
+class SidecarPolicy:
     """Decides in two steps, since reading an image is dear. Either step may raise LeaveAlone."""
 
     def __init__(self, observer: Observer, profiles: Profiles, min_confidence: float) -> None:
@@ -95,7 +95,7 @@ class Policy:
         if obstacle := _obstacle(conversation):
             raise LeaveAlone(obstacle)
         question = _only_question(conversation)
-        if doubt := gate.wording_doubt_without_retry(understand(question)):
+        if doubt := gate.reason_to_forward_question(understand(question)):
             raise LeaveAlone(doubt)
         options = Options(
             reader_profile=self._profile_name(conversation.model),
@@ -107,11 +107,9 @@ class Policy:
     async def choose_views(self, lookup: Lookup, images: Sequence[Document]) -> Rewrite:
         """The second step, once the user's images are read. Each gets a view, or none does."""
         rewrite = Rewrite([await self._observer.look(image, lookup.question, lookup.options) for image in images])
-        for observation in rewrite.observations:
-            if doubt := gate.doubt_without_retry(observation.selection, self._min_confidence):
-                raise LeaveAlone(doubt)
-        if rewrite.tokens.after >= rewrite.tokens.before:
-            raise LeaveAlone("no_saving")
+        selections, tokens = [observation.selection for observation in rewrite.observations], rewrite.tokens
+        if doubt := gate.reason_to_forward_images(selections, self._min_confidence, tokens.after, tokens.before):
+            raise LeaveAlone(doubt)
         return rewrite
 
     def _profile_name(self, model: str) -> str:

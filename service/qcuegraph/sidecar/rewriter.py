@@ -19,7 +19,7 @@ from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.settings import Settings, SidecarMode
 from qcuegraph.sidecar.conversation import Attachment
 from qcuegraph.sidecar.dialects import Dialect
-from qcuegraph.sidecar.policy import ImageTokens, LeaveAlone, Policy
+from qcuegraph.sidecar.policy import ImageTokens, LeaveAlone, SidecarPolicy
 
 DRAW_TIMEOUT_S = 2.0  # for choosing and drawing the views, once the graphs are there
 
@@ -48,10 +48,10 @@ class Outcome:
 
 
 class Rewriter:
-    """Whatever goes wrong here, the original goes out."""
+    """Swaps a request's images for their views. Whatever goes wrong here, the original goes out."""
 
     def __init__(
-        self, policy: Policy, ingest: Ingest, renderer: Renderer, settings: Settings, metrics: Metrics
+        self, policy: SidecarPolicy, ingest: Ingest, renderer: Renderer, settings: Settings, metrics: Metrics
     ) -> None:
         self._policy, self._ingest, self._renderer = policy, ingest, renderer
         self._settings, self._metrics = settings, metrics

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 # The field that holds a random id, new whenever the record is, so that late work cannot bring back a deleted one.
-RECORD_ID = "token"
+RECORD_ID = "token"  # its name in the released layout
 
 
 class Key(NamedTuple):

@@ -75,7 +75,7 @@ def draw(upright: Image.Image, page: Page, plan: Plan) -> Image.Image:
     if plan.kind == "packed":
         sheet = _packed_sheet(upright, page, plan, zoom)
     elif plan.kind == "window":
-        sheet = upright.crop(_zoomed(plan.sources[0], zoom))
+        sheet = upright.crop(_zoomed(plan.crop_boxes[0], zoom))
     else:
         sheet = upright
     drawn = sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP)
@@ -117,16 +117,16 @@ def _encoded(image: Image.Image, image_format: str, **options: int) -> bytes:
 
 def _packed_sheet(upright: Image.Image, page: Page, plan: Plan, zoom: int) -> Image.Image:
     """Lines that were not chosen are painted out where they reach into a piece, so that no half letter shows."""
-    crops = [upright.crop(_zoomed(source, zoom)) for source in plan.sources]
+    crops = [upright.crop(_zoomed(crop_box, zoom)) for crop_box in plan.crop_boxes]
     width, height = plan.sheet_size
     sheet = Image.new(upright.mode, (width * zoom, height * zoom), _background(max(crops, key=lambda crop: crop.width)))
     chosen_nodes = [piece for piece in plan.pieces if piece < len(page)]
     other_lines = without_margins(np.delete(page.upright_boxes[: len(page)], chosen_nodes, axis=0))
-    for crop, source, (x, y) in zip(crops, plan.sources, plan.targets, strict=True):
-        left, top, right, bottom = source
+    for crop, crop_box, (x, y) in zip(crops, plan.crop_boxes, plan.paste_positions, strict=True):
+        left, top, right, bottom = crop_box
         reaches_in = ((other_lines[:, :2] < (right, bottom)) & (other_lines[:, 2:] > (left, top))).all(axis=1)
         for line in as_boxes(other_lines[reaches_in]):
-            x0, y0, x1, y1 = intersection(line, source)
+            x0, y0, x1, y1 = intersection(line, crop_box)
             crop.paste(_background(crop), _zoomed((x0 - left, y0 - top, x1 - left, y1 - top), zoom))
         sheet.paste(crop, (x * zoom, y * zoom))
     return sheet

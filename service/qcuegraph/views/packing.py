@@ -10,7 +10,7 @@ ROW_GAP = 0.3  # and between rows
 
 
 class Packing(NamedTuple):
-    targets: list[tuple[int, int]]  # where each box's top left corner goes
+    positions: list[tuple[int, int]]  # where each box's top left corner goes
     size: tuple[int, int]  # of the whole
 
 

@@ -26,12 +26,12 @@ PICTURE_LONG_SIDE_PX = 1536
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """How to draw a view: copy `sources` to `targets` on a sheet, resize the sheet, and centre it on a canvas."""
+    """How to draw a view: crop boxes, paste them on a sheet, resize the sheet, and centre it on a canvas."""
 
     kind: ViewKind
     pieces: list[int]  # that a packed view shows
-    sources: list[Box]  # on the upright page
-    targets: list[tuple[int, int]]
+    crop_boxes: list[Box]  # on the upright page
+    paste_positions: list[tuple[int, int]]
     sheet_size: Size
     drawn_size: Size  # of the sheet, once resized
     size: Size  # of the canvas, which is the view's
@@ -57,12 +57,12 @@ def plan_view(
     kind: ViewKind
     if packed and isinstance(evidence, TextEvidence) and evidence.pieces:
         kind, pieces = "packed", evidence.pieces
-        sources = [page.upright_box_of[piece] for piece in pieces]
-        targets, sheet_size = pack(sources, _height_for_gaps(heights))
+        crop_boxes = [page.upright_box_of[piece] for piece in pieces]
+        paste_positions, sheet_size = pack(crop_boxes, _height_for_gaps(heights))
     else:
         kind, pieces = "full" if evidence.is_whole_page else "window", []
-        x0, y0, x1, y1 = source = page.frame.upright_box(evidence.box)
-        sources, targets, sheet_size = [source], [(0, 0)], (x1 - x0, y1 - y0)
+        x0, y0, x1, y1 = crop_box = page.frame.upright_box(evidence.box)
+        crop_boxes, paste_positions, sheet_size = [crop_box], [(0, 0)], (x1 - x0, y1 - y0)
 
     if not heights or page.content in ("photo", "unreadable"):
         wanted_scale, needed_scale = 1.0, 0.0  # there is no telling how fine the detail is
@@ -77,7 +77,7 @@ def plan_view(
     drawn_size, size, tokens = choose_size(sheet_size, wanted_scale, profile, budget)
     scale = drawn_size[0] / sheet_size[0] * profile.resize_factor(*size)
     legible = scale >= LEGIBLE * needed_scale
-    return Plan(kind, pieces, sources, targets, sheet_size, drawn_size, size, tokens, legible, scale)
+    return Plan(kind, pieces, crop_boxes, paste_positions, sheet_size, drawn_size, size, tokens, legible, scale)
 
 
 def _letter_heights(page: Page, evidence: Evidence) -> list[int]:

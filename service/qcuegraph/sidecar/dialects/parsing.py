@@ -5,9 +5,9 @@ Gateways accept one vendor's fields in another's dialect, so fields outside the 
 
 from collections.abc import Callable, Iterable
 
-from qcuegraph.sidecar.conversation import Attachment, Conversation, Json, Role, Turn
+from qcuegraph.sidecar.conversation import Attachment, Conversation, Json, Turn, TurnRole
 
-_ROLES: dict[object, Role] = {"system": "system", "developer": "system", "user": "user"}
+_ROLES: dict[object, TurnRole] = {"system": "system", "developer": "system", "user": "user"}
 _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large"}
 
 ParsePart = Callable[[Json], str | Attachment]  # gives a text part's text, or else an attachment
