@@ -47,6 +47,32 @@ def test_a_date_beside_its_key_is_what_a_question_about_a_date_expects(ranker):
     assert (date["cue: DATE"], date["cue: MONEY"], balance["kind: MONEY"], balance["kind: PHONE"]) == (1, 0, 1, 0)
 
 
+def test_the_first_and_the_last_value_of_the_kind_asked_for_stand_out(ranker):
+    lines = [("3 May 2026", 60, 60), ("9 June 2026", 60, 400)]
+    first, last = (features_of(ranker, lines, "When was it?", text) for text, _, _ in lines)
+    names = "nearness to the first line of that kind", "nearness to the last line of that kind"
+    assert [[line[name] for name in names] for line in (first, last)] == [[1, 0.5], [0.5, 1]]
+
+
+@pytest.mark.parametrize(
+    ("trait", "high", "low"),
+    [
+        ("right edge", "Goods remain our property until paid for.", "Balance due"),
+        ("left edge", "$742.10", "Goods remain our property until paid for."),
+        ("nearness to the first line", "Harbour Supply Company", "Balance due"),
+        ("nearness to the last line", "Balance due", "Harbour Supply Company"),
+        ("closeness to the left", "$742.10", "Balance due"),
+        ("closeness to the right", "Balance due", "$742.10"),
+        ("share of digits", "$742.10", "Balance due"),
+        ("share of capitals", "HS-48213", "Balance due"),
+        ("amount over the largest", "$742.10", "HS-48213"),
+    ],
+)
+def test_a_trait_is_what_its_name_says(ranker, trait, high, low):
+    more, less = (features_of(ranker, NOTE, "What?", text)[f"trait: {trait}"] for text in (high, low))
+    assert more > less + 0.1
+
+
 def test_words_in_the_questions_order_count_as_a_phrase(ranker):
     lines = [("Net income", 60, 60), ("Income net", 60, 400)]
     phrase, scrambled = (features_of(ranker, lines, "What is net income?", text) for text, _, _ in lines)

@@ -2,7 +2,7 @@ import pytest
 
 from qcuegraph.question.request import understand
 from qcuegraph.reader.citations import ShownLines, cite, is_refusal, is_supported
-from tests.support.pages import NOTE, graph_of
+from tests.support.pages import NOTE, box_of, graph_of
 
 ADDRESS = [("Unit 4, Quayside Business Park", 60, 700), ("Eastport Road, Lowtown", 60, 742)]
 PAGE = graph_of([*NOTE, *ADDRESS, ("12", 60, 1000), ("12", 900, 1400), ("Invoice No", 60, 1600)])
@@ -28,6 +28,19 @@ SHOWN = [ShownLines(1, PAGE, range(len(PAGE)), [0.1] * len(PAGE))]
 def test_a_citation_is_where_the_answer_stands_or_none(answer, cited):
     found = cite(answer, QUESTION, SHOWN)
     assert (found and [PAGE.texts[node] for node in found.nodes]) == cited
+
+
+@pytest.mark.parametrize(("score", "is_cited"), [(0.3, True), (0.15, False)])
+def test_a_number_that_is_printed_twice_is_cited_only_where_one_place_is_clearly_likelier(score, is_cited):
+    likelier = PAGE.box_of.index(box_of("12", 900, 1400))
+    scores = [score if node == likelier else 0.1 for node in range(len(PAGE))]
+    found = cite("12", QUESTION, [ShownLines(1, PAGE, range(len(PAGE)), scores)])
+    assert (found and found.nodes) == ([likelier] if is_cited else None)
+
+
+def test_a_month_may_be_named_where_the_page_prints_its_number():
+    page = graph_of([("14/03/2026", 60, 60)])
+    assert is_supported("14 March 2026", QUESTION, [ShownLines(1, page, [0], [1.0])])
 
 
 def test_a_line_that_was_not_shown_is_not_cited():

@@ -21,7 +21,7 @@ def ranked(pages, question, chosen_page=None):
     ("question", "decoy", "right"),
     [
         ("What is the freight cost?", ["staff cost", "rent cost", "cost of sales"], ["freight by sea and air"]),
-        ("What is the net margin?", ["the margin was thin and our net broke"], ["the net margin was thin and broke"]),
+        ("What is the net margin?", ["margin thin, nets broke, men came"], ["net margin thin, men broke, came"]),
         ("What are operating costs?", ["we cut operating costs this year"], ["Operating costs", "we cut this year"]),
         ("What does figure 2 show?", ["as the figure 2 says of our plants"], ["Fig. 2 Output of plants by year"]),
         ("What does the report say about wages?", ["report"], ["wages"]),
@@ -29,11 +29,12 @@ def ranked(pages, question, chosen_page=None):
         ("Who manufactured it?", ["manual"], ["manufacturing"]),
         ("Who ships it?", ["shape"], ["shipping"]),
         ("Wie hoch sind die Lieferungen?", ["Lieder"], ["Lieferung"]),
+        ("What are the wages?", ["wages", *["boats came home early again"] * 8], ["wages"]),
         ("What is order 12345678?", ["12345699"], ["12345678"]),
         ("What are the wages? Round to two decimal places.", ["round to two decimal places"], ["wages"]),
     ],
     ids=["a rare word", "a phrase", "a label", "a caption", "a framing word", "a month", "a long stem", "a short stem",
-         "a German stem", "a whole number", "how to answer"],
+         "a German stem", "a short page", "a whole number", "how to answer"],
 )  # fmt: skip
 def test_the_right_page_beats_a_decoy_wherever_it_stands(question, decoy, right):
     others = [["cost of other matters"]] * 3

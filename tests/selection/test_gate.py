@@ -41,6 +41,13 @@ def test_the_page_is_shown_where_it_is_asked_for_or_has_no_lines(policy, confide
     ]
 
 
+def test_a_question_without_a_known_asking_word_passes_only_as_a_key_of_the_page_or_in_english():
+    reasons = [
+        observe(NOTE, question).reason for question in ("Balance due", "Balance due, the sum", "Balance due kaç")
+    ]
+    assert reasons == ["anchored", "anchored", "unrecognised_question"]
+
+
 def test_a_view_that_costs_as_much_as_the_page_gives_way_unless_it_was_asked_for():
     assert observe(NOTE, BALANCE, reader_profile="gemini-3").reason == "no_saving"
     for options in {"view": "packed"}, {"gate": False}, {"policy": "paper"}:

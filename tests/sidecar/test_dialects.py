@@ -84,6 +84,15 @@ def test_a_response_is_stored_unless_the_caller_says_not_to(fields, is_stored):
     assert (conversation.is_stored, conversation.texts_of("user")) == (is_stored, ["Hello"])
 
 
+def test_a_cache_mark_is_found_on_a_part_a_turn_or_the_request():
+    mark, text = {"cache_control": {"type": "ephemeral"}}, {"type": "text", "text": "Hello"}
+    turns = [{"content": [text | mark, text]}, {"content": "Hello"} | mark, {"content": [text]}]
+    parse = DIALECTS["messages"].parse
+    assert [turn.is_cache_marked for turn in parse({"messages": turns}).turns] == [True, True, False]
+    requests = [{"messages": []} | fields for fields in (mark, {"prompt_cache_key": "k"}, {})]
+    assert [parse(request).uses_cache for request in requests] == [True, True, False]
+
+
 def test_a_format_of_plain_text_is_no_schema():
     assert (
         DIALECTS["chat/completions"].parse({"messages": [], "response_format": {"type": "text"}}).output_schema is None

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from qcuegraph.errors import BadSetting, InvalidRequest
-from qcuegraph.graph.boxes import as_boxes, without_margins
+from qcuegraph.graph.boxes import Frame, as_boxes, as_quads, without_margins
+from qcuegraph.graph.page import ExtractedPage, build_page
 from qcuegraph.selection.evidence import TextEvidence, with_companions
 from qcuegraph.views.draw import draw
 from qcuegraph.views.plan import plan_view
@@ -130,6 +131,31 @@ def test_the_token_cap_is_hard(name, budget, kind, nodes):
 def test_a_reader_that_enlarges_gets_its_cheapest_shape():
     page = graph_of(TABLE)
     assert plan_for(page, choosing(page, [0, 4, 8]), "packed", PROFILES.named("smolvlm"), None).tokens == 320
+
+
+def whole_page_plan(page, profile=PROFILES.default):
+    return plan_for(page, TextEvidence(page.frame.box, np.zeros(len(page)), 1), "full", profile, None)
+
+
+def with_line_heights(*heights, **facts):
+    boxes = np.array([(100, 200 * row, 900, 200 * row + height) for row, height in enumerate(heights)])
+    return build_page(ExtractedPage(Frame(1700, 2200), ["Some words"] * len(heights), as_quads(boxes), **facts))
+
+
+def test_a_page_is_scaled_for_its_smaller_text():
+    assert whole_page_plan(with_line_heights(30, 30, 30, 96, 96, 96, 96, 96)).scale == pytest.approx(24 / 30)
+
+
+@pytest.mark.parametrize(
+    ("facts", "long_side"),
+    [({}, 550), ({"content": "chart"}, 1536), ({"picture_share": 0.3}, 1536), ({"content": "photo"}, 2200)],
+)
+def test_large_text_does_not_shrink_the_pictures_beside_it(facts, long_side):
+    assert max(whole_page_plan(with_line_heights(96, 96, **facts)).size) == long_side
+
+
+def test_a_page_shrinks_a_little_to_save_a_row_of_tiles():
+    assert whole_page_plan(with_line_heights(96, 96), PROFILES.named("gpt-4o")).size[1] == 512
 
 
 def test_a_view_says_when_its_text_is_too_small():
