@@ -20,6 +20,7 @@ SHOWN = [ShownLines(1, PAGE, range(len(PAGE)), [0.1] * len(PAGE))]
         ("742.16", None),
         ("42.10", None),
         ("HS-48218", None),
+        ("Unit 5, Quayside Business Park", None),
         ("12", None),
         ("No.", None),
         ("", None),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from qcuegraph.question.request import understand
-from qcuegraph.selection.compose import compose
+from qcuegraph.selection.compose import choose_lines, compose
 from qcuegraph.selection.expand import expand, likeliest_lines
 from tests.support.pages import NOTE, PROSE, TABLE, graph_of
 
@@ -61,6 +61,14 @@ def test_lines_are_taken_until_they_hold_the_wanted_probability(ranked):
     ranking = ranked(TABLE, {"48": 0.3, "91": 0.5, "33": 0.15, "76": 0.001})
     taken = [[ranking.page.texts[node] for node in likeliest_lines(ranking, wanted)] for wanted in (0.4, 0.7, 0.99)]
     assert taken == [["91"], ["91", "48"], ["91", "48", "33"]]
+
+
+def test_under_a_cap_on_area_two_near_lines_outweigh_a_likelier_one_far_away(ranked):
+    ranking = ranked(
+        [("Far", 1500, 2000), ("Near", 100, 100), ("Nearer", 100, 200)], {"Far": 0.4, "Near": 0.3, "Nearer": 0.3}
+    )
+    evidence = choose_lines(ranking, wanted_probability=0.9, max_area=0.05)
+    assert {ranking.page.texts[node] for node in evidence.roles} == {"Near", "Nearer"}
 
 
 def test_the_window_has_a_margin_and_takes_in_a_signature_above_its_caption(ranked):

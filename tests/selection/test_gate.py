@@ -101,6 +101,12 @@ def test_an_answer_that_the_page_does_not_print_is_doubted_unless_it_is_about_a_
     assert (gate.could_show_more([page, text]), gate.could_show_more([page])) == (True, False)
 
 
+def test_whole_pages_that_a_budget_makes_illegible_are_not_worth_a_second_call():
+    assert not gate.is_second_call_useful(has_budget=True, pages_are_legible=False)
+    assert gate.is_second_call_useful(has_budget=True, pages_are_legible=True)
+    assert gate.is_second_call_useful(has_budget=False, pages_are_legible=False)
+
+
 def in_photo(scores, k=None, is_on=True):
     """The selection for a thing that the detector saw with these scores."""
     request = understand("Where is the cup?")

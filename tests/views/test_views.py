@@ -103,6 +103,15 @@ def test_a_seam_never_cuts_a_line_or_joins_two(lines, data):
         assert (a[0] < b[0]) == (moved_a[0] < moved_b[0])
 
 
+def test_a_line_that_reaches_into_a_piece_is_painted_out():
+    page = graph_of([("1234567890", 100, 100), ("0987654321", 100, 126)])
+    image = Image.new("L", (1700, 2200), 255)
+    for shade, (x0, y0, _, y1) in enumerate(as_boxes(without_margins(page.upright_boxes))):
+        ImageDraw.Draw(image).rectangle((x0, y0, x0 + 30, y1 - 1), fill=shade)
+    view = draw(image, page, plan_for(page, choosing(page, [0]), "packed", AS_IT_IS, None))
+    assert set(np.unique(view)) == {0, 255}
+
+
 def test_packing_keeps_a_cell_under_its_header_and_beside_its_label():
     page = graph_of(TABLE)
     plan = plan_for(page, choosing(page, map(page.texts.index, ["Stores", "West", "9"])), "packed", AS_IT_IS, None)
