@@ -39,10 +39,12 @@ def pair_term(first_stem: str, second_stem: str) -> str:
 
 
 def label_term(line_stems: Sequence[str]) -> str:
+    """The term for a whole short line."""
     return "=" + " ".join(line_stems)
 
 
 def caption_term(caption_word: str, number: str) -> str:
+    """The term for the start of a caption, such as "Table 2"."""
     return f"#{caption_word[:CAPTION_LETTERS]} {number}"
 
 

@@ -49,6 +49,7 @@ def link_lines(boxes: Ints, is_bare_number: Bools) -> Relations:
 
 
 def batches(line_count: int) -> Iterator[slice]:
+    """The ids of a page's lines, BATCH_LINES at a time."""
     for start in range(0, line_count, BATCH_LINES):
         yield slice(start, min(line_count, start + BATCH_LINES))
 

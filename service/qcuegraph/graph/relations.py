@@ -77,6 +77,7 @@ class Relations:
         return cls(np.full((_TABLE_ROWS, line_count), line_count, np.int32))
 
     def nearest(self, node: int, relation: Relation) -> int | None:
+        """A line's nearest neighbour by this relation, if it has one."""
         neighbour: int = self.table.item(relation._nearest_row, node)
         return None if neighbour == self.no_line else neighbour
 

@@ -62,11 +62,9 @@ class Planner:
         observation = self.plan_as_it_is(request, selection)
         if not selection.is_whole_page:
             trimmed = self._fit_to_budget(observation, ranking)
-            return (
-                replace(trimmed, selection=gate.marked_if_cut_by_budget(trimmed.selection))
-                if self.options.gate
-                else trimmed
-            )
+            if not self.options.gate:
+                return trimmed
+            return replace(trimmed, selection=gate.marked_if_cut_by_budget(trimmed.selection))
         if gate.prefers_best_guess(selection, observation.plan.legible):
             lines = choose_lines(ranking, gate.probability_to_show(is_on=False), self.options.max_area)
             guess = Selection(selection.pages, lines, "token_budget")

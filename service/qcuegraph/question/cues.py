@@ -211,6 +211,7 @@ def says_what_or_where(cues: int) -> bool:
 
 @lru_cache(maxsize=4096)
 def expectation_of(cues: int) -> Expectation:
+    """The kinds of value and of key that any of the cues expects."""
     flags = np.array([bool(cues & bits(cue)) for cue in Cue], np.float32)
     value_kinds = key_kinds = 0
     for cue in Cue:

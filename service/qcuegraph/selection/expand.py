@@ -132,7 +132,7 @@ def _starts_another_field(page: Page, line: int, after: int) -> bool:
     _, _, _, bottom_before = page.upright_box_of[after]
     if top - bottom_before > MAX_FIELD_GAP * page.letter_heights[line]:
         return True
-    return any(_has_key(page, each) for each in [line, *page.relations.nearest_by_each(line, Relation.LEFT)])
+    return any(_has_key(page, node) for node in [line, *page.relations.nearest_by_each(line, Relation.LEFT)])
 
 
 def _matching_neighbours(node: int, surroundings: list[int], relevance: list[int]) -> list[int]:

@@ -1,7 +1,7 @@
 """The one place that decides when the reader is shown more. A cheap wrong answer is worse than a dear right one.
 
 Other modules report facts: what a question's wording calls for, what was found, what a view costs, and whether an
-answer stands on the page. The rules here come in the order in which they are met:
+answer appears on the page. The rules here come in the order in which they are met:
 
     1. how many lines are taken, and whether they or the whole page are shown
     2. what changes once the view's cost is known

@@ -23,6 +23,8 @@ class Attachment:
 
 @dataclass
 class Turn:
+    """One message."""
+
     role: TurnRole
     texts: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
@@ -31,6 +33,8 @@ class Turn:
 
 @dataclass
 class Conversation:
+    """The turns of a request, with what else it asks of the reader."""
+
     model: str
     turns: list[Turn]
     output_schema: object = None  # what the reply must conform to, as the caller wrote it. None for free text
@@ -48,5 +52,6 @@ class Conversation:
 
     @property
     def user_images(self) -> list[Attachment]:
+        """The images of the user's own turns, in order."""
         from_user = (attachment for turn in self.turns if turn.role == "user" for attachment in turn.attachments)
         return [attachment for attachment in from_user if attachment.kind == "image"]

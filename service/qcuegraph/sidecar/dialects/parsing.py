@@ -30,6 +30,7 @@ def parse_conversation(
 
 
 def text_of(part: Json) -> str:
+    """A text part's text. Raises TypeError if it is anything else."""
     text = part["text"]
     if not isinstance(text, str):
         raise TypeError("a part's text is not a string")
