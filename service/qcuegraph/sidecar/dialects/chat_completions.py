@@ -1,7 +1,7 @@
 """OpenAI's /v1/chat/completions, which vLLM, Ollama and most gateways also speak."""
 
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
-from qcuegraph.sidecar.dialects.parsing import error_type, parse_conversation, text_of
+from qcuegraph.sidecar.dialects.parsing import PartFormat, error_type, parse_conversation
 from qcuegraph.views.draw import View
 
 _BASE64_MARK = ";base64,"
@@ -9,7 +9,7 @@ _MAX_DATA_URL_HEADER = 200  # characters in which that mark is sought
 
 
 def parse(body: Json) -> Conversation:
-    return parse_conversation(body, body.get("system"), body["messages"], _parse_part)
+    return parse_conversation(body, body.get("system"), body["messages"], _PARTS)
 
 
 def parse_image(part: Json) -> Attachment:
@@ -34,10 +34,4 @@ def error_body(status: int, code: str, message: str) -> Json:
     return {"error": {"message": message, "type": error_type(status), "param": None, "code": code}}
 
 
-def _parse_part(part: Json) -> str | Attachment:
-    match part["type"]:
-        case "text":
-            return text_of(part)
-        case "image_url":
-            return parse_image(part)
-    return Attachment("other", part)
+_PARTS = PartFormat(text_type="text", image_type="image_url", parse_image=parse_image)
