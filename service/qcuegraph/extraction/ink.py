@@ -68,12 +68,13 @@ def find_ink(pixels: np.ndarray, page: ExtractedPage) -> Ink:
     is_text = _grown(is_text)
 
     marks, pictures = _group_strokes(_unexplained_strokes(grey, is_text, text_px), text_px)
+    shade_counts = np.bincount(grey[::SHADE_SAMPLE_STEP, ::SHADE_SAMPLE_STEP].ravel(), minlength=256)
     return Ink(
         marks=marks / scale,
         pictures=pictures / scale,
-        filled_share=_filled_share(grey, is_text, text_px),
+        filled_share=_filled_share(grey, int(shade_counts.argmax()), is_text, text_px),
         coloured_share=_coloured_share(copy, is_text),
-        paper_share=_paper_share(grey),
+        paper_share=_paper_share(shade_counts),
     )
 
 
@@ -122,13 +123,8 @@ def _group_strokes(strokes: np.ndarray, text_px: int) -> tuple[Floats, Floats]:
     return boxes[heaviest_first[is_mark[heaviest_first]][:MAX_MARKS]], boxes[is_picture]
 
 
-def _shade_counts(grey: np.ndarray) -> np.ndarray:
-    return np.bincount(grey[::SHADE_SAMPLE_STEP, ::SHADE_SAMPLE_STEP].ravel(), minlength=256)
-
-
-def _filled_share(grey: np.ndarray, is_text: np.ndarray, text_px: int) -> float:
-    """Flat areas that differ from the paper and do not run around text, as a shaded cell or a banner does."""
-    paper = int(_shade_counts(grey).argmax())
+def _filled_share(grey: np.ndarray, paper: int, is_text: np.ndarray, text_px: int) -> float:
+    """Flat areas that differ from the paper's shade and do not run around text, as a shaded cell or a banner does."""
     is_flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _block(3, 3)) < MAX_FLAT_GRADIENT
     is_shaded = is_flat & (np.abs(grey.astype(np.int16) - paper) > MIN_SHADE_CONTRAST) & (is_text == 0)
     thickness = text_px // SHAPE_THICKNESS_DIVISOR + 1
@@ -151,6 +147,5 @@ def _coloured_share(pixels: np.ndarray, is_text: np.ndarray) -> float:
     return float(((chroma > MIN_STRONG_CHROMA) & (is_text[sample] == 0)).mean())
 
 
-def _paper_share(grey: np.ndarray) -> float:
-    counts = _shade_counts(grey)
-    return float(np.convolve(counts, np.ones(PAPER_SHADE_RANGE), "same").max() / counts.sum())
+def _paper_share(shade_counts: np.ndarray) -> float:
+    return float(np.convolve(shade_counts, np.ones(PAPER_SHADE_RANGE), "same").max() / shade_counts.sum())

@@ -84,9 +84,10 @@ class PageIndex:
 
 
 def _count_terms(page: Page) -> Counter[str]:
+    stem_of = dict(zip(page.vocabulary.words, stems(page.vocabulary.words), strict=True))
     terms: Counter[str] = Counter()
     for node, kinds in enumerate(page.kinds.tolist()):
-        line = stems([word for word in page.words_of(node) if word not in _NOT_INDEXED])
+        line = [stem_of[word] for word in page.words_of(node) if word not in _NOT_INDEXED]
         terms.update(line)
         terms.update(map(pair_term, line, line[1:]))
         if 0 < len(line) <= MAX_LABEL_WORDS and line[-1].isalpha():
