@@ -38,6 +38,21 @@ class Profile:
     min_side_px: PositiveInt = 56
     text_px: PositiveFloat = 24  # the height of a line's box from which it reads a view well
     page_text_px: PositiveFloat = 24  # and a full page
+    font_px: PositiveFloat = 16  # the smallest font size, as the reader sees it, that it reads exactly on a whole page
+    pdf_parts: Literal["keep", "text_and_picture", "unsupported"] = "keep"  # what it makes of a PDF in a request
+    max_images: PositiveInt = 100  # in one request
+    max_request_mb: PositiveFloat = _NO_LIMIT
+    crowded_images: PositiveInt = _NO_LIMIT  # in a request with more images than this,
+    crowded_long_px: PositiveInt = _NO_LIMIT  # no image may have a longer side than this
+
+    @property
+    def is_flat_rate(self) -> bool:
+        """Whether every image costs the same, so that a view saves nothing."""
+        return self.cell_tokens == 0
+
+    def with_detail(self, detail: str | None) -> "Profile":
+        """The rule under OpenAI's `detail`."""
+        return self
 
     def tokens(self, width: int, height: int) -> int:
         """What an image of this size costs."""

@@ -57,6 +57,13 @@ def size_focused_view(sheet: Size, wanted_scale: float, profile: Profile, budget
     return sizing
 
 
+def size_compact_page(
+    sheet: Size, needed_scale: float, max_scale: float, profile: Profile, budget: int | None
+) -> Sizing:
+    """The cheapest view in which the reader sees the sheet at `needed_scale` or more, as far as its limits allow."""
+    return size_focused_view(sheet, needed_scale, profile, budget)
+
+
 def _scaled(sheet: Size, across: float, down: float) -> Size:
     return max(1, round(sheet[0] * across)), max(1, round(sheet[1] * down))
 
