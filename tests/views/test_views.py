@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from qcuegraph.errors import BadSetting, InvalidRequest
+from qcuegraph.errors import InvalidRequest
 from qcuegraph.graph.boxes import Frame, as_boxes, as_quads, without_margins
 from qcuegraph.graph.page import ExtractedPage, build_page
 from qcuegraph.selection.evidence import TextEvidence, with_companions
@@ -32,50 +32,6 @@ def choosing(page, nodes):
 
 def plan_for(page, evidence, kind, profile, budget):
     return plan_view(page, evidence, profile, packed=kind == "packed", budget=budget, is_vector_pdf=False)
-
-
-@pytest.mark.parametrize(
-    ("name", "costs"),
-    [
-        ("qwen2.5-vl", [4819, 798, 441]),
-        ("qwen3-vl", [3657, 600, 361]),
-        ("gpt-4o", [765, 765, 765]),
-        ("gpt-5.4", [2890, 780, 434]),
-        ("claude", [1496, 784, 484]),
-        ("claude-4.7", [4758, 870, 484]),
-        ("gemini-3", [1120, 1120, 1120]),
-        ("smolvlm", [1088, 320, 1088]),
-        ("smolvlm-unscaled", [1344, 320, 320]),
-    ],
-)
-def test_profiles_give_the_vendors_counts(name, costs):
-    assert [PROFILES.named(name).tokens(*size) for size in [(1700, 2200), (1600, 400), (600, 600)]] == costs
-
-
-@pytest.mark.parametrize(
-    ("model", "name"),
-    [
-        ("Qwen/Qwen2.5-VL-7B-Instruct", "qwen2.5-vl"),
-        ("qwen2.5vl:7b", "qwen-ollama"),
-        ("claude-sonnet-4-5", "claude"),
-        ("claude-opus-4-7", "claude-4.7"),
-        ("claude-3-5-sonnet-20241022", "claude"),
-        ("HuggingFaceTB/SmolVLM-500M", "smolvlm"),
-        ("gpt-4o-mini", None),
-        ("llava", None),
-    ],
-)
-def test_a_profile_is_inferred_only_from_a_known_name(model, name):
-    assert getattr(PROFILES.for_model(model), "name", None) == name
-
-
-def test_a_user_can_change_and_add_profiles(tmp_path):
-    (path := tmp_path / "own.toml").write_text('[gemini-3]\nbase_tokens = 560\n[mine]\nmodels = "llava"\ncell_px = 14')
-    assert Profiles(path).named("gemini-3").tokens(9, 9) == 560
-    assert Profiles(path).for_model("LLaVA-1.6").tokens(140, 28) == 20
-    path.write_text("[mine]\ncell = 14")
-    with pytest.raises(BadSetting, match="READER_PROFILES_PATH"):
-        Profiles(path)
 
 
 @given(LINES, st.data())

@@ -2,12 +2,13 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.views.profiles import Profile
-
-Size = tuple[int, int]
+from qcuegraph.views.token_rules import Size as Size
 
 MAX_ASPECT = 100  # some readers refuse a thinner image
 MAX_VIEW_PIXELS = 25_000_000
@@ -24,91 +25,190 @@ class Sizing(NamedTuple):
     tokens: int
 
 
+SizingAtScale = Callable[[float], Sizing]
+
+
 def size_whole_page(sheet: Size, wanted_scale: float, profile: Profile, budget: int | None) -> Sizing:
     """The page at the wanted scale, or as much smaller as the reader's limits and the budget demand."""
-    if profile.enlarges:
-        return _cheapest_shape(sheet, wanted_scale, profile, budget)
+    if profile.charges_for_shape:
+        return _cheapest_shape(sheet, wanted_scale, MAX_ENLARGEMENT * wanted_scale, profile, budget)
     scale = _within_limits(sheet, wanted_scale, profile)
+    sizing_at = partial(_at_scale, sheet, profile, budget)
     if wanted_scale < 1 and profile.cell_px >= MIN_TILE_PX:
-        fewer_tokens = _at_scale(sheet, TILE_SAVING_SCALE * scale, profile).tokens
-        if fewer_tokens < _at_scale(sheet, scale, profile).tokens:
+        fewer_tokens = sizing_at(TILE_SAVING_SCALE * scale).tokens
+        if fewer_tokens < sizing_at(scale).tokens:
             budget = min(budget or fewer_tokens, fewer_tokens)
-    return _at_scale(sheet, _within_budget(sheet, scale, profile, budget), profile)
+    return _within_budget(sizing_at, scale, profile, budget)
 
 
 def size_focused_view(sheet: Size, wanted_scale: float, profile: Profile, budget: int | None) -> Sizing:
     """As `size_whole_page`, but the view then grows to fill the cells that are paid for."""
-    if profile.enlarges:
-        return _cheapest_shape(sheet, wanted_scale, profile, budget)
-    scale = _within_budget(sheet, _within_limits(sheet, wanted_scale, profile), profile, budget)
-    sizing = _at_scale(sheet, scale, profile)
-
-    width, height = sheet
-    columns, rows = profile.grid(*sizing.canvas_size)
-    paid_for = columns * profile.cell_px, rows * profile.cell_px
-    fills_across, fills_down = paid_for[0] / width, paid_for[1] / height
+    if profile.charges_for_shape:
+        return _cheapest_shape(sheet, wanted_scale, MAX_ENLARGEMENT * wanted_scale, profile, budget)
+    sizing_at = partial(_at_scale, sheet, profile, budget)
+    sizing = _within_budget(sizing_at, _within_limits(sheet, wanted_scale, profile), profile, budget)
     if profile.stretches:
-        across = min(fills_across, MAX_STRETCH * fills_down, MAX_ENLARGEMENT * wanted_scale)
-        down = min(fills_down, MAX_STRETCH * fills_across, MAX_ENLARGEMENT * wanted_scale)
-        return Sizing(_scaled(sheet, across, down), paid_for, sizing.tokens)
-    larger_scale = min(fills_across, fills_down, max(1, wanted_scale))
-    if larger_scale > scale and (larger := _at_scale(sheet, larger_scale, profile)).tokens == sizing.tokens:
-        return larger
-    return sizing
+        return _stretched_to_cells(sheet, sizing, MAX_ENLARGEMENT * wanted_scale, profile)
+    return _grown_into_cells(sizing_at, sheet, sizing, max(1, wanted_scale), profile)
 
 
 def size_compact_page(
     sheet: Size, needed_scale: float, max_scale: float, profile: Profile, budget: int | None
 ) -> Sizing:
-    """The cheapest view in which the reader sees the sheet at `needed_scale` or more, as far as its limits allow."""
-    return size_focused_view(sheet, needed_scale, profile, budget)
+    """The cheapest view in which the reader sees the sheet at `needed_scale`, to the nearest pixel.
+
+    Where the reader's limits or the budget forbid that, the view comes as near as they allow. It then grows into the
+    cells that are paid for, up to `max_scale`. The reader does not resize it.
+    """
+    if profile.charges_for_shape:
+        return _cheapest_shape(sheet, needed_scale, max_scale, profile, budget)
+    max_scale = min(max_scale, profile.scale_within_sides(*sheet), _scale_for_max_pixels(sheet))
+    scale = min(needed_scale, max_scale, _scale_for_max_cells(sheet, profile))
+    sizing_at = partial(_as_the_reader_sees_it, sheet, profile)
+    sizing = _within_budget(sizing_at, scale, profile, budget)
+    if profile.stretches:
+        return _stretched_to_cells(sheet, sizing, max_scale, profile)
+    return _grown_into_cells(sizing_at, sheet, sizing, max_scale, profile)
 
 
 def _scaled(sheet: Size, across: float, down: float) -> Size:
     return max(1, round(sheet[0] * across)), max(1, round(sheet[1] * down))
 
 
-def _at_scale(sheet: Size, scale: float, profile: Profile) -> Sizing:
+def _scale_to_fit(sheet: Size, space: Size) -> float:
+    return min(space[0] / sheet[0], space[1] / sheet[1])
+
+
+def _canvas_for(drawn_size: Size, profile: Profile) -> Size:
     """A view that would be too small or too thin for the reader is put on a larger canvas."""
-    width, height = drawn_size = _scaled(sheet, scale, scale)
+    width, height = drawn_size
     shortest_side = max(profile.min_side_px, max(drawn_size) // MAX_ASPECT)
-    canvas_size = max(width, shortest_side), max(height, shortest_side)
-    return Sizing(drawn_size, canvas_size, profile.tokens(*canvas_size))
+    return max(width, shortest_side), max(height, shortest_side)
+
+
+def _at_scale(sheet: Size, profile: Profile, budget: int | None, scale: float) -> Sizing:
+    """The view at this scale. Where the reader's own enlarging of it would cost too much, it is padded instead."""
+    drawn_size = _scaled(sheet, scale, scale)
+    width, height = canvas_size = _canvas_for(drawn_size, profile)
+    tokens = profile.tokens(width, height)
+    is_under_min_cells = width * height < profile.min_cells * profile.cell_px**2
+    if profile.stretches or (is_under_min_cells and budget is not None and tokens > budget):
+        padded = _as_the_reader_sees_it(sheet, profile, scale)
+        if padded.tokens < tokens:
+            return padded
+    return Sizing(drawn_size, canvas_size, tokens)
+
+
+def _as_the_reader_sees_it(sheet: Size, profile: Profile, scale: float) -> Sizing:
+    """The view at this scale, padded to whole cells for a reader that would otherwise resize it to them."""
+    drawn_size = _scaled(sheet, scale, scale)
+    width, height = _canvas_for(drawn_size, profile)
+    if profile.rounding == "nearest" or profile.stretches:
+        columns, rows = math.ceil(width / profile.cell_px), math.ceil(height / profile.cell_px)
+        if columns * rows < profile.min_cells:
+            grids = _cheapest_grids(columns, rows, profile.min_cells)
+            columns, rows = max(grids, key=lambda grid: _scale_to_fit(sheet, grid))  # that with most room to grow
+        width, height = columns * profile.cell_px, rows * profile.cell_px
+    return Sizing(drawn_size, (width, height), profile.tokens(width, height))
+
+
+@lru_cache(maxsize=1024)
+def _cheapest_grids(columns: int, rows: int, min_cells: int) -> list[tuple[int, int]]:
+    """The ways to pad these columns and rows to `min_cells` that overshoot it least."""
+    shapes = [(math.ceil(min_cells / short), short) for short in range(1, math.isqrt(min_cells) + 2)]
+    grids = [
+        (max(columns, across), max(rows, down))
+        for long, short in shapes
+        if long <= MAX_ASPECT * short
+        for across, down in ((long, short), (short, long))
+    ]
+    fewest_cells = min(map(math.prod, grids))
+    return [grid for grid in grids if math.prod(grid) == fewest_cells]
+
+
+def _scale_for_max_pixels(sheet: Size) -> float:
+    return math.sqrt(MAX_VIEW_PIXELS / math.prod(sheet))
+
+
+def _scale_for_max_cells(sheet: Size, profile: Profile) -> float:
+    """The largest scale at which `max_cells` cover the sheet."""
+    cells, cell = profile.max_cells, profile.cell_px
+    long, short = max(sheet), min(sheet)
+    # The best grid has about this many cells along the short side. Padding may ask for more.
+    ideal = math.sqrt(cells * short / long)
+    fewest = max(math.ceil(profile.min_side_px / cell), math.ceil(math.sqrt(cells / MAX_ASPECT)), int(ideal))
+    return max(min(max(1, cells // across) / long, across / short) for across in (fewest, fewest + 1)) * cell
 
 
 def _within_limits(sheet: Size, wanted_scale: float, profile: Profile) -> float:
     """Nothing is gained by sending more pixels than the reader keeps."""
     width, height = sheet
-    scale = min(wanted_scale, math.sqrt(MAX_VIEW_PIXELS / (width * height)))
+    scale = min(wanted_scale, _scale_for_max_pixels(sheet))
     return scale * min(1, profile.resize_factor(width * scale, height * scale))
 
 
-def _within_budget(sheet: Size, scale: float, profile: Profile, budget: int | None) -> float:
-    """The largest scale, up to this one, that costs no more than the budget."""
-    if budget is None or _at_scale(sheet, scale, profile).tokens <= budget:
-        return scale
+def _within_budget(sizing_at: SizingAtScale, scale: float, profile: Profile, budget: int | None) -> Sizing:
+    """The view at the largest scale, up to this one, that costs no more than the budget."""
+    sizing = sizing_at(scale)
+    if budget is None or sizing.tokens <= budget:
+        return sizing
 
     def is_too_dear(step: int) -> bool:
-        return _at_scale(sheet, scale * step / SCALE_STEPS, profile).tokens > budget
+        return sizing_at(scale * step / SCALE_STEPS).tokens > budget
 
     affordable_steps = bisect_left(range(1, SCALE_STEPS), True, key=is_too_dear)
-    smaller_scale = scale * (max(1, affordable_steps) / SCALE_STEPS)
-    _require_budget(_at_scale(sheet, smaller_scale, profile).tokens, budget, profile)
-    return smaller_scale
+    sizing = sizing_at(scale * max(1, affordable_steps) / SCALE_STEPS)
+    _require_budget(sizing.tokens, budget, profile)
+    return sizing
 
 
-def _cheapest_shape(sheet: Size, wanted_scale: float, profile: Profile, budget: int | None) -> Sizing:
-    """A reader that enlarges every image charges for shape alone. The flattest canvas that is legible costs least."""
-    long, cell = profile.max_long_px, profile.cell_px
-    flattest_first = [size for short in range(cell, long + 1, cell) for size in ((long, short), (short, long))]
-    _require_budget(profile.tokens(*flattest_first[0]), budget, profile)
-    scale_on = {
-        canvas: min(canvas[0] / sheet[0], canvas[1] / sheet[1], MAX_ENLARGEMENT * wanted_scale)
-        for canvas in flattest_first
-        if budget is None or profile.tokens(*canvas) <= budget
-    }
-    best = max(scale_on, key=lambda canvas: min(scale_on[canvas], wanted_scale))
-    return Sizing(_scaled(sheet, scale_on[best], scale_on[best]), best, profile.tokens(*best))
+def _paid_for(sizing: Sizing, profile: Profile) -> Size:
+    """The size of the cells that a view is charged for."""
+    columns, rows, _ = profile.grid(*sizing.canvas_size)
+    return columns * profile.cell_px, rows * profile.cell_px
+
+
+def _grown_into_cells(
+    sizing_at: SizingAtScale, sheet: Size, sizing: Sizing, max_scale: float, profile: Profile
+) -> Sizing:
+    """The view enlarged to fill the cells that are paid for, where that is free."""
+    larger_scale = min(_scale_to_fit(sheet, _paid_for(sizing, profile)), max_scale)
+    if _scaled(sheet, larger_scale, larger_scale) <= sizing.drawn_size:
+        return sizing
+    larger = sizing_at(larger_scale)
+    return larger if larger.tokens == sizing.tokens else sizing
+
+
+def _stretched_to_cells(sheet: Size, sizing: Sizing, max_scale: float, profile: Profile) -> Sizing:
+    """Fills the cells that are paid for, and stretches the sheet less than the reader would."""
+    paid_for = _paid_for(sizing, profile)
+    fills_across, fills_down = paid_for[0] / sheet[0], paid_for[1] / sheet[1]
+    across = min(fills_across, MAX_STRETCH * fills_down, max_scale)
+    down = min(fills_down, MAX_STRETCH * fills_across, max_scale)
+    return Sizing(_scaled(sheet, across, down), paid_for, sizing.tokens)
+
+
+def _cheapest_shape(sheet: Size, needed_scale: float, max_scale: float, profile: Profile, budget: int | None) -> Sizing:
+    """For a reader that charges for shape: the cheapest canvas that holds the sheet at this scale, or comes nearest."""
+    canvases = _priced_canvases(profile)
+    _require_budget(canvases[0][0], budget, profile)
+    best_scale, (best_tokens, best_canvas) = 0.0, canvases[0]
+    for tokens, canvas in canvases:
+        if (budget is not None and tokens > budget) or (best_scale >= needed_scale and tokens > best_tokens):
+            break
+        scale = _scale_to_fit(sheet, canvas)
+        if scale > best_scale:
+            best_scale, best_tokens, best_canvas = scale, tokens, canvas
+    scale = min(best_scale, max_scale)
+    return Sizing(_scaled(sheet, scale, scale), best_canvas, best_tokens)
+
+
+@lru_cache(maxsize=64)
+def _priced_canvases(profile: Profile) -> list[tuple[int, Size]]:
+    """The tokens and size of each canvas that the reader takes as it is, cheapest first."""
+    sizes = profile.native_sizes()
+    canvases = [size for size in sizes if size == _canvas_for(size, profile)] or sizes
+    return sorted((profile.tokens(*canvas), canvas) for canvas in canvases)
 
 
 def _require_budget(least_tokens: int, budget: int | None, profile: Profile) -> None:
