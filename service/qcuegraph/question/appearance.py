@@ -122,8 +122,9 @@ def _is_screen_tool(json_object: dict[str, object]) -> bool:
     choices = json_object.get("enum")
     if not isinstance(choices, list):
         return False
-    # One such choice proves nothing: "click" is also an event in an advertising report, and "tap" a way to pay.
-    return sum(isinstance(choice, str) and _names_screen_action(choice) for choice in choices) >= 2
+    words = set(_words(" ".join(choice for choice in choices if isinstance(choice, str))))
+    # One action proves nothing, since "click" is also an event in an advertising report.
+    return len(words & terms.SCREEN_ACTIONS) >= 2 and words.isdisjoint(terms.WAYS_TO_PAY)
 
 
 def _names_screen_action(name: str) -> bool:

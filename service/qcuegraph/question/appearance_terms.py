@@ -4,9 +4,9 @@ A list holds phrases, separated by commas or line ends. Case, accents and punctu
 stands for "font size" and "font sizes", and "rotat*" for any word that begins so. Every phrase needs one whole word,
 or a stem of at least four letters.
 
-Languages share a list, and come in this order: English; German, Dutch; French, Spanish, Portuguese, Italian; Russian,
-Polish, Turkish, Vietnamese, Indonesian, Arabic, Hindi; Chinese, Japanese, Korean. A word of one language must not be
-an everyday word of another.
+Languages share a list, roughly in this order: English; German, Dutch; French, Spanish, Portuguese, Italian; Russian,
+Polish, Turkish, Vietnamese, Indonesian, Arabic, Hindi; Chinese, Japanese, Korean. So a word of one language must not
+be an everyday word of another.
 """
 
 import re
@@ -46,10 +46,10 @@ _PAGE = f"""{_PICTURE}
 """
 _DOCUMENT = f"""{_PAGE}
     document, documents, pdf, receipt, invoice, passport, id, card, statement, certificate, cheque, payslip, letter
-    this/it is/was/been/look/looks, is/was/has this/it
+    bill, ticket, license, licence, contract, form, cv, resume, copy, it is/was/been/looks, is/was/has this/it
     dokument*, beleg, rechnung, ausweis*, factuur, paspoort, facture, recu, passeport, documento, factura, recibo
     pasaporte, fatura, comprovante, fattura, ricevuta, passaporto
-    документ*, паспорт*, чек, справк*, belge*, tài liệu, hóa đơn, dokumen, مستند, المستند, الوثيقة, दस्तावेज*
+    документ*, паспорт*, чек, справк*, belge*, tài liệu, hóa đơn, dokumen, ktp, مستند, المستند, الوثيقة, दस्तावेज*
     文档, 文件, 发票, 证件, 收据, 文書, 書類, 領収書, 請求書, 문서, 서류, 영수증, 신분증
 """
 _MARK = """
@@ -72,7 +72,8 @@ _SCREEN = """
     屏幕, 螢幕, 浏览器, 界面, 网页, 画面, ブラウザ, 화면, 브라우저
 """
 _FINANCE = """
-    gross, net, operating, profit*, ebit*, contribution, interest, sales, revenue*, income, segment*, percent*, error
+    gross, net, operating, profit*, ebit*, product*, contribution
+    interest, sales, revenue*, income, segment*, percent*, error
     fiscal, quarter*, earnings, cost, costs, price*, loan*, safety, year, years, growth
     brutto*, netto*, gewinn*, umsatz*, operativ*, winst*, bruto, brute, nette, beneficiaire, operationnel*, bruta
     neto, beneficio*, ganancia*, utilidad, lucro, liquida, operacional, lordo, profitto, laba, keuntungan, الربح, लाभ
@@ -89,7 +90,10 @@ _COORDINATES = (
         """
         bbox*, b box/boxes, bounding, boundingbox*, box2d, point 2d, point2d, xyxy, xywh, xmin, ymin, xmax, ymax
         x/y min/max, x0 y0, x1 y1, x y w/width, left top right/width, top left width, top left bottom right
-        x/y coord*/position*/offset*/pos, coords, polygon, polygons, quad box/boxes, keypoint*, segmentation mask*
+        quadrilateral*, corner points, box int/float/x/left/top
+        top left bottom/right/x, spot/spotting all/every, ground each/every/your/the
+        offset*/distance*/percent* from the top/left, x/y coord*/position*/offset*/pos, coords, polygon
+        polygons, quad box/boxes, keypoint*, segmentation mask*
         pixel/pixels position*/coord*/location*/offset*, visual grounding, with grounding, grounding box*/ocr/task
         object/layout/text detection, text spotting, ocr with region*/box*, region/regions of interest, hocr, alto xml
         qwenvl, qwen vl html/markdown, doctag*, doc tag/tags, to docling, layout parsing/analysis/element*/categor*
@@ -105,7 +109,34 @@ _COORDINATES = (
         バウンディング, 矩形, 物体検出, レイアウト解析, 바운딩, 경계 상자, 경계 박스, 객체 탐지
         """,
     ),
+    Rule(
+        "coordinates",
+        """
+        box, boxes, rectangle*, rect, frames, outlines, contour*, corners, rahmen, rechteck*, kasten, kader, kaders
+        rechthoek*, cadres, recuadro*, rectangulo*, retangulo*, riquadr*, rettangol*, рамк*, прямоугольник*, prostokat*
+        dikdortgen*, 框, 四角, 枠, 박스, 사각형
+        """,
+        near="""
+        draw, mark each/every/all/the/it/them, with a box/rectangle, enclose, encloses, enclosing
+        surround*
+        tight*, normalized, normalised, 0 1000, 0 to 1000
+        its/their box/boxes/corners, return/output boxes, boxes of/for all/each/every, four corners of each/every
+        zeichne*, markier*, teken, markeer, dessine*, trace, entoure*, dibuja*, marca con, desenh*, disegna*, нарису*
+        укажи*, выдели*, верни*, narysuj, 给出, 画, 标出, 输出, 返回, 囲, 표시, 그려
+        """,
+        unless="check, checked, tick*, po, p o, w 2, 复选, 框架, 체크",
+        reach_words=5,
+    ),
+    Rule(
+        "coordinates",
+        """
+        encadre, encadrez, entoure, entourez, umrande*, umrahme*, omcirkel, omkader, encuadra, enmarca, cerchia, обведи*
+        circle the/all/each/every, upper or lower, top or bottom, left or right side/half, left or on the right
+        """,
+    ),
+    Rule("coordinates", "region/regions/area/areas/zone containing/holding/enclosing/covered/occupied"),
     Rule("coordinates", "box 2d", unless="1099, div, form, amount, gain"),
+    Rule("coordinates", "where is/are/does/do", near="appear, printed, sit, stamped, go"),
     Rule("coordinates", "x y, x and y", unless="axis, axes, chart, graph, plot, z, series"),
     Rule(
         "coordinates",
@@ -124,8 +155,10 @@ _COORDINATES = (
     Rule(
         "coordinates",
         "coordonnees",
-        near=f"{_MARK}, pixel*, x, rectangle*, boite*, cadre*, zone*, position*, normalis*, mot, mots, bloc*, coin*",
-        unless="bancaires, postales, gps",
+        near=f"""{_ELEMENT}
+        tableau*, image, pixel*, x, rectangle*, boite*, cadre*, zone*, position*, normalis*, mot, mots, bloc*, coin*
+        """,
+        unless="bancaires, postales, gps, fournisseur, client, contact, entreprise, societe",
     ),
     Rule(
         "coordinates",
@@ -143,35 +176,44 @@ _COORDINATES = (
     Rule(
         "coordinates",
         """
-        where on/in the/this page/image/picture/scan/sheet/screen/screenshot, where on the/this document/form/receipt
-        which/what corner/quadrant, which/what side/part/area/region/half of the/this page/image
+        where on/in the/this page/image/picture/scan/sheet/screen/screenshot, whereabouts on/in the/this
+        where on the/this document/form/receipt
+        exactly/precisely where, where exactly/precisely, show me where, where should/do/must i/we sign/stamp
+        welcher stelle, wo genau, wo muss/soll ich unterschreiben, welke plek, waar precies, ou exactement, ou signer
+        que parte/lugar/zona del/do documento/formulario, che/quale punto/parte/zona del foglio/documento/modulo
+        donde firmo/firmar, onde assino/assinar, dove firmare, 哪个位置, 什么位置, 哪个角, どの位置, どの辺, 어느 위치
+        which/what corner/quadrant
+        which/what side/part/area/region/half of the/this page/image/scan/photo/picture/sheet
         position/positions/location/locations/located/placed/positioned on/in/within the page/image/screen
         wo auf der/dieser seite, wo im bild, wo auf dem blatt/bild, position auf/im der/bild, welcher ecke
         waar op de/deze pagina/afbeelding/bladzijde, ou sur la/cette page, quel endroit, quel coin
-        que parte/lugar/esquina/zona de la pagina/imagen/hoja, que parte/lugar/canto da pagina/imagem
-        quale punto/parte/angolo della/dell pagina/immagine, где на странице/изображении/картинке/листе
+        que parte/lugar/esquina/zona de la pagina/imagen/hoja, que parte/lugar/canto da pagina/imagem/folha
+        che/quale punto/parte/angolo della/dell pagina/immagine, где на странице/изображении/картинке/листе
         каком месте/углу, какой части страницы/изображения, gdzie na stronie, sayfanin neresinde
         """,
     ),
     Rule(
         "coordinates",
-        "where is/are/does/do, wo, waar, ou est/se, donde, onde, dove, где, gdzie, ở đâu, di mana, أين, कहाँ, कहां",
+        "where, wo, waar, ou est/se, donde, onde, dove, где, gdzie, ở đâu, di mana, أين, कहाँ, कहां",
         near="""
-        on the/this page, in the/this image, appear, auf der seite, im bild, op de pagina, sur la page, dans l image
+        on the/this page, in the/this image, auf der seite, im bild, op de pagina, sur la page, dans l image
         en la pagina/imagen, na pagina/imagem, nella/sulla pagina, nell immagine, на странице/изображении
         na stronie, trên trang, di/pada halaman, في الصفحة, पेज/पृष्ठ पर
         """,
         reach_words=8,
     ),
-    Rule(
-        "coordinates", "位置, 在哪, 哪里, どこ, 어디, 위치", near=_PAGE, unless="公司, 地址, 会社, 회사", reach_words=3
-    ),
+    Rule("coordinates", "位置, 在哪, 哪里, どこ, 어디, 위치", near=_PAGE, unless="公司, 地址, 会社, 회사"),
     Rule(
         "coordinates",
-        "position, positions, location, locations, positionen, posicion*, posicao, posizion*, 位置, 위치",
+        """
+        position, positions, location, locations, positionen, positie*, emplacement*, posicion*, ubicacion*, posicao
+        localizacao, posizion*, положени*, расположени*, 位置, 위치
+        """,
         near="""
         each/every/all word*/text/element*/block*/field/character, their/its/exact/precise position*/location*
-        normalized, normalised, jedes wort*, chaque mot, cada palabra/palavra, ogni parola, 每个, 각
+        normalized, normalised, in/on the/this image/picture/scan, jedes wort*/feld*/element*, elk woord/veld
+        chaque mot/champ/element, cada palabra/palavra/campo/elemento, ogni parola/campo/elemento
+        каждого слова/поля/элемента, 每个, 각
         """,
         unless="name, job, company, employ*, address, salary",
         reach_words=4,
@@ -185,15 +227,18 @@ _COORDINATES = (
         """,
         near=f"""{_MARK}
         in the/this image/picture/photo/screenshot, on the/this page, objects, faces, regions, blocks, boxes, elements
-        tables, figures, button*, icon*, all text, text lines, 所有, 区域, 領域, 영역
+        sur la page, dans l image, en la pagina/imagen, na pagina/imagem, nella pagina/immagine, auf der seite, im bild
+        на странице/изображении, tables, figures, button*, icon*, all text
+        text lines, all, every, 所有, 区域, 領域, 영역
         """,
-        unless="extract*, language, markdown, transcrib*",
+        unless="extract*, language, markdown, transcrib*, error*, mistake*, 提取, 检测报告, 检测结果",
     ),
     Rule("coordinates", "point to/at, pinpoint", unless="percentage, basis, data, decimal, evidence, this/that point"),
     Rule(
         "coordinates",
         """
-        crop, cropping, redact, redaction*, black/blank/blur/white out, mask, masked, highlight, cut out
+        crop, cropping, redact, redaction*, black/blank/blur/white out
+        mask, masked, highlight, cut out, cut it/them out
         schwarz*, caviard*, masquer, tachar, ocultar, oscurare, скрыть
         закрас*, 打码, 遮盖, 涂黑, 黒塗り, マスク, 마스킹
         """,
@@ -201,8 +246,8 @@ _COORDINATES = (
         region, regions, area, areas, rectangle*, boxes, where, zone, zones, zona*, bereich*, aree, област*
         区域, 位置, 領域, 範囲, 영역
         """,
-        unless="yield*, acre*, hectare*, harvest*, farm*, key, growth, sales, revenue",
-        reach_words=4,
+        unless="yield*, acre*, hectare*, harvest*, farm*, plant*, key, growth, sales, revenue, concern*, risk*",
+        reach_words=8,
     ),
     Rule(
         "coordinates",
@@ -214,11 +259,12 @@ _COORDINATES = (
 )
 
 _CLICK = """
-    click, clicking, tap, tapping, press, scroll, scrolling, swipe, drag, hover
-    klick*, anklick*, tippe*, scrolle*, wische*, klik*, tik, clique*, appuie, appuyez, defil*, clic, pulsa*, toca, toque
+    click, clicking, tap, tapping, press, hit, push, scroll, scrolling, swipe, drag, hover
+    druck, drucke, druk, pression*, presiona*, premi, klick*, anklick*, tippe*, scrolle*
+    wische*, klik*, tik, clique*, appuie, appuyez, defil*, clic, pulsa*, toca, toque
     clicar, clicca*, tocca*, scorri*, нажми*, нажать, нажима*, кликн*, клик, щелкн*, прокрут*, tikla*, nhấp, nhấn, bấm
     ketuk, انقر, اضغط, النقر, क्लिक, टैप
-    点击, 點擊, 单击, 滑动, 滚动, クリック, タップ, スクロール, 클릭, 탭, 스크롤, 눌러
+    点击, 點擊, 单击, 滑动, 滚动, 按下, クリック, タップ, スクロール, 押, 클릭, 탭, 스크롤, 눌러, 누르, 터치
 """
 _ADVERTISING = """
     rate, rates, through, cost, ctr, cpc, impression*, campaign*, conversion*, ad, ads, to pay, klickrate, taux, tasa
@@ -233,15 +279,22 @@ _SCREEN_CONTROL = (
         pyautogui, xdotool, playwright, puppeteer, selenium, appium, adb shell, webdriver
         left/right/double/middle/mouse click, mouse move*/button*/cursor/pointer/down, move the mouse/cursor
         mouse and keyboard, keyboard and mouse, long press, hotkey*, take a/another screenshot, start box
-        scroll/swipe up/down/left/right, browser click/navigate/snapshot/type, accessibility tree
+        scroll/swipe up/down/left/right/to/until/through
+        on this site/website/app, browser click/navigate/snapshot/type, accessibility tree
         where/what should/do/would/to i click/tap, where to click/tap, click/tap on/the/at/it
+        next/previous action/actions, action history, interactive/interactable/clickable element*, ui element*
+        press/hit enter/tab/escape, which/what button/icon, virtual machine/desktop with, current screen/screenshot/url
+        open the settings/app/browser/menu, open chrome/firefox/safari, browse/browses/browsing the web/internet
+        nachste aktion, volgende actie, prochaine action, siguiente/proxima accion, proxima acao, prossima azione
+        следующее действие, 下一步动作, 下一步操作, 手机助手, 次の操作, 次のアクション, 다음 동작, 다음 행동
         doppelklick*, mausklick*, mauszeiger, maus und tastatur, dubbelklik*, muis en toetsenbord, klicke, klicken sie
+        fais/faites defiler, scrolle, desplazate, scorri, прокрути*
         klik op, clique/cliquez/cliquer sur, haz/haga/hacer clic, clique em/no/na, clicca, fai/fare clic
         кликни*, щелкни*, нажми*, kliknij, tıkla, tıklayın, nhấp vào, انقر, क्लिक करें
         动作空间, 操作空间, 双击, 鼠标, 长按, 请点击
         ダブルクリック, マウス, クリックして, タップして, 마우스, 클릭하, 클릭해
         """,
-        unless="price, cost, quantity, how many/much, policy, mg, 价格, 单价, 価格, 가격",
+        unless="price, cost, quantity, how many/much, policy, mg, meeting, minutes, 价格, 单价, 価格, 가격",
         reach_words=4,
     ),
     Rule(
@@ -254,18 +307,42 @@ _SCREEN_CONTROL = (
         """,
         unless=f"{_ADVERTISING}, press release*/conference",
     ),
-    Rule("screen_control", "click, tap", near="scroll, swipe, drag, hover, wait", unless=_ADVERTISING),
     Rule(
         "screen_control",
         """
-        control, controlling, operate, operating a/an/the, automate, navigate, navigating, interact*, next action/step
+        dropdown*, drop down, popup*, pop up, cookie banner, dialog, search bar/box/field, address bar, toolbar, taskbar
+        sidebar, tab, menu, button, icon, toggle, slider, text/input/username/password field
+        settings, app, website, browser
+        schaltflache*, menu*, einstellungen, knop, bouton, onglet, parametres, boton, pestana, ajustes, botao, pulsante
+        impostazioni, кнопк*, вкладк*, настройки, меню, 按钮, 菜单, 弹窗, 设置, ボタン, メニュー, 設定, 버튼, 메뉴, 설정
+        """,
+        near="""
+        open the, close the, dismiss, select the, choose the, go to, switch to, type in/into/my, enable, disable, log in
+        offne, schliesse, wahle, ouvre, ouvrez, ferme, fermez, abre, abra, cierra, feche, apri, chiudi, открой*, закрой*
+        выбери*, перейди*, 打开, 关闭, 开启, 開いて, 閉じて, 열어, 닫아
+        """,
+    ),
+    Rule(
+        "screen_control",
+        "click, tap",
+        near="scroll, swipe, drag, hover, wait, type, action*",
+        unless=f"{_ADVERTISING}, cash, card, chip",
+    ),
+    Rule(
+        "screen_control",
+        """
+        control, controls, controlling, operate, operates a/the
+        operating a/an/the, automat*, navigat*, interact, interacting, next step
+        drive, driving, agent, agente, navig*, naveg*, агент, 智能体, エージェント, 에이전트
         steuer, steuerst, bedien*, bestuur*, controle*, pilote*, controla*, controlli, управля*, steruj*
         操作, 操控, 控制, 下一步, 조작, 제어
         """,
         near=f"""{_SCREEN}
-        a/the/my/s computer/phone/smartphone/mouse, computers, ordinateur, ordenador, computador*, компьютер*, телефоном
+        a/the/my/s computer/phone/smartphone/mouse, computers, chrome, firefox, website*, web, rechner, handy
+        ordinateur, ordenador, computador*, celular, компьютер*, телефоном, смартфон*
         电脑, 手机, パソコン, スマホ, 컴퓨터, 스마트폰
         """,
+        unless="extract*, upload*, hard drive, who is, 提取, 手机号, 操作员",
         reach_words=5,
     ),
 )
@@ -279,7 +356,8 @@ _PAGE_LOOK = (
         line height, double/single/evenly spaced, left/right/top/bottom/page/side/inner/outer/inch margin/margins
         font/text/type/point/letter size/sizes, fontsize, typograph*, typeface*, what/which font/fonts, misaligned
         left/right/center/centre aligned/justified, off center/centre, visual hierarchy/balance, cluttered, cramped
-        paper/page/sheet size/dimensions, paper format, size of the/this paper/page/sheet/font/text, print ready
+        paper/page/sheet size/dimensions, size paper, text/print too small/tiny/big/large
+        paper format, size of the/this paper/page/sheet/font/text, print ready
         seitenrand*, seitenrander*, weissraum, leerraum, zeilenabstand*, schriftgross*, schriftart*, papierformat*
         papiergross*, zentriert, linksbundig*, rechtsbundig*, blocksatz, einruckung*, typogra*, witruimte
         regelafstand, lettergrootte, lettertype*, papierformaat, paginamarge*, kantlijn*, uitlijning, uitgelijnd
@@ -297,7 +375,8 @@ _PAGE_LOOK = (
         여백, 줄 간격, 자간, 글꼴, 폰트, 글자 크기, 용지 크기
         """,
         unless="""
-        trim*, strip*, remov*, normali*, collaps*, ignor*, json, markdown, leading, trailing, no/without/extra white*
+        trim*, strip*, remov*, normali*, collaps*, ignor*
+        preserv*, json, markdown, leading, trailing, no/without/extra white*
         written, mentioned, marketing, profit
         """,
     ),
@@ -307,7 +386,8 @@ _PAGE_LOOK = (
         near="""
         wide, wider, width, narrow*, even, equal, uneven, symmetric*, inch, inches, cm, mm, printing, print, binding
         text, in/into the margin/margins, the/these margins ok/okay/look/correct/right/consistent/too/meet/of/on
-        are/check/measure the margins, big, large, apa, mla, thesis, resume, breit*, schmal*, gleichmassig*, breed, smal
+        check/measure the margins, big, large, apa, mla, abnt, din, thesis, resume, page, paper
+        korrekt, de acordo, breit*, schmal*, gleichmassig*, breed, smal
         brede, larges, largeur, etroit*, gauche, droite, de la page/pagina, ancho*, estrecho*, izquierdo, derecho
         largura, largas, estreit*, esquerda, direita, da/della pagina, larghi, larghezza, strett*, sinistro, destro
         lebar, halaman, ページ, 印刷
@@ -318,7 +398,9 @@ _PAGE_LOOK = (
     Rule(
         "page_look",
         "font, fonts",
-        near="size*, big, bigger, small*, large*, pt, same, differ*, consistent*, used, serif",
+        near="""
+        size*, big, bigger, small*, large*, pt, serif, used, same, differ*, consistent*, inconsisten*, mismatch*, match*
+        """,
     ),
     Rule(
         "page_look",
@@ -334,12 +416,28 @@ _PAGE_LOOK = (
     ),
     Rule(
         "page_look",
-        "how big/large/wide/tall/far/small, size/width/height/dimensions of, measure, wie gross/breit, 多大, 大きさ, 크기",
+        """
+        how big/large/wide/tall/far/small/close, size/width/height/dimensions of, measure, bigger, larger, smaller
+        too big/small/large/close, wie gross/breit, grosser, kleiner, hoe groot, taille, tamano, tamanho, dimensione
+        размер*, 多大, 大小, 尺寸, 大きさ, サイズ, 크기
+        """,
         near=f"{_MARK}, font, heading, header, footer, edge, the/this page/image/scan/picture/photo, ruler",
         unless="company, sample, market, according, shown, mentioned",
         reach_words=4,
     ),
     Rule("page_look", "a4, a3, a5, us letter", near="letter, legal, size*, format*, is this/it", unless="price, cell"),
+    Rule(
+        "page_look",
+        """
+        out of frame, document/page/edge/edges/corner/corners cut off, how wide/tall is the table/column/box/figure
+        how many mm/cm/millimet*/centimet*/inches, scale bar, to scale
+        enough room/space, room/space left, fit in/on a/one
+        window envelope, bleed area/margin*
+        safe area/zone, too dense/crowded/busy/empty/tight, wie viele mm/cm/zentimeter
+        combien de mm/cm/centimetres, cuantos mm/cm/centimetros, quantos mm/cm/centimetros, quanti mm/cm/centimetri
+        сколько мм/см/сантиметров, 多少厘米, 多少毫米, 比例尺, 何センチ, 何ミリ, 몇 센티
+        """,
+    ),
     Rule("page_look", "much/percent*/fraction/proportion/share of the/this page/image/sheet"),
     # Layout and design
     Rule(
@@ -358,26 +456,33 @@ _PAGE_LOOK = (
     ),
     Rule(
         "page_look",
-        "design, designed, formatting, formatted, gestaltung, ontwerp, diseno, дизайн*, оформлени*, 设计, デザイン, 디자인",
+        """
+        design, designed, formatting, formatted, gestaltung, ontwerp, diseno, дизайн*, оформлени*
+        设计, デザイン, 디자인
+        """,
         near="""
         critiq*, criticis*, criticiz*, feedback, rate, review, evaluat*, assess, improve*, professional*, well, poorly
         visual*, think, bewert*, beurteil*, verbesser*, beoordeel, evalu*, amelior*, mejor*, avali*, melhor*, valuta
         miglior*, оцени*, улучш*, 评价, 改进, 建议, 評価, 改善, 평가, 개선
         """,
-        unless="json, markdown, study, trial, experiment*, dates, output, designed to",
+        unless="json, markdown, study, trial, experiment*, dates, output, designed to, effectiveness",
         reach_words=5,
     ),
     Rule(
         "page_look",
         """
-        look/looks professional/polished/crowded/balanced/good/busy/clean, visually appealing/balanced, aesthetic*
-        pixel perfect, tailwind, css, figma, exact/identical/same layout/look/appearance, layout exactly, 美观, 見た目
+        look/looks professional/polished/crowded/balanced/good/better/nicer/busy/clean/real
+        visually appealing/balanced, aesthetic*
+        pixel perfect, mockup*, mock up, wireframe*
+        react/vue component*, exact/identical/same layout/look/appearance, layout exactly, 美观, 見た目
         """,
     ),
+    Rule("page_look", "css, tailwind, figma", unless="candidate*, skill*, know*, experience, no/without css"),
     Rule(
         "page_look",
         """
-        recreate, re create, reproduc*, replica*, clone, rebuild, mimic, looks/look like/identical/exactly, nachbau*
+        recreate, re create, reproduc*, replica*
+        clone, rebuild, mimic, looks/look like/identical/exactly/just/the, nachbau*
         nachbild*, namaken, reprodui*, recree*, recrea*, recri*, reproduz*, riproduc*, ricrea*, воспроизвед*, сверста*
         还原, 复刻, 再現, 재현
         """,
@@ -389,8 +494,10 @@ _PAGE_LOOK = (
     Rule(
         "page_look",
         """
-        upside down, right side/way up, sideways, deskew*, skew angle, rotation angle/correction/valid, is rotation
-        portrait or/vs landscape, landscape or/vs portrait, landscape/portrait mode/orientation/format, crooked
+        turn this/the page/image before/around/by/left/right, upside down, right side/way up, sideways
+        deskew*, skew angle, rotation angle/correction/valid, is rotation
+        portrait or/vs landscape, landscape or/vs portrait, in landscape/portrait
+        landscape/portrait mode/orientation/format, crooked
         pixel, pixels, pixelated, px, dpi, 150dpi, 200dpi, 300dpi, 600dpi, megapixel*, aspect ratio
         image/scan/photo/picture size/dimensions/width/height/resolution/quality, jpeg/compression artifact*/artefact*
         hochformat, querformat, auf dem kopf, bildgross*, bildqualitat, scanqualitat, bildauflosung, ondersteboven
@@ -407,32 +514,37 @@ _PAGE_LOOK = (
         rotat*, orientation, oriented, skew*, tilt*, slanted, straight, upright, mirrored, flipped, warped
         gedreht, drehen, drehung, schief, ausrichtung, gedraaid
         scheef, orientatie, pivot*, tourne*, inclin*, de travers
-        girad*, girar, rotad*, rotacion*, torcid*, orientacion, orientacao, torta, ruota*, stort*, orientamento
+        girad*, girar, rotad*, rotacion*, torcid*, orientacion, orientacao, torta, ruota*, stort*, dritt*, orientamento
+        gerade, schrag, криво, ровно, 斜, 비뚤, 삐뚤
         поверн*, поворот*, перевернут*, перекос*, наклон*, ориентаци*, obroc*, orientacj*, dondur*, egik, xoay, nghiêng
         miring, diputar, terbalik, مائلة, تدوير, مقلوبة, घुमा*, तिरछ*, 旋转
         旋轉, 倾斜, 歪, 方向, 回転, 傾, 向き, 회전, 기울, 방향
         """,
         near=f"{_PAGE}, document*, dokument*, документ*, text, degrees, clockwise, 文档, 文書, 문서",
-        unless=f"{_FALLBACK}, straight line, pivot table, sexual",
+        unless=f"{_FALLBACK}, straight line, pivot table, sexual, employee*, according",
         reach_words=5,
     ),
     Rule(
         "page_look",
         """
         resolution, quality, sharp, sharpness, noise, noisy, contrast, brightness, too dark/bright, shadow*, cropped
-        cut off, clear enough, good enough, auflosung, qualitat, scharf, resolutie, kwaliteit, scherp, qualite, nettete
+        cut off, clear enough, image/scan/photo/picture clear, good enough, suitab*, usable
+        readable, legible, lesbar, leesbaar, lisible, legivel, leggibile
+        se ve bien, читаем*, 清楚, 読み取れ, rate the/this, acceptable, dark, faded, folds
+        creas*, auflosung, qualitat, scharf, resolutie, kwaliteit, scherp, qualite, nettete
         resolucion, calidad, nitid*, resolucao, qualidade, risoluzione, qualita, разрешени*, качеств*, четк*
         rozdzielczos*, jakos*, cozunurlu*, kalite*, độ phân giải, chất lượng, resolusi, kualitas, دقة, جودة, गुणवत्ता
         质量, 清晰, 品質, 鮮明, 품질, 선명
         """,
         near=f"{_PICTURE}, ocr",
-        unless=f"{_FALLBACK}, board, extract*, high quality, quality control/assurance",
+        unless=f"{_FALLBACK}, board, extract*, vary*, not readable/legible, high quality, quality control/assurance",
         reach_words=4,
     ),
     Rule(
         "page_look",
         """
-        blur, blurry, blurred, blurriness, out of focus, in focus, glare, overexposed, underexposed, grainy, moire
+        lighting and/or/focus, shaky, verwackelt, 흔들, 抖动, blur, blurry, blurred
+        blurriness, out of focus, in focus, glare, overexposed, underexposed, grainy, moire
         legibility, is it/this/everything readable/legible, is the/this document/scan/image/text/page readable/legible
         how readable/legible, readable/legible enough, unscharf*, verschwommen*, wazig*, onscherp*, flou, floue
         borros*, desenfoc*, desfocad*, borrad*, embacad*, sfocat*, sfuocat*, размыт*, нечетк*, блик, блики, rozmaz*
@@ -449,6 +561,10 @@ _PAGE_LOOK = (
         ai generated, image/document/digital forensic*/manipulation, digitally altered/edited/modified/added/inserted
         sign/signs/evidence/traces of edit*/alter*/manipul*/modif*/fraud, spliced, splicing
         retouch*, copy move, liveness
+        photocopy or, or a photocopy, photo/picture of a screen/monitor
+        original or a/scan/copy, or an original, real one
+        as if pasted, look/looks pasted/suspicious/different/off/odd/inconsistent, visual inconsistenc*/anomal*
+        someone/somebody/anyone changed/edited/altered/modified, следы монтажа/правки/редактирования, фотомонтаж*
         gefalscht*, falschung*, verfalsch*, manipuliert*, echtheit, vervals*, gemanipuleerd, echtheid, geknoeid
         contrefa*, truque*, authenticite, adulterad*, adulteracao, autenticidad*, contraffa*, manomess*, manomission*
         autenticita, поддел*, подлинн*, фальсиф*, фальшив*, фотошоп*, sfalsz*, falszer*, podrobion*, autentyczn*, sahte*
@@ -464,11 +580,23 @@ _PAGE_LOOK = (
         fake, faked, genuine, authentic, real or, legit, legitimate, fraudulent, edited, altered, manipul*, pasted in
         been/was modified/changed, echt, bearbeitet, verandert, bewerkt, nep, authentique, faux, fausse, modifie*
         autentic*, falso, falsa, editad*, alterad*, retocad*, modificat*, alterat*, ritoccat*, отредактир*, редактирова*
-        diedit, chỉnh sửa, 修改过, 编辑过, 加工, 編集, 本物, 조작, 편집
+        asli, gerçek mi, prawdziw*, настоящ* ли, fabricated, generator, anything suspicious
+        diedit, chỉnh sửa, 修改, 编辑过, 是真的, 加工, 編集, 本物, 조작, 편집
         """,
         near=f"{_DOCUMENT}, {_MARK}",
-        unless="edited by, who, when, verdadero, verdadeiro, vero, vrai, 加工费",
-        reach_words=5,
+        unless="edited by, who, when, transaction*, verdadero, verdadeiro, vero, vrai, 加工费, 不要修改",
+    ),
+    Rule(
+        "page_look",
+        """
+        changed, added, inserted, overwritten, erased, edited, altered, modified, geandert, verandert, eingefugt
+        gewijzigd, aangepast, modifi*, ajoute*, alterad*, изменен*, исправлен*, 修改, 改动, 書き換え, 修正, 수정
+        """,
+        near="""
+        afterwards, after the fact, after signing/printing, later on
+        nachtraglich*, achteraf, apres coup, posteriormente
+        a posteriori, задним числом, следы, 痕迹, 事后, 後から, 形跡, 흔적
+        """,
     ),
 )
 
@@ -506,3 +634,7 @@ SCREEN_TOOL_WORDS = frozenset(
     "click tap swipe scroll drag hover mouse keypress hotkey screenshot browser playwright puppeteer gui".split()
 )
 REPORT_TOOL_WORDS = frozenset("rate rates report stats metrics count analytics parse extract".split())
+
+# So does a tool that offers a choice among these actions, unless "tap" and "swipe" are what one does with a card.
+SCREEN_ACTIONS = frozenset("click tap swipe scroll drag hover keypress hotkey screenshot navigate".split())
+WAYS_TO_PAY = frozenset("cash card chip contactless".split())
