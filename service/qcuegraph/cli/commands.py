@@ -148,6 +148,19 @@ def train(folder: Folder, out: Out = Path("qcuegraph-eval")) -> None:
 
 
 @app.command()
+def calibrate(
+    out: Annotated[Path, Option(help="The file of profiles to write, or to add to.")] = Path("reader-profile.toml"),
+) -> None:
+    """Measure the text size and the token rule of the reader at QCUEGRAPH_READER_URL, and write its profile."""
+    import asyncio
+
+    from qcuegraph.calibration.run import calibrate
+    from qcuegraph.settings import load_settings
+
+    asyncio.run(calibrate(load_settings(), out))
+
+
+@app.command()
 def export_vision() -> None:
     """Download the detector and export it to QCUEGRAPH_CACHE_DIR, ahead of its first use."""
     import asyncio

@@ -108,13 +108,17 @@ class Reader:
             )
         return self._settings.reader_url.rstrip("/")
 
+    async def model(self) -> str:
+        """The configured model's name, or else that of the only model that the reader lists."""
+        self._model = self._model or await self._only_model()
+        return self._model
+
     async def ask(self, views: Sequence[View], question: str) -> Reply:
         """One chat completion: the views, then the question and the configured instruction."""
         images = [{"type": "image_url", "image_url": {"url": view.as_data_url()}} for view in views]
         text = {"type": "text", "text": f"{question}\n{self._settings.reader_instruction}".strip()}
         async with self._limiter:
-            self._model = self._model or await self._only_model()
-            request = {"model": self._model, "messages": [{"role": "user", "content": [*images, text]}]}
+            request = {"model": await self.model(), "messages": [{"role": "user", "content": [*images, text]}]}
             body = await self._call("POST", "chat/completions", request | self._settings.reader_options)
         return _parse_reply(body)
 

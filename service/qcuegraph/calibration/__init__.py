@@ -1,0 +1,1 @@
+"""`qcuegraph calibrate`: measures the text size that a reader needs, and what an image costs it."""
