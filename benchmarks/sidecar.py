@@ -45,7 +45,7 @@ async def many_streams(reader, url):
 
 def run(data):
     reader, files = ScriptedReader(), files_of(data / "docvqa", 16)
-    with Server(reader_url=reader.url, sidecar_deadline_s=60, workers=2) as server:
+    with Server(reader_url=reader.url, workers=2) as server:
         through, direct = Connection(server.url), Connection(reader.url)
         colour = Image.open(SAMPLE).convert("RGB")
         cases = {

@@ -57,7 +57,7 @@ def server(scripted):
         "reader_api_key": "own-secret",
         "reader_timeout_s": 3,
     }
-    with Server(workers=2, max_upload_mb=8, sidecar_deadline_s=60, **reading) as running:
+    with Server(workers=2, max_upload_mb=8, **reading) as running:
         yield running
 
 

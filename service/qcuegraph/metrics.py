@@ -21,10 +21,16 @@ class Metrics:
         self.stages = self._histogram("stage_seconds", "Time in a stage of the work.", "stage")
         self.graphs = self._counter("graph_lookups", "Where a graph was found: process, store or miss.", "result")
         self.observations = self._counter("observations", "Observations made.", "strategy", "reason")
-        self.tokens = self._counter("image_tokens", "Estimated tokens of pages, and of their views.", "use", "image")
+        self.tokens = self._counter("image_tokens", "Estimated tokens of pages, and of what was sent.", "use", "image")
         self.answers = self._counter("answers", "Answers given.", "escalated")
         self.reader_errors = self._counter("reader_errors", "Failed calls to the reader.", "code")
         self.sidecar = self._counter("sidecar_requests", "What the sidecar did, and why.", "action", "reason")
+        self.sidecar_files = self._counter(
+            "sidecar_files",
+            "What became of each image and PDF, and whether its tokens are counted.",
+            "reason",
+            "counted",
+        )
         self.pages = self._counter("pages_ingested", "Pages read.")
         self.backlog = Gauge("qcuegraph_backlog", "Documents waiting or being read.", registry=self.registry)
         self.worker_memory = Gauge(

@@ -25,7 +25,7 @@ Box = Annotated[
     Field(description="`[x0, y0, x1, y1]` in pixels from the top left.", examples=[[116, 1776, 1414, 1968]]),
 ]
 Policy = Literal["auto", "paper"]
-ViewChoice = Literal["auto", "window", "packed", "full"]
+ViewChoice = Literal["auto", "window", "packed", "compact", "full"]
 Branch = Literal["auto", "text", "visual"]
 _EXAMPLE_ID = "9f2c" * 16
 
@@ -183,7 +183,7 @@ class ChosenNode(Node):
 class ViewFacts(BaseModel):
     """What /render would return."""
 
-    kind: Literal["window", "packed", "full"]
+    kind: Literal["window", "packed", "compact", "full"]
     width: int
     height: int
     profile: str = Field(examples=["qwen2.5-vl"])

@@ -19,12 +19,14 @@ from qcuegraph.ingest.pool import BACKGROUND_NICENESS, WorkerPool
 from qcuegraph.ingest.uploads import Ingest
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.detector import ObjectDetector
+from qcuegraph.pipeline.layouts import Layouts
 from qcuegraph.pipeline.observer import Observer
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.weights import load_ranker
 from qcuegraph.schemas import Branch, DocumentStatus
 from qcuegraph.settings import MB, Settings
-from qcuegraph.sidecar.policy import SidecarPolicy
+from qcuegraph.sidecar import files
+from qcuegraph.sidecar.compactor import Compactor
 from qcuegraph.sidecar.rewriter import Rewriter
 from qcuegraph.store.base import Key, Store
 from qcuegraph.store.memory import MemoryStore
@@ -50,6 +52,8 @@ class Service:
         workers = settings.workers or min(extraction.cpus, MAX_DEFAULT_WORKERS)
         self.ocr_pool = WorkerPool(workers, settings.page_timeout_s, BACKGROUND_NICENESS)
         self._pdf_pool = WorkerPool(1, settings.page_timeout_s)  # short calls to PDFium, which must not wait for OCR
+        self._sidecar_pool = WorkerPool(workers, settings.page_timeout_s)  # nor must a request to the reader
+        self._pools = [self.ocr_pool, self._pdf_pool, self._sidecar_pool]
         self._background: InFlight[None] = InFlight()
 
         self.documents = documents = Documents(_open_store(settings), settings, extraction.fingerprint, metrics)
@@ -61,10 +65,11 @@ class Service:
 
         self.profiles = Profiles(settings.reader_profiles_path, settings.reader_profile, settings.reader_model)
         self.detector = ObjectDetector(documents, extraction, settings, metrics)
-        self.observer = Observer(load_ranker(settings.scorer_path), self.profiles, self.detector, metrics)
+        self.layouts = Layouts(documents, self._pdf_pool, extraction)
+        self.observer = Observer(load_ranker(settings.scorer_path), self.profiles, self.detector, self.layouts, metrics)
         self.renderer = Renderer(documents, self._pdf_pool, extraction, metrics)
-        self.sidecar_policy = SidecarPolicy(self.observer, self.profiles, settings.sidecar_confidence)
-        self.rewriter = Rewriter(self.sidecar_policy, self.ingest, self.renderer, settings, metrics)
+        self._compactor = Compactor(self._sidecar_pool, extraction, settings.sidecar_cache_mb * MB)
+        self.rewriter = Rewriter(self._compactor, self.profiles, settings, metrics)
 
     @cached_property
     def reader(self) -> "Reader":
@@ -85,10 +90,10 @@ class Service:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await asyncio.gather(self._background.cancel(), self.rewriter.close(), self.jobs.cancel())
+        await asyncio.gather(self._background.cancel(), self.rewriter.close(), self.layouts.close(), self.jobs.cancel())
         self.renderer.close()
         reader_if_used = vars(self).get("reader")
-        parts = [self.ocr_pool, self._pdf_pool, self.detector, self.documents.store, self.queue, reader_if_used]
+        parts = [*self._pools, self.detector, self.documents.store, self.queue, reader_if_used]
         await asyncio.gather(*(part.close() for part in parts if part))
 
     async def upload(self, tenant: str, source: Source, branch: Branch, *, wait: bool) -> DocumentStatus:
@@ -104,13 +109,18 @@ class Service:
             self._background.start(partial(self._detect_objects, key))
         return status
 
-    async def warm_up(self) -> None:
-        """Starts every OCR worker and loads its models."""
-        await all_or_none(self.ocr_pool.run(warm_up, self.extraction) for _ in range(self.ocr_pool.size))
+    async def warm_up(self, *, as_worker: bool) -> None:
+        """Starts the workers that this process will need, and loads their models. With a queue, OCR is not its job."""
+        starts = []
+        if as_worker or not self.queue:
+            starts += [self.ocr_pool.run(warm_up, self.extraction) for _ in range(self.ocr_pool.size)]
+        if not as_worker and self.settings.reader_url and self.settings.sidecar_mode != "off":
+            starts.append(self._sidecar_pool.run(files.warm_up))  # the others start when requests overlap
+        await all_or_none(starts)
 
     async def update_gauges(self) -> None:
         resident_bytes = 0
-        for pid in [*self.ocr_pool.pids, *self._pdf_pool.pids, *self.detector.pids]:
+        for pid in [*(pid for pool in self._pools for pid in pool.pids), *self.detector.pids]:
             with suppress(psutil.Error):
                 resident_bytes += psutil.Process(pid).memory_info().rss
         self.metrics.worker_memory.set(resident_bytes)
@@ -126,6 +136,7 @@ class Service:
         while True:
             await asyncio.sleep(SWEEP_S)
             self.documents.sweep()
+            self._compactor.sweep()
 
 
 def _open_store(settings: Settings) -> Store:

@@ -60,8 +60,7 @@ class Settings(BaseSettings):
     reader_options: dict[str, Any] = {"temperature": 0, "max_tokens": 256}
 
     sidecar_mode: SidecarMode = "rewrite"
-    sidecar_confidence: Annotated[float, Field(ge=0, le=1)] = 0.9
-    sidecar_deadline_s: Annotated[float, Field(ge=0)] = 3
+    sidecar_cache_mb: Count = 128
 
     @field_validator("queue_url")
     @classmethod

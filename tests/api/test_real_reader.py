@@ -31,7 +31,7 @@ def test_smolvlm_answers_through_the_sidecar_with_fewer_tokens(tmp_path):
     )
     with (
         Process() as reader,
-        Server(reader_url=f"{url}/v1", reader_profile="smolvlm-unscaled", sidecar_deadline_s=60) as sidecar,
+        Server(reader_url=f"{url}/v1", reader_profile="smolvlm-unscaled") as sidecar,
     ):
         reader.launch(
             [

@@ -1,43 +1,8 @@
 import pytest
 
 from qcuegraph.question.pages import named_page, needs_every_page
-from qcuegraph.question.prompt import Prompt, read_prompt
 from qcuegraph.question.request import understand
 from qcuegraph.selection.gate import targets_to_detect
-
-ASKED = "What is the balance due?"
-
-
-@pytest.mark.parametrize(
-    ("texts", "system"),
-    [
-        ([ASKED], []),
-        ([f"{ASKED}\nAnswer the question using a single word or phrase."], []),
-        ([f"Answer with one word. {ASKED}"], ["You are a helpful assistant."]),
-        ([f"Look at the attached invoice.\nQuestion: {ASKED}\nAnswer:"], []),
-        ([f"Answer briefly: {ASKED}", "Do not explain."], ["You answer questions about documents. Be concise."]),
-        ([f"Based on the image, {ASKED} If you cannot find it, say unknown."], []),
-        ([], [ASKED]),
-    ],
-)
-def test_the_question_is_found_inside_boilerplate(texts, system):
-    assert read_prompt(texts, system) == Prompt([ASKED], asks_for_more=False)
-
-
-@pytest.mark.parametrize(
-    ("texts", "system"),
-    [
-        ([], []),
-        ([f"{ASKED} Who sent it?"], []),
-        ([f"{ASKED} Then describe the logo."], []),
-        ([ASKED], ["Always transcribe the page before you answer."]),
-        ([ASKED], ["Answer, and flag anything that looks forged."]),
-        ([f"{ASKED} Answer with its bounding box."], []),
-    ],
-)
-def test_a_prompt_that_asks_for_more_has_no_one_question(texts, system):
-    prompt = read_prompt(texts, system)
-    assert len(prompt.questions) != 1 or prompt.asks_for_more
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def service(**settings):
 def document_of(*pages):
     """Each page is a graph, or a list of (text, x, y) lines."""
     encoded = [encode_page(graph_of(page) if isinstance(page, list) else page) for page in pages]
-    return Document(Key("test", "id"), b"record", Graph("id", encode_graph("id", encoded, False)), is_uploaded=True)
+    return Document(Key("test", "id"), b"record", Graph("id", encode_graph("id", encoded, False)))
 
 
 def look(page_or_document, question, **options):

@@ -9,6 +9,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 import qcuegraph
 from qcuegraph.graph.boxes import Frame, as_quads
+from qcuegraph.graph.layout import Band, Layout
 from qcuegraph.graph.page import ExtractedPage, build_page
 
 SAMPLE = Path(qcuegraph.__file__).parent / "api" / "inspector" / "sample.png"
@@ -48,7 +49,9 @@ def graph_of(lines, size=(1700, 2200), marks=(), **facts):
     """A page's graph from (text, x, y) lines, without OCR."""
     boxes = np.array([box_of(*line) for line in lines]).reshape(-1, 4)
     marked = as_quads(np.array(marks).reshape(-1, 4))
-    return build_page(ExtractedPage(Frame(*size), [line[0] for line in lines], as_quads(boxes), marked, **facts))
+    layout = Layout(size, [Band([(0, size[1])], [(0, size[0])], 23)], 23)  # with no space to close
+    texts = [line[0] for line in lines]
+    return build_page(ExtractedPage(Frame(*size), texts, as_quads(boxes), marked, layout=layout, **facts))
 
 
 def draw(lines=NOTE, size=(900, 620), font_size=32, mode="L", ink=0, paper=255, font=None):

@@ -20,6 +20,7 @@ from qcuegraph.api.middleware import RequestMiddleware
 from qcuegraph.api.probes import probe_routes
 from qcuegraph.api.problems import problem
 from qcuegraph.api.questions import question_routes
+from qcuegraph.api.relayed_paths import PREFIXES
 from qcuegraph.api.sidecar import Sidecar
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.service import Service
@@ -28,7 +29,7 @@ INSPECTOR = Path(__file__).with_name("inspector")
 _CONTENT_SECURITY_POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
 _DESCRIPTION = (
     "Decides what a vision-language model should look at. "
-    "Besides these routes, `/v1/*` is the reader's own API, relayed with views in place of images."
+    "Besides these routes, `/v1/*` is the reader's own API, relayed with compact pages in place of images and PDFs."
 )
 
 
@@ -59,7 +60,8 @@ def create_app(service: Service, is_ready: Callable[[], bool], *, probes_only: b
         questions = question_routes(service, bodies)
         app.include_router(questions)
         direct = [route for route in questions.routes if isinstance(route, APIRoute)]
-        app.router.add_route("/v1/{path:path}", Sidecar(service, bodies), include_in_schema=False)  # type: ignore[arg-type]
+        for prefix in PREFIXES:
+            app.router.add_route(prefix + "{path:path}", Sidecar(service, bodies), include_in_schema=False)  # type: ignore[arg-type]
         app.include_router(document_routes(service, bodies))
         app.router.add_route("/", _inspector, include_in_schema=False)
         app.mount("/inspector", StaticFiles(directory=INSPECTOR))

@@ -12,6 +12,7 @@ from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from qcuegraph.api import relayed_paths
 from qcuegraph.api.logs import request_id
 from qcuegraph.api.problems import error_response, problem
 from qcuegraph.errors import QCueGraphError, Unauthorized
@@ -40,7 +41,7 @@ class RequestMiddleware:
             await self._app(scope, receive, send)
             return
         start, headers = time.perf_counter(), dict(scope["headers"])
-        is_relayed = scope["path"].startswith("/v1/")  # there, X-Request-Id and Authorization are the reader's
+        is_relayed = relayed_paths.is_relayed(scope)  # there, X-Request-Id and Authorization are the reader's
         own_id = _request_id(headers)
         request_id.set(own_id.decode())
         status = None  # until the reply has begun

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from qcuegraph import errors
+from qcuegraph.api.relayed_paths import is_relayed
 from qcuegraph.sidecar.dialects import Dialect, chat_completions, messages
 
 MEDIA_TYPE = "application/problem+json"
@@ -47,7 +48,7 @@ def problem(scope: Scope, status: int, code: str, detail: str, retry_after: str 
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     detail = detail.encode(errors="replace").decode()
-    if scope["path"].startswith("/v1/"):
+    if is_relayed(scope):
         body = _dialect_of(scope).error_body(status, code, detail)
         return Response(orjson.dumps(body), status, headers, "application/json")
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}

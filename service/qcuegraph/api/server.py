@@ -51,8 +51,7 @@ def _listen(host: str, port: int, may_leave_loopback: bool) -> socket.socket:
 
 async def _serve(settings: Settings, listener: socket.socket, as_worker: bool) -> None:
     async with Service(settings) as service:
-        # With a queue, OCR is the workers' job, and this process starts its own only for the sidecar.
-        warming = asyncio.create_task(service.warm_up() if as_worker or not service.queue else asyncio.sleep(0))
+        warming = asyncio.create_task(service.warm_up(as_worker=as_worker))
         await asyncio.sleep(WORKER_START_S)  # the workers load their models while this process imports its routes
         server = _http_server(service, is_ready=warming.done, probes_only=as_worker)
         serving = asyncio.create_task(server.serve([listener]))

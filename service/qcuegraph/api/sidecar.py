@@ -1,14 +1,14 @@
-"""/v1/*: relays requests to the reader, with views in place of images where that is safe."""
+"""Relays requests to the reader, with compact pages in place of images and PDFs where that is safe."""
 
 import re
 from collections.abc import Iterable
-from urllib.parse import unquote
 
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from qcuegraph.api.bodies import BodyLimiter
 from qcuegraph.api.hangup import unless_caller_leaves
+from qcuegraph.api.relayed_paths import route_of, target_of
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.service import Service
 from qcuegraph.settings import SidecarMode
@@ -23,7 +23,6 @@ _NOT_SENT_PREFIXES = (b"x-qcuegraph-", b"x-forwarded-")
 _NOT_RETURNED = _HOP_BY_HOP | frozenset([b"date", b"server"])
 # From least to most. A caller may ask for less than the operator allows, never more.
 _MODES: tuple[SidecarMode, ...] = ("off", "shadow", "rewrite")
-_ESCAPES = re.compile(r"(?:^|/)\.+\s*(?:[/;]|$)|^/|[\\\x00-\x1f]|%(?:2e|2f|5c|25)", re.IGNORECASE)
 
 
 class Sidecar:
@@ -33,16 +32,17 @@ class Sidecar:
         self._service, self._bodies = service, bodies
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._service.reader.require_url()
         request = Request(scope, receive)
-        target = _target(scope)
+        target = target_of(scope, self._service.reader.require_url())
         mode, budget = self._parse_headers(request)
-        dialect = DIALECTS.get(scope["path"].removeprefix("/v1/")) if request.method == "POST" else None
+        route, deployment = route_of(scope)
+        dialect = DIALECTS.get(route) if request.method == "POST" else None
 
         async def serve(body: bytes) -> None:
             outcome = Outcome(body, "forwarded", "other_route")
             if dialect:
-                outcome = await self._service.rewriter.rewrite(Incoming(scope["tenant"], dialect, body, mode, budget))
+                incoming = Incoming(scope["tenant"], dialect, body, mode, budget, deployment)
+                outcome = await self._service.rewriter.rewrite(incoming)
             await self._relay(request, target, outcome, send)
 
         async with self._bodies.read(request) as body:
@@ -75,15 +75,6 @@ class Sidecar:
             async for chunk in reply.content.iter_any():
                 await send({"type": "http.response.body", "body": chunk, "more_body": True})
         await send({"type": "http.response.body"})
-
-
-def _target(scope: Scope) -> str:
-    """The path under /v1 and the query, still encoded. Whatever a server might resolve upward is refused."""
-    raw: str = scope["raw_path"].decode("latin-1")
-    path = raw.removeprefix("/v1/")
-    if path == raw or _ESCAPES.search(unquote(path)):
-        raise InvalidRequest("This path could lead outside the reader's base path.")
-    return f"{path}?{scope['query_string'].decode('latin-1')}" if scope["query_string"] else path
 
 
 def _end_to_end(headers: Iterable[tuple[bytes, bytes]], dropped: frozenset[bytes]) -> list[tuple[bytes, bytes]]:

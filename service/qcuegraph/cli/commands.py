@@ -27,7 +27,7 @@ Page = Annotated[int | None, Option(help="By default, the best page.")]
 Policy = Annotated[Literal["auto", "paper"], Option()]
 Gate = Annotated[bool, Option(help="Show more of the page when unsure.")]
 Branch = Annotated[Literal["auto", "text", "visual"], Option()]
-View = Annotated[Literal["auto", "window", "packed", "full"], Option()]
+View = Annotated[Literal["auto", "window", "packed", "compact", "full"], Option()]
 Profile = Annotated[str | None, Option(help="The reader's token rule.")]
 Budget = Annotated[int | None, Option(help="A hard cap on the view's cost.")]
 Out = Annotated[Path, Option(help="Where results go. OCR and the reader's replies are cached there.")]
@@ -126,6 +126,8 @@ def evaluate(
     budget: Annotated[int, Option(min=1, help="Image tokens of the equal-cost rows.")] = 64,
     subset: Annotated[int, Option(min=1, help="Questions that the reader gets in the control rows.")] = 60,
     full_px: Annotated[int, Option(min=64, help="The long side of the full-page baseline.")] = 1536,
+    export: Annotated[Path | None, Option(help="Write each view and its question here, and call no reader.")] = None,
+    replies: Annotated[Path | None, Option(help="Score these replies to an export, and call no reader.")] = None,
 ) -> None:
     """Measure coverage, area and, with a reader, accuracy against cost, on your own questions."""
     import asyncio
@@ -133,7 +135,7 @@ def evaluate(
     from qcuegraph.evaluation.rows import Setup
     from qcuegraph.evaluation.run import evaluate
 
-    setup = Setup(rows.split(",") if rows else None, reader, budget, subset, full_px)
+    setup = Setup(rows.split(",") if rows else None, reader, budget, subset, full_px, export, replies)
     print(asyncio.run(evaluate(folder, out, setup)))
 
 

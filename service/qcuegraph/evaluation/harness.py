@@ -14,6 +14,7 @@ from rich.progress import track
 
 from qcuegraph.concurrency import all_or_none
 from qcuegraph.errors import InvalidRequest, QCueGraphError
+from qcuegraph.evaluation.batch import Batch
 from qcuegraph.evaluation.dataset import Example, load_examples
 from qcuegraph.extraction.source import Source
 from qcuegraph.graph.codec import CorruptGraph
@@ -59,6 +60,7 @@ class Harness:
     def __init__(self, service: Service, cache: Path) -> None:
         self.service, self._cache = service, cache
         self.has_reader = bool(service.settings.reader_url)
+        self.batch: Batch | None = None  # stands in for the reader where it is set
         cache.mkdir(parents=True, exist_ok=True)
 
     async def cases(self, folder: Path) -> list[Case]:
@@ -85,6 +87,8 @@ class Harness:
 
     async def ask(self, views: Sequence[View], question: str) -> Reply:
         """The reader's reply, from the cache where the very same call was made before."""
+        if self.batch:
+            return self.batch.ask(views, question)
         settings = self.service.settings
         model = settings.reader_model or settings.reader_url
         call = orjson.dumps([model, settings.reader_instruction, settings.reader_options, question])
@@ -110,12 +114,14 @@ class Harness:
             data = await service.builder.extract(key.document, await service.admission.check(source))
             await asyncio.to_thread(path.write_bytes, data)
             graph = Graph(key.document, data)
-        return Document(key, await service.documents.store.create(key, {}), graph, is_uploaded=True, source=source)
+        return Document(key, await service.documents.store.create(key, {}), graph, source=source)
 
 
 @asynccontextmanager
 async def open_harness(out: Path, **changed_settings: object) -> AsyncIterator[Harness]:
     """With the service's settings, but never its Redis."""
-    settings = load_settings().model_copy(update={"redis_url": None, "queue_url": None, **changed_settings})
+    settings = load_settings().model_copy(
+        update={"redis_url": None, "queue_url": None, "sidecar_mode": "rewrite", **changed_settings}
+    )
     async with Service(settings) as service:
         yield Harness(service, out / "cache")

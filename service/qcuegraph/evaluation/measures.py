@@ -1,5 +1,6 @@
 """The measures: coverage, area, answer scores and their intervals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ LONG_ANSWER_CHARACTERS = 12  # from which an OCR slip is forgiven,
 MIN_LONG_ANSWER_RATIO = 90  # down to this likeness, out of 100
 RESAMPLES = 2000
 INTERVAL_QUANTILES = (0.025, 0.975)
+_NUMBER_OR_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 
 
 def union_area(boxes: Sequence[Sequence[float]] | np.ndarray) -> float:
@@ -52,6 +54,19 @@ def anls(reply: str, answers: Sequence[str]) -> float:
     """DocVQA's measure, normalised Levenshtein similarity: 1 for a reply that is an answer, and less for each edit."""
     best = max(Levenshtein.normalized_similarity(_plain(reply), _plain(answer)) for answer in answers)
     return best if best >= ANLS_FLOOR else 0.0
+
+
+def states_answer(reply: str, answers: Sequence[str]) -> bool:
+    """Whether a reply has an answer in it letter for letter, whatever else it says. One wrong digit makes it wrong.
+
+    An answer of several values has them between semicolons. Case, spaces and punctuation outside numbers do not count.
+    """
+    stated = f" {_spelled(reply)} "
+    return any(all(f" {_spelled(value)} " in stated for value in answer.split(";")) for answer in answers)
+
+
+def _spelled(text: str) -> str:
+    return " ".join(_NUMBER_OR_WORD.findall(text.casefold()))
 
 
 def holds_answer(texts: Sequence[str], answers: Sequence[str]) -> bool:

@@ -28,8 +28,8 @@ def _table(summary: Json) -> list[str]:
     lines = [
         f"{summary['set']}: {questions} questions, tokens under {profile}, 95% intervals by document",
         "",
-        f"| Row | Coverage | Area | Tokens | {summary['measure']} | Asked |",
-        "| --- | --- | --- | --- | --- | --- |",
+        f"| Row | Coverage | Area | Tokens | {summary['measure']} | Right | Asked |",
+        "| --- | --- | --- | --- | --- | --- | --- |",
     ]
     for name, row in summary["rows"].items():
         cells = [
@@ -38,6 +38,7 @@ def _table(summary: Json) -> list[str]:
             f"{row['area']['mean']:.3f}",
             f"{row['tokens']['mean']:.0f}",
             _with_interval(row["score"]),
+            _with_interval(row["right"]),
             str(row["score"]["count"]) if row["score"] else "–",
         ]
         lines.append(f"| {' | '.join(cells)} |")

@@ -1,18 +1,22 @@
 """The rows of an evaluation: what each shows the reader, and what comes of it."""
 
+import math
 import random
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from PIL import Image
 
 from qcuegraph.evaluation import controls
 from qcuegraph.evaluation.harness import Case, Harness, with_selection
-from qcuegraph.evaluation.measures import anls, covers, relaxed_accuracy, union_area
+from qcuegraph.evaluation.measures import anls, covers, relaxed_accuracy, states_answer, union_area
+from qcuegraph.evaluation.sidecar import through_sidecar
 from qcuegraph.pipeline.answerer import Answerer
 from qcuegraph.pipeline.observation import PlannedObservation
+from qcuegraph.reader.citations import is_refusal
 from qcuegraph.schemas import Options
 from qcuegraph.selection.evidence import Selection
 from qcuegraph.views.draw import as_png
@@ -21,6 +25,13 @@ WINDOW_AREA = 0.19  # the paper's top-2 crop takes this much
 LOCALISATION_ORACLE_REGIONS = 12
 UTILITY_ORACLE_REGIONS = 3  # each may be a call to the reader
 MAX_PROBE_CHARACTERS = 6000  # of a page's text, for the row without pixels
+
+# A row for a compact page is never run without the page shrunk to the same tokens.
+SHRUNKEN_RIVALS = {
+    "compact": "shrunken_to_compact",
+    "compact_in_budget": "shrunken_page",
+    "sidecar": "shrunken_to_sidecar",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,8 @@ class Setup:
     budget: int = 64  # image tokens of the rows of equal cost
     subset_size: int = 60  # questions that the reader gets in the control rows
     full_page_px: int = 1536  # the long side of the baseline
+    export: Path | None = None
+    replies: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,11 @@ class Result:
     tokens: int
     reply: str | None = None  # None where the reader was not asked
     score: float | None = None
+    is_right: bool | None = None
     escalated: bool = False
+
+
+Run = Callable[[Case, bool], Awaitable[Result]]  # takes a case, and whether to ask the reader
 
 
 @dataclass(frozen=True)
@@ -52,7 +69,7 @@ class Row:
     """One way of showing a page."""
 
     reader_gets: Literal["all", "subset", "none"]  # of the questions
-    run: Callable[[Case, bool], Awaitable[Result]]  # takes a case, and whether to ask the reader
+    run: Run
 
 
 class Rows:
@@ -62,17 +79,23 @@ class Rows:
         self._harness, self._cases, self._setup = harness, cases, setup
         self._measure = relaxed_accuracy if is_charts else anls
         budget = setup.budget
-        ungated_paper = partial(self._observed, policy="paper", gate=False, max_image_tokens=budget)
+        paper = partial(self._observed, policy="paper", view="window", max_image_tokens=budget)
+        ungated_paper, compact = partial(paper, gate=False), partial(self._observed, view="compact")
         self.by_name = {
             "full_page": Row("all", self._full_page),
             "shrunken_page": Row("all", partial(self._observed, view="full", max_image_tokens=budget)),
-            "paper_top2_gated": Row("all", partial(self._observed, policy="paper", max_image_tokens=budget)),
+            "compact_in_budget": Row("all", partial(self._observed, view="compact", max_image_tokens=budget)),
+            "compact": Row("all", compact),
+            "shrunken_to_compact": Row("all", partial(self._shrunken_to, compact)),
+            "sidecar": Row("all", self._sidecar),
+            "shrunken_to_sidecar": Row("all", partial(self._shrunken_to, self._sidecar)),
+            "paper_top2_gated": Row("all", paper),
             "auto_in_budget": Row("all", partial(self._observed, max_image_tokens=budget)),
             "auto": Row("all", self._observed),
             "auto_ungated": Row("none", partial(self._observed, gate=False)),
             "auto_window": Row("none", partial(self._observed, gate=False, max_area=WINDOW_AREA, view="window")),
             "auto_escalating": Row("all", self._escalating),
-            "shrunken_to_auto": Row("subset", self._shrunken_to_auto),
+            "shrunken_to_auto": Row("subset", partial(self._shrunken_to, self._observed)),
             "paper_top1": Row("subset", partial(ungated_paper, k=1)),
             "paper_top2": Row("subset", partial(ungated_paper, k=2)),
             "paper_top4": Row("subset", partial(ungated_paper, k=4)),
@@ -97,7 +120,9 @@ class Rows:
 
     async def _paper_top1(self, case: Case, question: str | None = None) -> PlannedObservation:
         budget = self._setup.budget
-        return await self._harness.look(case, question, policy="paper", gate=False, k=1, max_image_tokens=budget)
+        return await self._harness.look(
+            case, question, policy="paper", view="window", gate=False, k=1, max_image_tokens=budget
+        )
 
     async def _full_page(self, case: Case, ask: bool) -> Result:
         """The baseline: the page at a fixed size, with nothing of the product's choosing but the page."""
@@ -111,11 +136,25 @@ class Rows:
         pixels = await self._harness.service.renderer.pixels(case.document, observation.page_number)
         view = as_png(pixels.resize(size, Image.Resampling.LANCZOS))
         reply = (await self._harness.ask([view], case.example.question)).text
-        return replace(result, reply=reply, score=self._measure(reply, case.example.answers or [reply]))
+        return self._judged(case, result, reply, case.example.answers or [reply])
 
-    async def _shrunken_to_auto(self, case: Case, ask: bool) -> Result:
-        auto = await self._harness.look(case)
-        return await self._observed(case, ask, view="full", max_image_tokens=auto.plan.tokens)
+    async def _shrunken_to(self, rival: Run, case: Case, ask: bool) -> Result:
+        """The page as large as another row's tokens allow."""
+        tokens = (await rival(case, False)).tokens
+        observation = await self._harness.look(case, view="full", branch="text")
+        # A reader that is said to need huge text gets the page at any size that the budget allows.
+        profile = replace(observation.profile, page_text_px=math.inf)
+        shrunken = with_selection(replace(observation, profile=profile), observation.selection, "full", tokens)
+        return await self._result(case, shrunken, ask)
+
+    async def _sidecar(self, case: Case, ask: bool) -> Result:
+        """What the sidecar sends on, when it is given the question with its page as an image."""
+        observation = await self._harness.look(case, view="full", branch="text")
+        view, tokens = await through_sidecar(self._harness.service, observation, case.example.question)
+        result = replace(await self._result(case, observation, ask=False), tokens=tokens)
+        if not ask:
+            return result
+        return await self._scored(case, result, (await self._harness.ask([view], case.example.question)).text)
 
     async def _escalating(self, case: Case, ask: bool) -> Result:
         """As /answer does it."""
@@ -174,5 +213,12 @@ class Rows:
 
     async def _scored(self, case: Case, result: Result, reply: str) -> Result:
         """A question without answers is scored against the reply to the full page."""
-        answers = case.example.answers or [(await self._full_page(case, ask=True)).reply or ""]
-        return replace(result, reply=reply, score=self._measure(reply, answers))
+        answers = case.example.answers
+        if not answers and not case.example.is_absent:
+            answers = [(await self._full_page(case, ask=True)).reply or ""]
+        return self._judged(case, result, reply, answers)
+
+    def _judged(self, case: Case, result: Result, reply: str, answers: list[str]) -> Result:
+        if case.example.is_absent:
+            return replace(result, reply=reply, score=float(is_refusal(reply)), is_right=is_refusal(reply))
+        return replace(result, reply=reply, score=self._measure(reply, answers), is_right=states_answer(reply, answers))

@@ -25,6 +25,11 @@ Miss = Literal[
 COMPARED_ROWS = (
     ("auto_in_budget", "paper_top2_gated"),
     ("auto_in_budget", "shrunken_page"),
+    ("compact_in_budget", "shrunken_page"),
+    ("compact", "full_page"),
+    ("compact", "shrunken_to_compact"),
+    ("sidecar", "full_page"),
+    ("sidecar", "shrunken_to_sidecar"),
     ("auto", "full_page"),
     ("auto", "shrunken_to_auto"),
     ("auto_escalating", "auto"),
@@ -104,6 +109,7 @@ def _summarise_row(cases: list[Case], row: list[Result]) -> Json:
         "area": _mean(cases, areas),
         "tokens": _mean(cases, tokens),
         "score": _mean(cases, (result.score for result in row)),
+        "right": _mean(cases, (result.is_right for result in row)),
         "escalated": sum(result.escalated for result in row),
     }
 
@@ -148,6 +154,7 @@ def _details(case: Case, results: dict[str, Result]) -> Json:
             "tokens": result.tokens,
             "reply": result.reply,
             "score": result.score,
+            "right": result.is_right,
             "reason": result.observation.selection.reason,
             "miss": kind_of_miss(case, result),
         }

@@ -21,7 +21,6 @@ _SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0
 _BRANDS = (b"ftyphei", b"ftypmif1", b"ftypavi")
 _SUBFILE_TYPE, _IS_PREVIEW = 254, 1  # a TIFF tag, and its bit for a thumbnail
 _ORIENTATION, _SIDEWAYS_ORIENTATIONS = 274, (5, 6, 7, 8)  # an EXIF tag, and its values that swap width and height
-_PNG_ORIENTATION_CHUNKS = (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp")
 
 MIN_PIXEL_ASPECT = 1.02  # pixels nearer to square than this are left as they are
 MAX_PIXEL_ASPECT = 4.5  # a fax's coarsest mode is 408 by 98 dpi; more than that is a faulty header
@@ -54,28 +53,24 @@ class ImageFile:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def pixels(self, number: int, rows: int | None = None) -> Image.Image:
-        """Page `number`, counted from 1, in mode L or RGB. What lies below `rows` may be left undecoded."""
+    @property
+    def size(self) -> tuple[int, int]:
+        """Of the page in hand as a viewer shows it, from its header alone."""
+        with _as_file_errors():
+            size = self._square_size()
+            return size[::-1] if self._image.format != "TIFF" and self._is_sideways() else size  # a TIFF's is rotated
+
+    def pixels(self, number: int) -> Image.Image:
+        """Page `number`, counted from 1, in mode L or RGB."""
         with _as_file_errors():
             self._image.seek(self._frames[number - 1])
-            size = self._square_size()
-            if rows and rows < size[1] and size == self._image.size and self._is_plain_png():
-                self._image.tile = [self._image.tile[0]._replace(extents=(0, 0, size[0], rows))]
-            if self._image.format != "TIFF" and self._is_sideways():  # a TIFF's size is already rotated
-                size = size[::-1]
+            size = self.size
             ImageOps.exif_transpose(self._image, in_place=True)
             image = _flatten(self._image)
             return image if size == image.size else image.resize(size, Image.Resampling.BICUBIC)
 
     def _is_sideways(self) -> bool:
         return self._image.getexif().get(_ORIENTATION) in _SIDEWAYS_ORIENTATIONS
-
-    def _is_plain_png(self) -> bool:
-        """Stored top to bottom, with nothing that makes a row's look depend on the rest."""
-        image = self._image
-        if image.format != "PNG" or image.mode not in ("1", "L", "P", "RGB") or image.has_transparency_data:
-            return False
-        return not image.info.get("interlace") and not any(chunk in self._data for chunk in _PNG_ORIENTATION_CHUNKS)
 
     def _tiff_pages(self) -> list[int]:
         frames = []

@@ -7,6 +7,7 @@ import io
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -18,8 +19,10 @@ from qcuegraph.extraction.images import ImageFile
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Frame, as_quads
 from qcuegraph.graph.codec import encode_page
+from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import ExtractedPage, build_page
 from qcuegraph.schemas import MAX_LINES, SuppliedLine, SuppliedLines
+from qcuegraph.views.draw import stand_upright
 
 if TYPE_CHECKING:
     from qcuegraph.extraction.ocr import Ocr
@@ -33,7 +36,7 @@ WARM_UP_PAGE_SIZE = (64, 64)
 def count_pages(source: Source, extraction: ExtractionSettings) -> int:
     """Counts from the header alone, and refuses a file that is unsupported or past a limit."""
     if source.is_pdf:
-        with _open_pdf(source, extraction) as pdf:
+        with open_pdf(source, extraction) as pdf:
             count = len(pdf)
     else:
         count = len(ImageFile(source.data, extraction.max_pixels))
@@ -45,17 +48,17 @@ def count_pages(source: Source, extraction: ExtractionSettings) -> int:
     return count
 
 
-def page_pixels(
-    source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1, rows: int | None = None
-) -> Image.Image:
-    """A PDF page is drawn at `zoom` times 200 dpi, if the pixel limit allows. An image has only its own size.
-
-    Given `rows`, what lies below that many may be left undecoded.
-    """
+def page_pixels(source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1) -> Image.Image:
+    """A PDF page is drawn at `zoom` times 200 dpi, if the pixel limit allows. An image has only its own size."""
     if not source.is_pdf:
-        return ImageFile(source.data, extraction.max_pixels).pixels(number, rows)
-    with _open_pdf(source, extraction) as pdf, pdf.page(number) as page:
+        return ImageFile(source.data, extraction.max_pixels).pixels(number)
+    with open_pdf(source, extraction) as pdf, pdf.page(number) as page:
         return page.pixels(zoom if page.frame.area * zoom**2 <= extraction.max_pixels else 1)
+
+
+def page_layout(source: Source, extraction: ExtractionSettings, number: int, frame: Frame) -> Layout:
+    """The layout of a page whose graph has none."""
+    return _measure_upright(page_pixels(source, extraction, number), frame)
 
 
 def read_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int) -> list[bytes]:
@@ -81,21 +84,24 @@ def warm_up(extraction: ExtractionSettings) -> None:
     read_pages(Source(blank.getvalue()), extraction, [1], threads=1)
 
 
+def _measure_upright(image: Image.Image, frame: Frame) -> Layout:
+    from qcuegraph.layout.measure import measure_layout
+
+    return measure_layout(stand_upright(image, frame.turned_only))
+
+
 @cache
 def _load_ocr(extraction: ExtractionSettings) -> "Ocr":
-    import cv2
-
     from qcuegraph.extraction.detection import LineDetector
     from qcuegraph.extraction.ocr import Ocr
     from qcuegraph.extraction.recognition import EasyOcr, PpOcr
 
-    cv2.setNumThreads(1)
     provider = extraction.provider
     recogniser = EasyOcr(provider, extraction.languages) if extraction.engine == "easyocr" else PpOcr(provider)
     return Ocr(LineDetector(provider, extraction.threads), recogniser)
 
 
-def _open_pdf(source: Source, extraction: ExtractionSettings) -> "closing[PdfFile]":
+def open_pdf(source: Source, extraction: ExtractionSettings) -> "closing[PdfFile]":
     from qcuegraph.extraction.pdf import PdfFile
 
     return closing(PdfFile(source.data, extraction.max_pixels))
@@ -106,7 +112,7 @@ def _extract_from_pdf(
 ) -> Iterator[ExtractedPage]:
     from qcuegraph.extraction.text_layer import read_pdf_page
 
-    with _open_pdf(source, extraction) as pdf:
+    with open_pdf(source, extraction) as pdf:
         for number in numbers:
             with pdf.page(number) as page:
                 extracted = read_pdf_page(page, _load_ocr(extraction), threads)
@@ -122,13 +128,14 @@ def _extract_from_pixels(
 
     supplied = SuppliedLines.validate_json(source.lines) if source.lines else None
     for number in numbers:
-        pixels = np.asarray(page_pixels(source, extraction, number))
+        image = page_pixels(source, extraction, number)
+        pixels = np.asarray(image)
         if supplied is None:
             extracted = _load_ocr(extraction).read(pixels, threads)
         else:
             height, width = pixels.shape[:2]
             extracted = _from_supplied([line for line in supplied if line.page == number], Frame(width, height))
-        yield with_ink(extracted, find_ink(pixels, extracted))
+        yield replace(with_ink(extracted, find_ink(pixels, extracted)), layout=_measure_upright(image, extracted.frame))
 
 
 def _from_supplied(lines: list[SuppliedLine], frame: Frame) -> ExtractedPage:

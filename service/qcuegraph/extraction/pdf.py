@@ -66,6 +66,11 @@ class PdfPage:
         boxes = np.concatenate([corners.min(axis=2), corners.max(axis=2)], axis=2).astype(np.float32)
         return PdfWords(texts, first_letters=boxes[:, 0], last_letters=boxes[:, 1])
 
+    def text(self) -> str:
+        """The whole text layer, line by line."""
+        with closing(self._page.get_textpage()) as layer:
+            return str(layer.get_text_bounded())
+
     def has_more_than_text(self) -> bool:
         """Whether a picture, a drawing or a form field could show something that the text layer lacks."""
         for index in range(raw.FPDFPage_GetAnnotCount(self._page)):

@@ -108,6 +108,11 @@ class Frame:
         return 0, 0, self.width, self.height
 
     @property
+    def turned_only(self) -> "Frame":
+        """The same page with its angle rounded to a quarter turn."""
+        return Frame(self.width, self.height, round(self.angle / 90) % 4 * 90)
+
+    @property
     def upright_size(self) -> tuple[int, int]:
         """The width and height that hold the whole page once it is rotated upright."""
         cos, sin = abs(math.cos(math.radians(self.angle))), abs(math.sin(math.radians(self.angle)))

@@ -2,18 +2,20 @@
 
 import json
 import zlib
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
 from qcuegraph.graph.boxes import Frame
+from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Relations
 from qcuegraph.graph.vocabulary import Vocabulary
 
 # Raise this whenever a stored array changes its meaning. Graphs are then rebuilt from their originals.
-FORMAT = 2
+FORMAT = 3
 _TAG = b"QCG" + bytes([FORMAT])
 _CHECKSUM_BYTES = 4
 
@@ -45,6 +47,7 @@ def encode_page(page: Page) -> bytes:
         "picture_share": page.picture_share,
         "texts": page.texts,
         "vocabulary": page.vocabulary.joined,
+        "layout": page.layout and asdict(page.layout),
     }
     arrays: dict[str, np.ndarray] = {
         "boxes": page.boxes,
@@ -77,6 +80,7 @@ def decode_page(data: bytes) -> Page:
         marks_beside=arrays["marks_beside"],
         word_ids=arrays["word_ids"],
         word_starts=arrays["word_starts"],
+        layout=facts["layout"] and Layout.from_json(facts["layout"]),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from qcuegraph.graph import ties
 from qcuegraph.graph.boxes import Box, Floats, Frame, Ints, as_boxes, enclose, letter_heights, union
 from qcuegraph.graph.kinds import Kind, bits, kinds_of
+from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.linking import link_lines
 from qcuegraph.graph.order import reading_order
 from qcuegraph.graph.relations import DIRECTIONS, Relations
@@ -41,6 +42,7 @@ class ExtractedPage:
     marks: Floats = field(default_factory=_no_quads)  # ink that was not read: handwriting, ticks, stamps, logos
     content: Content = "text"
     picture_share: float = 0.0  # of the page, under ink too large to be a mark
+    layout: Layout | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,7 @@ class Page:
     vocabulary: Vocabulary
     word_ids: Ints  # every node's words, end to end, as ids in the vocabulary
     word_starts: Ints  # (n,) where each node's words start in `word_ids`
+    layout: Layout | None  # once it is turned upright. None in a PDF, whose pages are measured when they are wanted
     derived: dict[object, Any] = field(default_factory=dict, repr=False)  # what a ranker has worked out, by ranker
 
     def __len__(self) -> int:
@@ -159,6 +162,7 @@ def build_page(extracted: ExtractedPage) -> Page:
         vocabulary=vocabulary,
         word_ids=word_ids,
         word_starts=word_starts,
+        layout=extracted.layout,
     )
 
 

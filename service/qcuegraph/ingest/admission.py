@@ -50,22 +50,14 @@ class Admission:
         others_being_stored = len(self._being_stored - {key})
         self._being_stored.add(key)
         try:
-            self._require_room(others_being_stored + await self._jobs.backlog())
+            if others_being_stored + await self._jobs.backlog() >= self._max_backlog:
+                raise Busy("Too many documents are waiting to be read. Try again shortly, or add workers.")
             if has_failed_before:  # a new upload is a new try
                 await self._documents.delete(key)
             fields = {ORIGINAL: file.source.data, LINES: file.source.lines, PAGES: b"%d" % file.page_count}
             return await self._documents.store.create(key, fields)
         finally:
             self._being_stored.discard(key)
-
-    async def admit_graph_only(self, key: Key) -> bytes:
-        """Makes a record without the file, if this process has room to read it, and returns the record's id."""
-        self._require_room(self._jobs.count_here)
-        return await self._documents.store.create(key, {})
-
-    def _require_room(self, backlog: int) -> None:
-        if backlog >= self._max_backlog:
-            raise Busy("Too many documents are waiting to be read. Try again shortly, or add workers.")
 
 
 def _check_lines(lines: bytes, page_count: int) -> None:

@@ -4,13 +4,10 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from PIL import Image
-
 from qcuegraph.errors import DocumentNotFound, StoreUnavailable
 from qcuegraph.extraction.source import Source
 from qcuegraph.graph.codec import CorruptGraph
 from qcuegraph.graph.document import Graph
-from qcuegraph.graph.objects import Objects
 from qcuegraph.lru import ByteLru
 from qcuegraph.metrics import Metrics
 from qcuegraph.settings import MB, Settings
@@ -35,7 +32,6 @@ class Document:
     key: Key
     record_id: bytes
     graph: Graph
-    is_uploaded: bool  # false for an image that only the sidecar has seen
     source: Source | None = None  # where the caller holds the file, in place of the store
     checked_at: float = 0  # when the store last had it, on the monotonic clock
 
@@ -53,7 +49,7 @@ class Documents:
     def __init__(self, store: Store, settings: Settings, extraction_fingerprint: str, metrics: Metrics) -> None:
         self.store = store
         self.graph_field = f"graph:{extraction_fingerprint}"
-        self.derived: ByteLru[DerivedKey, Image.Image | Objects] = ByteLru(settings.page_cache_mb * MB)
+        self.derived: ByteLru[DerivedKey, object] = ByteLru(settings.page_cache_mb * MB)
         self._copies: ByteLru[Key, Document] = ByteLru(settings.graph_cache_mb * MB)
         self._found_in_process = metrics.graphs.labels("process")
         self._found_in_store = metrics.graphs.labels("store")
@@ -95,7 +91,7 @@ class Documents:
     async def _load(self, key: Key) -> Document | None:
         """A graph that is damaged is removed, so that it will be built again."""
         asked_at = time.monotonic()
-        record_id, pages, data = await self.store.read(key, RECORD_ID, PAGES, self.graph_field)
+        record_id, data = await self.store.read(key, RECORD_ID, self.graph_field)
         if not record_id or not data:
             return None
         try:
@@ -103,7 +99,7 @@ class Documents:
         except CorruptGraph:
             await self.store.update(key, record_id, {self.graph_field: b""})
             return None
-        document = Document(key, record_id, graph, is_uploaded=bool(pages), checked_at=asked_at)
+        document = Document(key, record_id, graph, checked_at=asked_at)
         self._copies.put(key, document, graph.memory_bytes)
         return document
 
@@ -113,7 +109,7 @@ class Documents:
         if age_s < FRESH_S and not fresh:
             return True
         try:
-            record_id, pages = await self.store.read(document.key, RECORD_ID, PAGES)
+            (record_id,) = await self.store.read(document.key, RECORD_ID)
         except StoreUnavailable:
             if fresh or age_s > STALE_S:
                 raise
@@ -121,7 +117,7 @@ class Documents:
         if record_id != document.record_id:
             self._forget(document.key)
             return False
-        document.checked_at, document.is_uploaded = asked_at, bool(pages)
+        document.checked_at = asked_at
         return True
 
     def _forget(self, key: Key) -> None:

@@ -37,11 +37,8 @@ class Jobs:
         if self._queue:
             await self._queue.submit(key, record_id, page_count)
         else:
-            self.start_here(key, record_id, CountedFile(source, page_count) if source else None)
-
-    def start_here(self, key: Key, record_id: bytes, file: CountedFile | None) -> None:
-        """Reads a file in this process, as one that is not in the store must be."""
-        self._running_here.start(partial(self._build, key, file), key=(key, record_id))
+            file = CountedFile(source, page_count) if source else None
+            self._running_here.start(partial(self._build, key, file), key=(key, record_id))
 
     async def wait(self, key: Key, record_id: bytes) -> None:
         """Until the document is read, has failed, or is gone."""

@@ -17,7 +17,9 @@ BACKGROUND_NICENESS = 10  # of workers that read pages, so that a question takes
 TRIES = 2  # of one call, since a worker may die through no fault of the file
 PIPE_BUFFER_BYTES = 4 << 20
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "MALLOC_ARENA_MAX"], "1"
+)
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")

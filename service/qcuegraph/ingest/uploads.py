@@ -1,12 +1,10 @@
 """Takes files in, and hands documents out once their graphs are made."""
 
 import asyncio
-from dataclasses import replace
 
 from qcuegraph.errors import (
     DocumentNotFound,
     ExtractionFailed,
-    InvalidRequest,
     QCueGraphError,
     StillProcessing,
     from_code,
@@ -32,12 +30,9 @@ class Ingest:
     async def upload(self, tenant: str, source: Source, *, wait: bool = True) -> DocumentStatus:
         """Stores a file and has it read. The same bytes are never read twice."""
         key = await _key_of(tenant, source)
-        known = await self._documents.find(key, fresh=True)
-        if known and known.is_uploaded:
+        if known := await self._documents.find(key, fresh=True):
             return _ready(known)
         record_id, page_count = await self._store_once(key, source)
-        if known and (document := await self._documents.find(key, fresh=True)):  # the sidecar had read it
-            return _ready(document)
         await self._jobs.submit(key, record_id, page_count, source)
         if not wait:
             return DocumentStatus(id=key.document, status="processing", pages=page_count, pages_done=0)
@@ -48,29 +43,15 @@ class Ingest:
                 await self._documents.delete(key)  # the file is at fault, and its sender is being told
             raise
 
-    async def ingest_graph_only(self, tenant: str, source: Source) -> Document:
-        """For the sidecar: reads one image, and stores its graph but not its pixels."""
-        key = await _key_of(tenant, source)
-        document = await self._documents.find(key)
-        if document is None:
-            if source.is_pdf or (file := await self._admission.check(source)).page_count > 1:
-                raise InvalidRequest("The sidecar takes single images only.")
-            record_id = await self._admission.admit_graph_only(key)
-            self._jobs.start_here(key, record_id, file)
-            document = await self._when_built(key, record_id)
-        return replace(document, source=source)
-
     async def status(self, key: Key) -> DocumentStatus:
-        document = await self._documents.find(key)
-        if document and document.is_uploaded:
+        if document := await self._documents.find(key):
             return _ready(document)
         _, status = await self._resume(key)
         return status
 
     async def document(self, key: Key) -> Document:
         """An uploaded document. A graph that is missing, damaged or outdated is rebuilt from the original."""
-        document = await self._documents.find(key)
-        if document and document.is_uploaded:
+        if document := await self._documents.find(key):
             return document
         record_id, _ = await self._resume(key)
         try:

@@ -11,6 +11,7 @@ from qcuegraph.ingest.documents import Document
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.observer import Observer
+from qcuegraph.pipeline.planner import whole_page_view
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.reader.citations import ShownLines, check, cite
 from qcuegraph.reader.upstream import Reply
@@ -18,6 +19,7 @@ from qcuegraph.schemas import Answer, Citation, Options, Usage
 from qcuegraph.selection import gate
 from qcuegraph.selection.evidence import TextEvidence
 from qcuegraph.views.draw import View
+from qcuegraph.views.plan import Plan
 
 QUESTIONS_AT_ONCE = 4
 
@@ -73,7 +75,7 @@ class Answerer:
         document, selection = first.document, first.selection
         if gate.shows_every_page(first.request, selection):
             numbers = range(1, selection.pages.page_count + 1)
-            every_page = await self._look_at_each(document, numbers, question, _whole_pages(options))
+            every_page = await self._look_at_each(document, numbers, question, _whole_pages(question, options))
             if len(_within_budget(every_page, options)) == len(every_page):
                 return every_page
         if gate.needs_every_page_or_none(selection):
@@ -89,7 +91,7 @@ class Answerer:
         if not gate.doubts_answer(first.selection, check(answer, first.request, list(map(_lines_in_view, shown)))):
             return []
         numbers = [page.page_number for page in shown]
-        whole = await self._look_at_each(first.document, numbers, question, _whole_pages(options))
+        whole = await self._look_at_each(first.document, numbers, question, _whole_pages(question, options))
         whole = _within_budget(whole, options)
         are_legible = all(page.plan.legible for page in whole)
         return whole if gate.is_second_call_useful(bool(options.max_image_tokens), are_legible) else []
@@ -117,8 +119,8 @@ class Answerer:
         return reply.text
 
 
-def _whole_pages(options: Options) -> Options:
-    return options.model_copy(update={"view": "full"})
+def _whole_pages(question: str, options: Options) -> Options:
+    return options.model_copy(update={"view": whole_page_view(question, options)})
 
 
 def _image_tokens(shown: Shown) -> int:
@@ -143,7 +145,7 @@ def _note_on_pages_left_out(first: PlannedObservation, shown: Shown) -> str | No
 
 def _lines_in_view(observation: PlannedObservation) -> ShownLines:
     page, evidence = observation.page, observation.selection.evidence
-    if observation.plan.kind == "packed":
+    if isinstance(observation.plan, Plan) and observation.plan.kind == "packed":
         nodes = {piece for piece in observation.plan.pieces if piece < len(page)}
     else:
         line_boxes = page.boxes[: len(page)]

@@ -12,6 +12,7 @@ from qcuegraph.ingest.documents import Document
 from qcuegraph.question.request import Request
 from qcuegraph.schemas import Observation
 from qcuegraph.selection.evidence import ObjectEvidence, Role, Selection, brought_by
+from qcuegraph.views.compact import CompactPlan
 from qcuegraph.views.plan import Plan
 from qcuegraph.views.profiles import Profile
 
@@ -26,7 +27,7 @@ class PlannedObservation:
     document: Document
     request: Request
     selection: Selection
-    plan: Plan
+    plan: Plan | CompactPlan
     profile: Profile
     page_tokens: int  # what the page would cost the reader as it is
 

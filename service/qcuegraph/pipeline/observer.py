@@ -6,6 +6,7 @@ from functools import cache
 from qcuegraph.ingest.documents import Document
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.detector import ObjectDetector
+from qcuegraph.pipeline.layouts import Layouts
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.planner import Planner
 from qcuegraph.question import scene
@@ -25,13 +26,16 @@ from qcuegraph.views.profiles import Profiles
 class Observer:
     """Decides what the reader should look at."""
 
-    def __init__(self, ranker: Ranker, profiles: Profiles, detector: ObjectDetector, metrics: Metrics) -> None:
+    def __init__(
+        self, ranker: Ranker, profiles: Profiles, detector: ObjectDetector, layouts: Layouts, metrics: Metrics
+    ) -> None:
+        self._layouts = layouts
         self.ranker, self._profiles, self._detector = ranker, profiles, detector
         self._observations = cache(metrics.observations.labels)
         self._seconds = metrics.stages.labels("select")
 
     async def look(self, document: Document, question: str, options: Options) -> PlannedObservation:
-        """Finds a question's evidence and plans its view. Only the object detector ever makes this wait."""
+        """Finds a question's evidence and plans its view. It waits only for the detector or a PDF's layout."""
         start = time.perf_counter()
         planner = Planner(document, self._profiles.named(options.reader_profile), options)
 
@@ -39,8 +43,9 @@ class Observer:
         pages = retrieve(document.graph, request, options.page)
         ranking = await self._rank(document, pages, request, options)
         evidence = _expand(ranking, options)
-        selection = gate.apply(request, pages, ranking, evidence, is_on=options.gate, wants_page=options.view == "full")
-        observation = planner.plan(request, selection, ranking)
+        wants_page = options.view in ("compact", "full")
+        selection = gate.apply(request, pages, ranking, evidence, is_on=options.gate, wants_page=wants_page)
+        observation = await planner.plan(request, selection, ranking, self._layouts)
 
         self._seconds.observe(time.perf_counter() - start)
         self._observations(observation.selection.strategy, observation.selection.reason).inc()

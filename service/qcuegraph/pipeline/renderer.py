@@ -9,13 +9,16 @@ from PIL import Image
 
 from qcuegraph.concurrency import Limiter
 from qcuegraph.extraction.pages import page_pixels
-from qcuegraph.extraction.source import ExtractionSettings, Source
+from qcuegraph.extraction.source import ExtractionSettings
 from qcuegraph.ingest.documents import DerivedKey, Document, Documents
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.views import draw
+from qcuegraph.views.compact import CompactPlan
 from qcuegraph.views.draw import View
+from qcuegraph.views.draw_compact import render_compact
+from qcuegraph.views.plan import Plan
 
 THREADS = 2
 MAX_RUNNING = THREADS + 1  # one more fetches its original meanwhile. This bounds the decoded pages in hand
@@ -42,13 +45,13 @@ class Renderer:
 
     async def render(self, observation: PlannedObservation) -> View:
         """The image that the reader gets."""
-        document = observation.document
+        plan = observation.plan
         with self._metrics.timing("render"):
             async with self._limiter:
-                if document.source and not document.is_uploaded:
-                    return await self._in_thread(self._render_uncached, document.source, observation)
-                upright = await self._upright_page(observation)
-                return await self._in_thread(draw.render, upright, observation.page, observation.plan)
+                if isinstance(plan, CompactPlan):
+                    return await self._compact_view(observation, plan)
+                upright = await self._upright_page(observation, plan)
+                return await self._in_thread(draw.render, upright, observation.page, plan)
 
     async def preview(self, document: Document, page_number: int) -> View:
         """A page as a viewer shows it, for people."""
@@ -66,10 +69,10 @@ class Renderer:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    async def _upright_page(self, observation: PlannedObservation) -> Image.Image:
+    async def _upright_page(self, observation: PlannedObservation, plan: Plan) -> Image.Image:
         """Kept for the page's later views."""
         document = observation.document
-        zoom = observation.plan.zoom if document.graph.is_vector_pdf else 1
+        zoom = plan.zoom if document.graph.is_vector_pdf else 1
         key = DerivedKey(document.key, f"pixels:{zoom}:{observation.page_number}")
         upright = self._documents.derived.get(key)
         if not isinstance(upright, Image.Image):
@@ -79,11 +82,17 @@ class Renderer:
             self._documents.derived.put(key, upright, upright.width * upright.height * pixel_bytes)
         return upright
 
-    def _render_uncached(self, source: Source, observation: PlannedObservation) -> View:
-        """The sidecar's images are not kept, so no more of one is decoded and rotated than its view needs."""
-        page, plan = observation.page, observation.plan
-        pixels = page_pixels(source, self._extraction, observation.page_number, rows=draw.rows_needed(page, plan))
-        return draw.render(draw.stand_upright(pixels, page.frame, plan.crop_boxes), page, plan)
+    async def _compact_view(self, observation: PlannedObservation, plan: CompactPlan) -> View:
+        """Kept, since it is the same for every question."""
+        document, number = observation.document, observation.page_number
+        key = DerivedKey(document.key, f"compact:{number}:{plan.scales}:{plan.drawn_size}:{plan.size}")
+        view = self._documents.derived.get(key)
+        if not isinstance(view, View):
+            pixels = await self.pixels(document, number)
+            turned = await self._in_thread(draw.stand_upright, pixels, observation.page.frame.turned_only)
+            view = await self._in_thread(render_compact, turned, plan)
+            self._documents.derived.put(key, view, len(view.data))
+        return view
 
     async def _in_thread(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)

@@ -18,7 +18,7 @@ from itertools import compress, product
 from qcuegraph.question import appearance_terms as terms
 from qcuegraph.question.appearance_terms import Need, Rule
 
-__all__ = ["Need", "need_for_original", "need_of_definition"]
+__all__ = ["Need", "need_for_original", "need_of_definition", "need_of_model"]
 
 # Where a text has several needs, the earliest of these is reported: a screen agent also speaks of coordinates.
 _PRECEDENCE: tuple[Need, ...] = ("screen_control", "coordinates", "page_look")
@@ -53,6 +53,11 @@ def need_for_original(text: str) -> Need | None:
         if needs:
             return _foremost(needs)
     return None
+
+
+def need_of_model(name: str) -> Need | None:
+    """Some models reply with boxes, clicks or an edited image whatever they are asked."""
+    return next((need for need, models in terms.MODELS.items() if models.search(name.lower())), None)
 
 
 def need_of_definition(json_text: str) -> Need | None:

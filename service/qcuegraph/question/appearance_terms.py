@@ -638,3 +638,10 @@ REPORT_TOOL_WORDS = frozenset("rate rates report stats metrics count analytics p
 # So does a tool that offers a choice among these actions, unless "tap" and "swipe" are what one does with a card.
 SCREEN_ACTIONS = frozenset("click tap swipe scroll drag hover keypress hotkey screenshot navigate".split())
 WAYS_TO_PAY = frozenset("cash card chip contactless".split())
+
+# Sought in a model's name, in lower case.
+MODELS: dict[Need, re.Pattern[str]] = {
+    "screen_control": re.compile(r"computer-use|ui-?tars|gui-|holo[0-9]|opencua"),
+    "coordinates": re.compile(r"chandra|dots[._-]?ocr|docling|mineru|dolphin|florence|molmo"),
+    "page_look": re.compile(r"-image\b"),
+}

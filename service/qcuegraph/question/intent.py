@@ -89,8 +89,3 @@ def intent_of(text: str) -> Intent:
     if _COUNT.search(unquoted):
         return "count"
     return "lookup" if _ASKING_WORD.search(text) else "unknown"
-
-
-def sets_a_task(text: str) -> bool:
-    """Whether instructions ask for something that takes the whole page, such as a transcript."""
-    return bool(_WHOLE_PAGE_TASK.search(text))

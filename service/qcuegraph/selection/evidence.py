@@ -33,7 +33,7 @@ Reason = Literal[
     "photo",  # and the detector is not installed, or not used for this question
     "no_saving",  # a view would cost this reader as much as the page
     "whole_document",
-    "requested",  # view: "full"
+    "requested",  # view: "compact" or "full"
 ]
 
 

@@ -7,7 +7,6 @@ answer appears on the page. The rules here come in the order in which they are m
     2. what changes once the view's cost is known
     3. which further pages /answer shows
     4. whether /answer calls the reader a second time
-    5. whether the sidecar, which cannot call twice, forwards the caller's own image
 """
 
 from collections.abc import Sequence
@@ -181,7 +180,7 @@ def _asks_for_two_things(request: Request, page: Page, evidence: TextEvidence) -
 
 def whole_page_if_no_saving(selection: Selection, view_tokens: int, page_tokens: int) -> Selection:
     """The selection itself, unless its view costs as much as the page. That would be a risk for nothing."""
-    if selection.is_whole_page or _saves(view_tokens, page_tokens):
+    if selection.is_whole_page or view_tokens < page_tokens:
         return selection
     return _whole_page(selection.pages, selection.evidence, "no_saving")
 
@@ -194,10 +193,6 @@ def marked_if_cut_by_budget(selection: Selection) -> Selection:
 def prefers_best_guess(selection: Selection, is_legible: bool) -> bool:
     """Whether to show the likeliest lines after all, because a budget makes the page too small to settle a doubt."""
     return not is_legible and selection.reason in ("low_confidence", "no_anchor")
-
-
-def _saves(view_tokens: int, page_tokens: int) -> bool:
-    return view_tokens < page_tokens
 
 
 # 3. Further pages.
@@ -243,28 +238,3 @@ def doubts_answer(selection: Selection, verdict: Verdict) -> bool:
 def is_second_call_useful(has_budget: bool, pages_are_legible: bool) -> bool:
     """Not where a budget makes the whole pages too small to read."""
     return pages_are_legible or not has_budget
-
-
-# 5. Where there can be no second call, as in the sidecar. Here, more means the caller's own image.
-
-
-def reason_to_forward_question(request: Request) -> Reason | None:
-    """What can be told before the page is read. Only a question that is known to be a lookup or a count passes."""
-    match request.intent:
-        case "whole_page":
-            return "global_question"
-        case "unknown":
-            return "unrecognised_question"
-    return None
-
-
-def reason_to_forward_images(
-    selections: Sequence[Selection], min_confidence: float, view_tokens: int, image_tokens: int
-) -> Reason | None:
-    """What can be told once they are read. Every view must be sure, and together they must cost less."""
-    for selection in selections:
-        if selection.is_whole_page:
-            return selection.reason
-        if (selection.confidence or 0) < min_confidence:
-            return "low_confidence"
-    return None if _saves(view_tokens, image_tokens) else "no_saving"

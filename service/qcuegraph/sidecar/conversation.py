@@ -7,28 +7,38 @@ Json = dict[str, Any]
 TurnRole = Literal[
     "system",  # instructions, which some dialects call the developer's
     "user",
-    "other",  # the assistant, a tool, or an item that has no role
+    "assistant",  # with its calls to tools, and its reasoning
+    "tool",  # what a tool returned
 ]
 
 
-@dataclass
+@dataclass(eq=False)
 class Attachment:
-    """A part of a turn that is not text."""
+    """An image or a PDF."""
 
-    kind: Literal["image", "other"]  # a PDF, audio and a tool's result are others
-    part: Json  # as it stands in the request's body, where its dialect edits it in place
-    base64: str | None = None  # None unless it is an image whose bytes are in the request
+    kind: Literal["image", "pdf"]
+    part: Json  # as it stands in the request's body
+    base64: str | None = None  # None unless its bytes are in the request
     detail: str | None = None  # OpenAI's choice of resolution
+    title: str = ""  # what the caller says of a PDF: its file's name, or its title and context
+    wants_citations: bool = False  # the reader is to cite the PDF's own text
+    is_sized_by_caller: bool = False  # the part tells the reader's server how to size it
+    siblings: list[Json] = field(default_factory=list, repr=False)  # the list in the body that holds `part`
+
+    def replace_with(self, parts: list[Json]) -> None:
+        """Edits the body that was parsed."""
+        place = next(place for place, sibling in enumerate(self.siblings) if sibling is self.part)
+        self.siblings[place : place + 1] = parts
 
 
-@dataclass
+@dataclass(eq=False)
 class Turn:
-    """One message."""
+    """One message. Its texts are its author's own words, and so do not include a tool's result inside it."""
 
     role: TurnRole
+    message: Json = field(default_factory=dict, repr=False)  # as it stands in the request's body
     texts: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
-    is_cache_marked: bool = False  # it, or a part of it, ends a prefix that the reader is to cache
 
 
 @dataclass
@@ -37,21 +47,20 @@ class Conversation:
 
     model: str
     turns: list[Turn]
-    output_schema: object = None  # what the reply must conform to, as the caller wrote it. None for free text
-    has_tools: bool = False
-    uses_cache: bool = False  # the request as a whole asks for prompt caching
-    is_stored: bool = False  # the reader keeps it for later turns, or adds earlier ones that it has kept
+    definitions: list[object] = field(default_factory=list)  # its tools and its output schema, as the caller wrote them
     has_image_options: bool = False  # the caller tells the reader's server how to size images
-
-    def texts_of(self, role: TurnRole) -> list[str]:
-        return [text for turn in self.turns if turn.role == role for text in turn.texts]
+    makes_images: bool = False  # the reply may be an edited copy of an image
 
     @property
     def attachments(self) -> list[Attachment]:
         return [attachment for turn in self.turns for attachment in turn.attachments]
 
     @property
-    def user_images(self) -> list[Attachment]:
-        """The images of the user's own turns, in order."""
-        from_user = (attachment for turn in self.turns if turn.role == "user" for attachment in turn.attachments)
-        return [attachment for attachment in from_user if attachment.kind == "image"]
+    def rounds(self) -> list[list[Turn]]:
+        """The turns that each request of the conversation added. A new round starts when the assistant speaks."""
+        rounds: list[list[Turn]] = [[]]
+        for turn in self.turns:
+            if turn.role == "assistant":
+                rounds.append([])
+            rounds[-1].append(turn)
+        return rounds

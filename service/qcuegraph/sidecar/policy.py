@@ -1,149 +1,144 @@
-"""Which requests the sidecar rewrites, and with which views.
+"""Which of a request's images and PDFs become compact pages.
 
-The caller cannot see what was left out, and a stream cannot be asked again. So a request is rewritten only if it is
-one lookup that nothing later depends on, and the gate is sure of its evidence in every image.
+An attachment must get the same bytes in every later request of its conversation, or a prompt cache misses and a
+thinking block is refused. So what becomes of it depends only on what the request held when it first came, and never
+on a later turn, on load, or on anything stored.
 """
 
-import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal
 
-from qcuegraph.ingest.documents import Document
-from qcuegraph.pipeline.observation import PlannedObservation
-from qcuegraph.pipeline.observer import Observer
-from qcuegraph.question.prompt import read_prompt
-from qcuegraph.question.request import understand
-from qcuegraph.schemas import MAX_QUESTION_CHARACTERS, Options
-from qcuegraph.selection import gate
-from qcuegraph.selection.evidence import Reason
-from qcuegraph.sidecar.conversation import Conversation
-from qcuegraph.views.profiles import Profiles
+import orjson
 
-MAX_IMAGES = 8
+from qcuegraph.question.appearance import Need, need_for_original, need_of_definition, need_of_model
+from qcuegraph.settings import MB
+from qcuegraph.sidecar.conversation import Attachment, Conversation, Turn
+from qcuegraph.sidecar.files import Compaction
+from qcuegraph.views.profiles import Profile
+
+MAX_COST_SHARE = 0.8  # of the original's. Changing the caller's image is not worth a smaller saving
 
 Obstacle = Literal[
-    "unknown_shape",
-    "no_image",
-    "multi_turn",
-    "other_media",
-    "cache_marked",
-    "tools",
-    "structured_output",
-    "stored_response",
+    "not_inline",
+    "unknown_model",
     "low_detail",
     "reader_options",
-    "not_inline",
-    "many_images",
-    "no_question",
-    "unknown_model",
+    "flat_rate",
+    "citations",
+    "native_pdf",
+    "photo",
+    "no_saving",
+    "reader_limits",
 ]
 
-log = logging.getLogger(__name__)
 
+@dataclass
+class Decision:
+    """What is to become of one attachment."""
 
-class LeaveAlone(Exception):
-    """The request must go out as it came."""
-
-    def __init__(self, reason: Obstacle | Reason) -> None:
-        super().__init__(reason)
-        self.reason = reason
-
-
-@dataclass(frozen=True)
-class Lookup:
-    """The one question that a conversation asks of each of its images."""
-
-    question: str
-    options: Options
-
-
-class ImageTokens(NamedTuple):
-    """The estimated cost of a request's images as they came, and as views."""
-
-    before: int
-    after: int
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    """A view for each of the user's images, in their order."""
-
-    observations: list[PlannedObservation]
+    attachment: Attachment
+    profile: Profile | None  # the reader's rule for it, with its `detail`
+    budget: int | None  # its share of the caller's cap on tokens
+    reason_to_leave: str | None  # an Obstacle, a Need or an error's code. None where it is to be compacted
+    wanted_again_by: Turn | None = None  # a later turn that needs the original, and so is given it too
+    compaction: Compaction = field(default_factory=Compaction)  # once the file has been looked at
 
     @property
-    def reason(self) -> Reason:
-        return self.observations[0].selection.reason
+    def tokens_before(self) -> int:
+        """0 where that cannot be told. A PDF that the reader could not have taken is not counted as a saving."""
+        original = self.compaction.original_tokens
+        return original if original is not None else self.tokens_after
 
     @property
-    def tokens(self) -> ImageTokens:
-        return ImageTokens(
-            before=sum(observation.page_tokens for observation in self.observations),
-            after=sum(observation.plan.tokens for observation in self.observations),
-        )
+    def tokens_after(self) -> int:
+        original = self.compaction.original_tokens or 0
+        if self.reason_to_leave:
+            return original
+        return self.compaction.tokens + (original if self.wanted_again_by else 0)
 
 
-class SidecarPolicy:
-    """Decides in two steps, since reading an image is dear. Either step may raise LeaveAlone."""
-
-    def __init__(self, observer: Observer, profiles: Profiles, min_confidence: float) -> None:
-        self._observer, self._profiles, self._min_confidence = observer, profiles, min_confidence
-        self._has_warned_of_unknown_model = False
-
-    def find_lookup(self, conversation: Conversation, budget: int | None = None) -> Lookup:
-        """The first step, from the request alone. `budget` is a cap on the tokens of all views together."""
-        if obstacle := _obstacle(conversation):
-            raise LeaveAlone(obstacle)
-        question = _only_question(conversation)
-        if doubt := gate.reason_to_forward_question(understand(question)):
-            raise LeaveAlone(doubt)
-        options = Options(
-            reader_profile=self._profile_name(conversation.model),
-            max_image_tokens=max(1, budget // len(conversation.user_images)) if budget else None,
-            branch="text",  # no guess about a photograph is sure enough to make unseen
-        )
-        return Lookup(question, options)
-
-    async def choose_views(self, lookup: Lookup, images: Sequence[Document]) -> Rewrite:
-        """The second step, once the user's images are read. Each gets a view, or none does."""
-        rewrite = Rewrite([await self._observer.look(image, lookup.question, lookup.options) for image in images])
-        selections, tokens = [observation.selection for observation in rewrite.observations], rewrite.tokens
-        if doubt := gate.reason_to_forward_images(selections, self._min_confidence, tokens.after, tokens.before):
-            raise LeaveAlone(doubt)
-        return rewrite
-
-    def _profile_name(self, model: str) -> str:
-        if profile := self._profiles.for_model(model):
-            return profile.name
-        if not self._has_warned_of_unknown_model:
-            self._has_warned_of_unknown_model = True
-            log.warning("Requests for a model with no known token rule are left alone. Set QCUEGRAPH_READER_PROFILE.")
-        raise LeaveAlone("unknown_model")
+def decide(conversation: Conversation, profile: Profile | None, budget: int | None) -> list[Decision]:
+    """The first step, from the request alone. `budget` caps the views of the attachments that came together."""
+    need = _need_of_request(conversation)
+    decisions: list[Decision] = []
+    for turns in conversation.rounds:
+        if not need and (need := _need_of_turns(turns)):
+            last_user_turn = next((each for each in reversed(turns) if each.role == "user" and each.texts), None)
+            for earlier in decisions:
+                # A reader that takes no PDFs would refuse one.
+                is_refused = earlier.attachment.kind == "pdf" and profile and profile.pdf_parts == "unsupported"
+                earlier.wanted_again_by = None if is_refused else last_user_turn
+        attachments = [attachment for turn in turns for attachment in turn.attachments]
+        share = max(1, budget // len(attachments)) if budget and attachments else None
+        for attachment in attachments:
+            own_profile = profile.with_detail(attachment.detail) if profile else None
+            reason = _obstacle(attachment, conversation, own_profile) or need
+            decisions.append(Decision(attachment, own_profile, share, reason))
+    return decisions
 
 
-def _obstacle(conversation: Conversation) -> Obstacle | None:
-    """The first thing about a request's form that rules out a view made for one question."""
-    images = conversation.user_images
-    turns = [turn for turn in conversation.turns if turn.role != "system"]
+def reason_to_leave_file(compaction: Compaction) -> Obstacle | None:
+    """The second step, once a file has been compacted. A reader that takes no PDFs has nothing to compare with."""
+    if not compaction.pages:
+        return "reader_limits"
+    if compaction.is_photo:
+        return "photo"
+    if compaction.original_tokens is not None and compaction.tokens > MAX_COST_SHARE * compaction.original_tokens:
+        return "no_saving"
+    return None
+
+
+def keep_within_limits(decisions: Sequence[Decision], profile: Profile, body_bytes: int) -> None:
+    """The last step. Where PDFs' pages would make the request one that the reader refuses, the latest stay PDFs."""
+    for decision in reversed(decisions):
+        if decision.attachment.kind == "pdf" and not decision.reason_to_leave:
+            if _is_within_limits(decisions, profile, body_bytes):
+                return
+            decision.reason_to_leave = "reader_limits"
+
+
+def _need_of_request(conversation: Conversation) -> Need | None:
+    if conversation.makes_images:
+        return "page_look"
+    needs = (need_of_definition(orjson.dumps(definition).decode()) for definition in conversation.definitions)
+    return need_of_model(conversation.model) or next(filter(None, needs), None)
+
+
+def _need_of_turns(turns: Sequence[Turn]) -> Need | None:
+    """What the assistant or a tool says is about the document, and asks for nothing."""
+    needs = (need_for_original("\n".join(turn.texts)) for turn in turns if turn.role in ("system", "user"))
+    return next(filter(None, needs), None)
+
+
+def _obstacle(attachment: Attachment, conversation: Conversation, profile: Profile | None) -> Obstacle | None:
+    if attachment.base64 is None:
+        return "not_inline"
+    if profile is None:
+        return "unknown_model"
+    is_sized = conversation.has_image_options or attachment.is_sized_by_caller or attachment.detail == "original"
+    is_pdf = attachment.kind == "pdf"
     holds: dict[Obstacle, bool] = {
-        "no_image": not images,
-        "multi_turn": len(turns) > 1,
-        "other_media": len(conversation.attachments) > len(images),
-        # A mark caches all that comes before it, so any mark in the user's turn may take in an image.
-        "cache_marked": conversation.uses_cache or any(turn.is_cache_marked for turn in turns),
-        "tools": conversation.has_tools,
-        "structured_output": conversation.output_schema is not None,
-        "stored_response": conversation.is_stored,
-        "low_detail": any(image.detail == "low" for image in images),
-        "reader_options": conversation.has_image_options,
-        "not_inline": any(image.base64 is None for image in images),
-        "many_images": len(images) > MAX_IMAGES,
+        "low_detail": attachment.detail == "low",
+        "reader_options": is_sized,
+        "flat_rate": profile.is_flat_rate and not is_pdf,
+        "citations": attachment.wants_citations,
+        "native_pdf": is_pdf and profile.pdf_parts == "keep",
     }
     return next((obstacle for obstacle in holds if holds[obstacle]), None)
 
 
-def _only_question(conversation: Conversation) -> str:
-    prompt = read_prompt(conversation.texts_of("user"), conversation.texts_of("system"))
-    if len(prompt.questions) != 1 or prompt.asks_for_more or len(prompt.questions[0]) > MAX_QUESTION_CHARACTERS:
-        raise LeaveAlone("no_question")
-    return prompt.questions[0]
+def _is_within_limits(decisions: Sequence[Decision], profile: Profile, body_bytes: int) -> bool:
+    long_sides = []
+    for decision in decisions:
+        attachment, compaction = decision.attachment, decision.compaction
+        has_original = decision.reason_to_leave or decision.wanted_again_by
+        if has_original and attachment.kind == "image":
+            long_sides.append(compaction.original_long_px)
+        if not has_original:
+            body_bytes -= len(attachment.base64 or "")
+        if not decision.reason_to_leave:
+            long_sides += [page.long_px for page in compaction.pages]
+            body_bytes += compaction.encoded_bytes
+    is_crowded = len(long_sides) > profile.crowded_images and max(long_sides) > profile.crowded_long_px
+    return len(long_sides) <= profile.max_images and body_bytes <= profile.max_request_mb * MB and not is_crowded

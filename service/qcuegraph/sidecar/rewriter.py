@@ -1,27 +1,30 @@
-"""Carries the policy out on a request's body: parses it, reads its images, and writes the views in their place."""
+"""Carries the policy out on a request's body: parses it, has its files compacted, writes the pages and counts."""
 
 import asyncio
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import orjson
-import pybase64
 
-from qcuegraph.concurrency import InFlight
-from qcuegraph.errors import QCueGraphError
-from qcuegraph.extraction.source import Source
-from qcuegraph.ingest.documents import Document
-from qcuegraph.ingest.uploads import Ingest
+from qcuegraph.concurrency import InFlight, all_or_none
+from qcuegraph.errors import Busy, QCueGraphError
 from qcuegraph.metrics import Metrics
-from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.settings import Settings, SidecarMode
-from qcuegraph.sidecar.conversation import Attachment
+from qcuegraph.sidecar import policy
+from qcuegraph.sidecar.compactor import Compactor
+from qcuegraph.sidecar.conversation import Json
 from qcuegraph.sidecar.dialects import Dialect
-from qcuegraph.sidecar.policy import ImageTokens, LeaveAlone, SidecarPolicy
+from qcuegraph.sidecar.policy import Decision
+from qcuegraph.sidecar.writing import write_pages
+from qcuegraph.views.profiles import Profiles
 
-DRAW_TIMEOUT_S = 2.0  # for choosing and drawing the views, once the graphs are there
+FILES_AT_ONCE = 8  # of one request
+_SIGNS_OF_ATTACHMENT = (b"image", b'"document"', b'file"')
+
+Action = Literal["rewritten", "forwarded", "shadow"]  # "shadow" is for what would have been rewritten
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +38,14 @@ class Incoming:
     body: bytes
     mode: SidecarMode
     budget: int | None  # the caller's cap on image tokens
+    deployment: str = ""  # Azure names the model in the path
+
+
+class ImageTokens(NamedTuple):
+    """The estimated cost of a request's images and PDFs as they came, and as they go out."""
+
+    before: int
+    after: int
 
 
 @dataclass(frozen=True)
@@ -42,85 +53,124 @@ class Outcome:
     """The body to send on, and why."""
 
     body: bytes
-    action: Literal["rewritten", "forwarded", "shadow"]  # "shadow" is for what would have been rewritten
+    action: Action
     reason: str
-    tokens: ImageTokens | None = None
+    tokens: ImageTokens | None = None  # None where no attachment's cost can be told
 
 
 class Rewriter:
-    """Swaps a request's images for their views. Whatever goes wrong here, the original goes out."""
+    """Swaps a request's images and PDFs for compact pages. One that cannot be compacted goes out as it came."""
 
-    def __init__(
-        self, policy: SidecarPolicy, ingest: Ingest, renderer: Renderer, settings: Settings, metrics: Metrics
-    ) -> None:
-        self._policy, self._ingest, self._renderer = policy, ingest, renderer
+    def __init__(self, compactor: Compactor, profiles: Profiles, settings: Settings, metrics: Metrics) -> None:
+        self._compactor, self._profiles = compactor, profiles
         self._settings, self._metrics = settings, metrics
-        self._shadows: InFlight[Outcome] = InFlight()
-        self._reading: InFlight[list[Document]] = InFlight()
+        self._counting: InFlight[Outcome] = InFlight()
+        self._has_warned_of_unknown_model = False
 
     async def rewrite(self, incoming: Incoming) -> Outcome:
-        """Never raises. In shadow mode the work goes on beside the request, which does not wait for it."""
-        if incoming.mode == "off":
+        """Raises only Busy. To forward the original for lack of time would change a conversation's earlier turns.
+
+        In shadow mode, and where the caller turns rewriting off, the request is counted beside its call.
+        """
+        if self._settings.sidecar_mode == "off":
             return self._counted(Outcome(incoming.body, "forwarded", "off"))
-        if b"image" not in incoming.body:  # so that a text chat is not even parsed
+        if not any(sign in incoming.body for sign in _SIGNS_OF_ATTACHMENT):  # so that a text chat is not even parsed
             return self._counted(Outcome(incoming.body, "forwarded", "no_image"))
         if incoming.mode == "rewrite":
             return await self._rewrite_or_forward(incoming)
-        if len(self._shadows) < self._settings.max_backlog:
-            self._shadows.start(partial(self._rewrite_or_forward, incoming))
-        return Outcome(incoming.body, "forwarded", "shadow")
+        outcome = Outcome(incoming.body, "forwarded", incoming.mode)
+        if len(self._counting) >= self._settings.max_backlog:
+            return self._counted(outcome)
+        self._counting.start(partial(self._rewrite_or_forward, incoming))
+        return outcome
 
     async def close(self) -> None:
-        await asyncio.gather(self._shadows.cancel(), self._reading.cancel())
+        await asyncio.gather(self._counting.cancel(), self._compactor.close())
 
     async def _rewrite_or_forward(self, incoming: Incoming) -> Outcome:
-        reason: str
         try:
             with self._metrics.timing("rewrite"):
                 return self._counted(await self._rewrite(incoming))
-        except LeaveAlone as decision:
-            reason = decision.reason
-        except TimeoutError:
-            reason = "deadline"
-        except QCueGraphError as error:
-            reason = error.code
+        except Busy:
+            raise
         except Exception:
             log.exception("A rewrite failed")
-            reason = "internal_error"
-        return self._counted(Outcome(incoming.body, "forwarded", reason))
+            return self._counted(Outcome(incoming.body, "forwarded", "internal_error"))
 
     async def _rewrite(self, incoming: Incoming) -> Outcome:
-        is_shadow = incoming.mode == "shadow"
         try:
-            body = orjson.loads(incoming.body)
-            conversation = incoming.dialect.parse(body)
+            body, decisions = await asyncio.to_thread(self._decide, incoming)
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise LeaveAlone("unknown_shape") from None
-        lookup = self._policy.find_lookup(conversation, incoming.budget)
-        images = conversation.user_images
-        sources = list(map(_decoded, images))
-        # Reading goes on past the deadline, so that a graph that is late is there next time.
-        async with asyncio.timeout(None if is_shadow else self._settings.sidecar_deadline_s):
-            documents = await self._reading.run(partial(self._read, incoming.tenant, sources))
-        async with asyncio.timeout(DRAW_TIMEOUT_S):
-            rewrite = await self._policy.choose_views(lookup, documents)
-            self._metrics.count_tokens("shadow" if is_shadow else "sidecar", *rewrite.tokens)
-            if is_shadow:
-                return Outcome(incoming.body, "shadow", rewrite.reason, rewrite.tokens)
-            for image, observation in zip(images, rewrite.observations, strict=True):
-                incoming.dialect.replace_image(image, await self._renderer.render(observation))
-        return Outcome(orjson.dumps(body), "rewritten", rewrite.reason, rewrite.tokens)
+            return Outcome(incoming.body, "forwarded", "unknown_shape")
+        if not decisions:
+            return Outcome(incoming.body, "forwarded", "no_image")
+        slots = asyncio.Semaphore(FILES_AT_ONCE)
+        await all_or_none(self._look_at(incoming.tenant, decision, slots) for decision in decisions)
+        if profile := decisions[0].profile:
+            policy.keep_within_limits(decisions, profile, len(incoming.body))
 
-    async def _read(self, tenant: str, sources: list[Source]) -> list[Document]:
-        return await asyncio.gather(*(self._ingest.ingest_graph_only(tenant, source) for source in sources))
+        outcome = _outcome_of(decisions, incoming)
+        self._count_files(decisions, incoming.mode, outcome.tokens)
+        if outcome.action != "rewritten":
+            return outcome
+        return replace(outcome, body=await asyncio.to_thread(_written, body, decisions, incoming.dialect))
+
+    def _decide(self, incoming: Incoming) -> tuple[Json, list[Decision]]:
+        body = orjson.loads(incoming.body)
+        conversation = incoming.dialect.parse(body)
+        if not conversation.attachments:
+            return body, []
+        profile = self._profiles.for_model(conversation.model) or self._profiles.for_model(incoming.deployment)
+        if profile is None and not self._has_warned_of_unknown_model:
+            self._has_warned_of_unknown_model = True
+            log.warning("Requests for a model with no known token rule are left alone. Run `qcuegraph calibrate`.")
+        decisions = policy.decide(conversation, profile, incoming.budget)
+        if incoming.mode == "off":
+            decisions = [replace(decision, reason_to_leave="off") for decision in decisions]
+        return body, decisions
+
+    async def _look_at(self, tenant: str, decision: Decision, slots: asyncio.Semaphore) -> None:
+        """Prices an attachment and, unless it is to be left alone, compacts it and lets the policy judge the result."""
+        if decision.profile is None or decision.attachment.base64 is None:
+            return
+        look_at = partial(self._compactor.look_at, tenant, decision.attachment, decision.profile, decision.budget)
+        try:
+            async with slots:
+                decision.compaction = await look_at(wants_pages=not decision.reason_to_leave)
+        except Busy:
+            if not decision.reason_to_leave:
+                raise
+        except QCueGraphError as error:
+            if not decision.reason_to_leave:
+                decision.reason_to_leave = error.code
+                await self._look_at(tenant, decision, slots)  # it may still have a price
+        if not decision.reason_to_leave:
+            decision.reason_to_leave = policy.reason_to_leave_file(decision.compaction)
+
+    def _count_files(self, decisions: Sequence[Decision], mode: SidecarMode, tokens: ImageTokens | None) -> None:
+        if tokens:
+            self._metrics.count_tokens("shadow" if mode == "shadow" else "sidecar", *tokens)
+        for decision in decisions:
+            is_counted = not decision.reason_to_leave or decision.compaction.original_tokens is not None
+            self._metrics.sidecar_files.labels(decision.reason_to_leave or "compact", str(is_counted).lower()).inc()
 
     def _counted(self, outcome: Outcome) -> Outcome:
         self._metrics.sidecar.labels(outcome.action, outcome.reason).inc()
         return outcome
 
 
-def _decoded(image: Attachment) -> Source:
-    try:
-        return Source(pybase64.b64decode(image.base64 or "", validate=True))
-    except ValueError:
-        raise LeaveAlone("unknown_shape") from None
+def _outcome_of(decisions: Sequence[Decision], incoming: Incoming) -> Outcome:
+    """With the body as it came."""
+    after = sum(decision.tokens_after for decision in decisions)
+    tokens = ImageTokens(sum(decision.tokens_before for decision in decisions), after) if after else None
+    compacted = [decision for decision in decisions if not decision.reason_to_leave]
+    if not compacted:
+        return Outcome(incoming.body, "forwarded", str(decisions[0].reason_to_leave), tokens)
+    is_cut = incoming.budget and not all(page.is_legible for each in compacted for page in each.compaction.pages)
+    action: Action = "shadow" if incoming.mode == "shadow" else "rewritten"
+    return Outcome(incoming.body, action, "token_budget" if is_cut else "compact", tokens)
+
+
+def _written(body: Json, decisions: Sequence[Decision], dialect: Dialect) -> bytes:
+    write_pages(decisions, dialect)
+    return orjson.dumps(body)

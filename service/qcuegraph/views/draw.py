@@ -2,7 +2,6 @@
 
 import io
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,8 +19,6 @@ REDUCING_GAP = (
     3  # Pillow shrinks by whole factors first, down to this many times the size. It is quick, and looks alike
 )
 BACKGROUND_SAMPLES = (15, 9)  # across and down
-MAX_SKEW = 45  # degrees. Past it, a page lies on its side
-RESAMPLING_REACH_PX = 8  # how far past a box its pixels may be drawn from
 _QUARTER_ROTATIONS = {90: Image.Transpose.ROTATE_90, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_270}
 
 
@@ -39,34 +36,21 @@ class View:
         return f"data:{self.media_type};base64,{self.as_base64()}"
 
 
-def rows_needed(page: Page, plan: Plan) -> int | None:
-    """How many rows of the page's pixels, from the top, a view is drawn from. None where it may be all."""
-    if plan.kind != "packed" or abs(page.frame.angle) >= MAX_SKEW:
-        return None
-    _, _, _, bottom = page.box_around(plan.pieces)
-    skew_px = round(page.frame.width * abs(math.sin(math.radians(page.frame.angle))))
-    return bottom + RESAMPLING_REACH_PX + skew_px
-
-
-def stand_upright(image: Image.Image, frame: Frame, only: Sequence[Box] | None = None) -> Image.Image:
-    """Rotates a page so that its text is level. `image` may be a whole multiple of the frame's size.
-
-    `only` names the upright boxes that will be used, so that the rest need not be drawn.
-    """
+def stand_upright(image: Image.Image, frame: Frame) -> Image.Image:
+    """Rotates a page so that its text is level. `image` may be a whole multiple of the frame's size."""
     if frame.angle in _QUARTER_ROTATIONS:
         return image.transpose(_QUARTER_ROTATIONS[int(frame.angle)])
     if not frame.angle:
         return image
     image_frame = Frame(*image.size, frame.angle)
     to_page = np.linalg.inv(np.vstack([image_frame.to_upright, [0, 0, 1]]))[:2]
-    upright, background = Image.new(image.mode, image_frame.upright_size), _background(image)
-    for x0, y0, x1, y1 in only or [(0, 0, *upright.size)]:
-        part_to_page = np.column_stack([to_page[:, :2], to_page @ (x0, y0, 1)]).ravel().tolist()
-        part = image.transform(
-            (x1 - x0, y1 - y0), Image.Transform.AFFINE, part_to_page, Image.Resampling.BICUBIC, fillcolor=background
-        )
-        upright.paste(part, (x0, y0))
-    return upright
+    return image.transform(
+        image_frame.upright_size,
+        Image.Transform.AFFINE,
+        to_page.ravel().tolist(),
+        Image.Resampling.BICUBIC,
+        fillcolor=background(image),
+    )
 
 
 def draw(upright: Image.Image, page: Page, plan: Plan) -> Image.Image:
@@ -78,18 +62,26 @@ def draw(upright: Image.Image, page: Page, plan: Plan) -> Image.Image:
         sheet = upright.crop(_zoomed(plan.crop_boxes[0], zoom))
     else:
         sheet = upright
-    drawn = sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP)
-    if plan.size == plan.drawn_size:
+    return on_canvas(sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), plan.size)
+
+
+def on_canvas(drawn: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """An image in the middle of its own background, at this size."""
+    if size == drawn.size:
         return drawn
-    canvas = Image.new(drawn.mode, plan.size, _background(drawn))
+    canvas = Image.new(drawn.mode, size, background(drawn))
     canvas.paste(drawn, ((canvas.width - drawn.width) // 2, (canvas.height - drawn.height) // 2))
     return canvas
 
 
 def render(upright: Image.Image, page: Page, plan: Plan) -> View:
-    """Draws and encodes a view. A part of the page that was not resampled stays exact."""
+    """Draws and encodes a view."""
     image = draw(upright, page, plan)
-    is_as_on_page = plan.kind != "packed" and plan.drawn_size == plan.sheet_size
+    return encode(image, is_as_on_page=plan.kind != "packed" and plan.drawn_size == plan.sheet_size)
+
+
+def encode(image: Image.Image, *, is_as_on_page: bool) -> View:
+    """A part of the page that was not resampled stays exact."""
     return as_png(image) if is_as_on_page and image.width * image.height <= MAX_PNG_PIXELS else as_jpeg(image)
 
 
@@ -100,18 +92,17 @@ def preview(image: Image.Image) -> View:
 
 
 def as_png(image: Image.Image) -> View:
-    return View(_encoded(image, "PNG", compress_level=1), "image/png")
+    return View(encoded(image.convert("RGB"), "PNG", compress_level=1), "image/png")
 
 
 def as_jpeg(image: Image.Image) -> View:
-    return View(_encoded(image, "JPEG", quality=JPEG_QUALITY), "image/jpeg")
+    return View(encoded(image.convert("RGB"), "JPEG", quality=JPEG_QUALITY), "image/jpeg")
 
 
-def _encoded(image: Image.Image, image_format: str, **options: int) -> bytes:
+def encoded(image: Image.Image, image_format: str, **options: int) -> bytes:
     out = io.BytesIO()
-    rgb = image.convert("RGB")
-    rgb.info.clear()  # no metadata of the original travels with a view
-    rgb.save(out, image_format, **options)
+    image.info.clear()  # no metadata of the original travels with a view
+    image.save(out, image_format, **options)
     return out.getvalue()
 
 
@@ -119,7 +110,7 @@ def _packed_sheet(upright: Image.Image, page: Page, plan: Plan, zoom: int) -> Im
     """Lines that were not chosen are painted out where they reach into a piece, so that no half letter shows."""
     crops = [upright.crop(_zoomed(crop_box, zoom)) for crop_box in plan.crop_boxes]
     width, height = plan.sheet_size
-    sheet = Image.new(upright.mode, (width * zoom, height * zoom), _background(max(crops, key=lambda crop: crop.width)))
+    sheet = Image.new(upright.mode, (width * zoom, height * zoom), background(max(crops, key=lambda crop: crop.width)))
     chosen_nodes = [piece for piece in plan.pieces if piece < len(page)]
     other_lines = without_margins(np.delete(page.upright_boxes[: len(page)], chosen_nodes, axis=0))
     for crop, crop_box, (x, y) in zip(crops, plan.crop_boxes, plan.paste_positions, strict=True):
@@ -127,7 +118,7 @@ def _packed_sheet(upright: Image.Image, page: Page, plan: Plan, zoom: int) -> Im
         reaches_in = ((other_lines[:, :2] < (right, bottom)) & (other_lines[:, 2:] > (left, top))).all(axis=1)
         for line in as_boxes(other_lines[reaches_in]):
             x0, y0, x1, y1 = intersection(line, crop_box)
-            crop.paste(_background(crop), _zoomed((x0 - left, y0 - top, x1 - left, y1 - top), zoom))
+            crop.paste(background(crop), _zoomed((x0 - left, y0 - top, x1 - left, y1 - top), zoom))
         sheet.paste(crop, (x * zoom, y * zoom))
     return sheet
 
@@ -136,7 +127,7 @@ def _zoomed(box: Box, zoom: int) -> Box:
     return box[0] * zoom, box[1] * zoom, box[2] * zoom, box[3] * zoom
 
 
-def _background(image: Image.Image) -> tuple[int, ...]:
+def background(image: Image.Image) -> tuple[int, ...]:
     """The median colour, since most of any part of a page is background."""
     samples = np.asarray(image.resize(BACKGROUND_SAMPLES, Image.Resampling.NEAREST))
     colours = samples.reshape(math.prod(BACKGROUND_SAMPLES), -1)

@@ -13,8 +13,11 @@ class Dialect(Protocol):
     def parse(self, body: Json) -> Conversation:
         """For a body of another shape, raises LookupError, TypeError or AttributeError."""
 
-    def replace_image(self, image: Attachment, view: View) -> None:
-        """Edits the body that was parsed, so that fields which the dialect does not know stay as they are."""
+    def image_part(self, view: View, like: Attachment | None = None) -> Json:
+        """A part that shows a view. It has the other fields of the image that it is `like`, known or not."""
+
+    def text_part(self, text: str) -> Json:
+        """A part that says this."""
 
     def error_body(self, status: int, code: str, message: str) -> Json:
         """An error of the service's own, in the shape that the dialect's SDK expects."""

@@ -1,11 +1,17 @@
 """OpenAI's /v1/chat/completions, which vLLM, Ollama and most gateways also speak."""
 
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
-from qcuegraph.sidecar.dialects.parsing import PartFormat, error_type, parse_conversation
+from qcuegraph.sidecar.dialects.parsing import (
+    PartFormat,
+    error_type,
+    has_sizing_fields,
+    inline_base64,
+    parse_conversation,
+)
 from qcuegraph.views.draw import View
 
-_BASE64_MARK = ";base64,"
-_MAX_DATA_URL_HEADER = 200  # characters in which that mark is sought
+_PDF_URL = "data:application/pdf"
+_PDF_IN_BASE64 = "JVBERi"  # "%PDF"
 
 
 def parse(body: Json) -> Conversation:
@@ -14,24 +20,48 @@ def parse(body: Json) -> Conversation:
 
 def parse_image(part: Json) -> Attachment:
     """`image_url` is an object with the URL in it or, for Ollama and /v1/responses, the URL itself."""
-    image = part.get("image_url") or ""
-    url, detail = (image, part.get("detail")) if isinstance(image, str) else (image["url"], image.get("detail"))
-    mark = url.find(_BASE64_MARK, 0, _MAX_DATA_URL_HEADER)
-    is_inline = url.startswith("data:") and mark >= 0
-    return Attachment("image", part, url[mark + len(_BASE64_MARK) :] if is_inline else None, detail)
+    given = part.get("image_url") or ""
+    image: Json = {"url": given, "detail": part.get("detail")} if isinstance(given, str) else given
+    is_pdf = image["url"].startswith(_PDF_URL)  # LiteLLM takes a PDF in this form
+    return Attachment(
+        "pdf" if is_pdf else "image",
+        part,
+        inline_base64(image["url"]),
+        image.get("detail"),
+        is_sized_by_caller=has_sizing_fields(part, image),
+    )
 
 
-def replace_image(image: Attachment, view: View) -> None:
-    part = image.part
+def parse_file(part: Json) -> Attachment | None:
+    """Its fields are under `file` or, in /v1/responses, in the part itself. Its bytes may lack the data URL's head."""
+    file = part.get("file") or part
+    data = file.get("file_data") or ""
+    base64 = inline_base64(data) or data
+    if base64 and not (data.startswith(_PDF_URL) or base64.startswith(_PDF_IN_BASE64)):
+        return None
+    wants_citations = bool((part.get("citations") or file.get("citations") or {}).get("enabled"))
+    return Attachment(
+        "pdf", part, base64 or None, title=str(file.get("filename") or ""), wants_citations=wants_citations
+    )
+
+
+def image_part(view: View, like: Attachment | None = None) -> Json:
+    part: Json = dict(like.part) if like else {"type": "image_url", "image_url": {}}
     part.pop("uuid", None)  # vLLM would take it as the cache key of these other pixels
     if isinstance(part["image_url"], str):
-        part["image_url"] = view.as_data_url()
-    else:
-        part["image_url"]["url"] = view.as_data_url()
+        return part | {"image_url": view.as_data_url()}
+    image = part["image_url"] | {"url": view.as_data_url()}
+    if "format" in image:  # LiteLLM's name for the media type
+        image["format"] = view.media_type
+    return part | {"image_url": image}
+
+
+def text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
 
 
 def error_body(status: int, code: str, message: str) -> Json:
     return {"error": {"message": message, "type": error_type(status), "param": None, "code": code}}
 
 
-_PARTS = PartFormat(text_type="text", image_type="image_url", parse_image=parse_image)
+_PARTS = PartFormat("text", {"image_url": parse_image, "file": parse_file})

@@ -1,16 +1,20 @@
 """Anthropic's /v1/messages."""
 
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
+from qcuegraph.sidecar.dialects.chat_completions import text_part
 from qcuegraph.sidecar.dialects.parsing import PartFormat, error_type, parse_conversation
 from qcuegraph.views.draw import View
+
+__all__ = ["error_body", "image_part", "parse", "text_part"]
 
 
 def parse(body: Json) -> Conversation:
     return parse_conversation(body, body.get("system"), body["messages"], _PARTS)
 
 
-def replace_image(image: Attachment, view: View) -> None:
-    image.part["source"] |= {"media_type": view.media_type, "data": view.as_base64()}
+def image_part(view: View, like: Attachment | None = None) -> Json:
+    part: Json = like.part if like else {"type": "image", "source": {"type": "base64"}}
+    return part | {"source": part["source"] | {"media_type": view.media_type, "data": view.as_base64()}}
 
 
 def error_body(status: int, code: str, message: str) -> Json:
@@ -19,9 +23,19 @@ def error_body(status: int, code: str, message: str) -> Json:
 
 
 def _parse_image(part: Json) -> Attachment:
-    source = part["source"]
-    base64 = str(source["data"]) if source["type"] == "base64" else None
-    return Attachment("image", part, base64, part.get("detail"))
+    return Attachment("image", part, _base64_of(part["source"]), part.get("detail"))
 
 
-_PARTS = PartFormat(text_type="text", image_type="image", parse_image=_parse_image)
+def _parse_document(part: Json) -> Attachment | None:
+    if part["source"]["type"] in ("text", "content"):
+        return None
+    title = "\n".join(str(part[name]) for name in ("title", "context") if part.get(name))
+    wants_citations = bool((part.get("citations") or {}).get("enabled"))
+    return Attachment("pdf", part, _base64_of(part["source"]), title=title, wants_citations=wants_citations)
+
+
+def _base64_of(source: Json) -> str | None:
+    return str(source["data"]) if source["type"] == "base64" else None
+
+
+_PARTS = PartFormat("text", {"image": _parse_image, "document": _parse_document})

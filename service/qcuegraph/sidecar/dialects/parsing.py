@@ -3,13 +3,21 @@
 Gateways accept one vendor's fields in another's dialect, so fields outside the turns are sought under every name.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json, Turn, TurnRole
 
-_ROLES: dict[object, TurnRole] = {"system": "system", "developer": "system", "user": "user"}
-_ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large"}
+CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
+
+_ROLES: dict[object, TurnRole] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+_ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large", 429: "rate_limit_error"}
+_TOOL_FIELDS = ("tools", "functions")
+_SCHEMA_FIELDS = ("response_format", "output_format", "output_config", "text", "guided_json", "structured_outputs")
+_REQUEST_SIZING_FIELDS = ("mm_processor_kwargs", "media_resolution", "vl_high_resolution_images")
+_PART_SIZING_FIELDS = frozenset(["min_pixels", "max_pixels", "resized_width", "resized_height", "max_dynamic_patch"])
+_BASE64_MARK = ";base64,"
+_MAX_DATA_URL_HEADER = 200  # characters in which that mark is sought
 
 
 @dataclass(frozen=True)
@@ -17,22 +25,31 @@ class PartFormat:
     """How a dialect writes the parts of a message."""
 
     text_type: str
-    image_type: str
-    parse_image: Callable[[Json], Attachment]
+    parsers: Mapping[str, Callable[[Json], Attachment | None]]  # by a part's type. None for a file that is no PDF
 
 
 def parse_conversation(body: Json, instructions: object, messages: Iterable[Json], parts: PartFormat) -> Conversation:
     """`instructions` is the content of a system turn that the dialect keeps outside its messages."""
     if instructions:
         messages = [{"role": "system", "content": instructions}, *messages]
+    tool_types = [tool.get("type") for tool in body.get("tools") or []]
     return Conversation(
-        model=str(body.get("model")),
+        model=str(body.get("model") or ""),
         turns=[_parse_turn(message, parts) for message in messages],
-        output_schema=_output_schema(body),
-        has_tools=bool(body.get("tools") or body.get("functions")),
-        uses_cache=bool(body.get("cache_control") or body.get("prompt_cache_key")),
-        has_image_options=bool(body.get("mm_processor_kwargs")),
+        definitions=[body[name] for name in (*_TOOL_FIELDS, *_SCHEMA_FIELDS) if body.get(name)],
+        has_image_options=any(body.get(name) for name in _REQUEST_SIZING_FIELDS),
+        makes_images="image_generation" in tool_types or "image" in (body.get("modalities") or []),
     )
+
+
+def inline_base64(url: str) -> str | None:
+    """The payload of a data URL. None for any other URL."""
+    mark = url.find(_BASE64_MARK, 0, _MAX_DATA_URL_HEADER)
+    return url[mark + len(_BASE64_MARK) :] if url.startswith("data:") and mark >= 0 else None
+
+
+def has_sizing_fields(*objects: Json) -> bool:
+    return any(not _PART_SIZING_FIELDS.isdisjoint(fields) for fields in objects)
 
 
 def error_type(status: int) -> str:
@@ -41,20 +58,31 @@ def error_type(status: int) -> str:
 
 
 def _parse_turn(message: Json, parts: PartFormat) -> Turn:
-    turn = Turn(_ROLES.get(message.get("role"), "other"), is_cache_marked=bool(message.get("cache_control")))
-    content = message.get("content") or []
+    turn = Turn(_role_of(message), message)
+    content = message.get("content") or message.get("output")  # /v1/responses has a tool's result in the latter
     if isinstance(content, str):
         turn.texts.append(content)
-        return turn
-    for part in content:
-        if part["type"] == parts.text_type:
-            turn.texts.append(_text_of(part))
-        elif part["type"] == parts.image_type:
-            turn.attachments.append(parts.parse_image(part))
-        else:
-            turn.attachments.append(Attachment("other", part))
-        turn.is_cache_marked |= bool(part.get("cache_control"))
+    elif isinstance(content, list):
+        turn.texts += [_text_of(part) for part in content if part["type"] == parts.text_type]
+        turn.attachments += _attachments_in(content, parts)
     return turn
+
+
+def _role_of(message: Json) -> TurnRole:
+    if "role" in message:
+        return _ROLES.get(message["role"], "tool")
+    return "tool" if str(message.get("type")).endswith("_output") else "assistant"
+
+
+def _attachments_in(content: list[Json], parts: PartFormat) -> list[Attachment]:
+    found = []
+    for part in content:
+        if part["type"] == "tool_result" and isinstance(part.get("content"), list):
+            found += _attachments_in(part["content"], parts)
+        elif part["type"] in parts.parsers and (attachment := parts.parsers[part["type"]](part)):
+            attachment.siblings = content
+            found.append(attachment)
+    return found
 
 
 def _text_of(part: Json) -> str:
@@ -63,14 +91,3 @@ def _text_of(part: Json) -> str:
     if not isinstance(text, str):
         raise TypeError("a part's text is not a string")
     return text
-
-
-def _output_schema(body: Json) -> object:
-    for name in "output_format", "guided_json", "structured_outputs":
-        if body.get(name):
-            return body[name]
-    formats = [
-        body.get("response_format"),
-        *((body.get(name) or {}).get("format") for name in ("text", "output_config")),
-    ]
-    return next((given for given in formats if given and given.get("type") != "text"), None)

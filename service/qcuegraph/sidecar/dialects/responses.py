@@ -1,20 +1,28 @@
-"""OpenAI's /v1/responses. Its images and errors have the shape of chat completions'."""
+"""OpenAI's /v1/responses. Its images, files and errors have nearly the shape of chat completions'."""
 
-from qcuegraph.sidecar.conversation import Conversation, Json
-from qcuegraph.sidecar.dialects.chat_completions import error_body, parse_image, replace_image
+from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
+from qcuegraph.sidecar.dialects import chat_completions
+from qcuegraph.sidecar.dialects.chat_completions import error_body, parse_file, parse_image
 from qcuegraph.sidecar.dialects.parsing import PartFormat, parse_conversation
+from qcuegraph.views.draw import View
 
-__all__ = ["error_body", "parse", "replace_image"]
+__all__ = ["error_body", "image_part", "parse", "text_part"]
 
-_PARTS = PartFormat(text_type="input_text", image_type="input_image", parse_image=parse_image)
-_STORED_INPUTS = ("previous_response_id", "conversation", "prompt")
+_PARTS = PartFormat("input_text", {"input_image": parse_image, "input_file": parse_file})
 
 
 def parse(body: Json) -> Conversation:
     items = body["input"]
     if isinstance(items, str):
         items = [{"role": "user", "content": items}]
-    conversation = parse_conversation(body, body.get("instructions"), items, _PARTS)
-    is_kept = body.get("store") is not False  # a response is stored unless the caller says not to
-    conversation.is_stored = is_kept or any(body.get(name) for name in _STORED_INPUTS)
-    return conversation
+    return parse_conversation(body, body.get("instructions"), items, _PARTS)
+
+
+def image_part(view: View, like: Attachment | None = None) -> Json:
+    if like:
+        return chat_completions.image_part(view, like)
+    return {"type": "input_image", "image_url": view.as_data_url(), "detail": "auto"}
+
+
+def text_part(text: str) -> Json:
+    return {"type": "input_text", "text": text}

@@ -1,0 +1,30 @@
+"""Sends a question through the sidecar's own policy, to see what a reader behind it would get."""
+
+import orjson
+import pybase64
+
+from qcuegraph.pipeline.observation import PlannedObservation
+from qcuegraph.service import Service
+from qcuegraph.settings import DEFAULT_TENANT
+from qcuegraph.sidecar.dialects import messages
+from qcuegraph.sidecar.rewriter import Incoming
+from qcuegraph.views.draw import View, as_png
+
+_MEDIA_TYPES = {b"\x89PN": "image/png", b"\xff\xd8\xff": "image/jpeg"}  # by a file's first bytes
+
+
+async def through_sidecar(service: Service, observation: PlannedObservation, question: str) -> tuple[View, int]:
+    """The image that goes out, and its tokens. A page of a PDF or a TIFF is sent in as a PNG."""
+    data = (await service.documents.source_of(observation.document)).data
+    if media_type := _MEDIA_TYPES.get(data[:3]):
+        page = View(data, media_type)
+    else:
+        page = as_png(await service.renderer.pixels(observation.document, observation.page_number))
+    request = {
+        "model": service.settings.reader_model or observation.profile.name,
+        "messages": [{"role": "user", "content": [messages.image_part(page), messages.text_part(question)]}],
+    }
+    outcome = await service.rewriter.rewrite(Incoming(DEFAULT_TENANT, messages, orjson.dumps(request), "rewrite", None))
+    (sent,) = messages.parse(orjson.loads(outcome.body)).attachments
+    view = View(pybase64.b64decode(sent.base64 or ""), sent.part["source"]["media_type"])
+    return view, outcome.tokens.after if outcome.tokens else observation.page_tokens

@@ -1,0 +1,81 @@
+"""Which way a page's lines run. Letters stand on a baseline, so along the right direction their feet line up."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qcuegraph.graph.boxes import Floats, Ints, sizes
+from qcuegraph.layout.phrases import Phrases
+
+NEARBY_LETTERS = 4  # the stretch, in letter sizes, over which feet are compared to tell a sideways page
+SIDEWAYS_RATIO = 1.15  # how much better they must line up down the page than across it
+
+# In degrees.
+COARSE_ANGLES = np.arange(-16, 17) * 0.5
+FINE_ANGLES = np.arange(-12, 13) * 0.05
+MIN_SKEW = 0.12  # less moves one end of a line by under a sixth of a letter
+MIN_BEND = 0.7  # between a part of the page and the whole
+
+MAX_LETTERS = 2400  # that are weighed. More would only take longer
+PHRASE_WEIGHT = 4  # of feet lining up within phrases, against across the page, where they may do so by chance
+PARTS = 3  # across and down, that are checked for a bend
+MIN_PART_LETTERS = 30
+MIN_BEND_GAIN = 1.25  # how much better a part lines up at its own angle, for that to be no accident
+
+
+class Slant(NamedTuple):
+    skew: float  # degrees by which the lines fall towards the right
+    is_bent: bool  # no one angle fits all of them, as in a photograph of a curled page
+
+
+def is_sideways(letters: Ints) -> bool:
+    """Whether the lines run up or down the page."""
+    stretch = NEARBY_LETTERS * int(np.median(sizes(letters).max(axis=1)))
+    x0, y0, x1, y1 = letters.T
+    across = max(_pairs_alike(x0 // stretch, edge) for edge in (y0, y1))
+    down = max(_pairs_alike(y0 // stretch, edge) for edge in (x0, x1))
+    return down > SIDEWAYS_RATIO * across
+
+
+def measure_slant(phrases: Phrases) -> Slant:
+    is_weighed = phrases.ids % (len(phrases.letters) // MAX_LETTERS + 1) == 0
+    letters, ids = phrases.letters[is_weighed], phrases.ids[is_weighed]
+    feet = np.column_stack([(letters[:, 0] + letters[:, 2]) // 2, letters[:, 3]])
+    coarse = _company(feet, ids, COARSE_ANGLES)
+    nearest = int(coarse.sum(axis=1).argmax())
+
+    angles = COARSE_ANGLES[nearest] + FINE_ANGLES
+    in_phrases, in_page = (_company(feet, groups, angles).sum(axis=1) for groups in (ids, np.zeros_like(ids)))
+    score = PHRASE_WEIGHT * in_phrases / in_phrases.max() + in_page / in_page.max()
+    skew = round(float(np.median(angles[score == score.max()])), 2)
+    return Slant(skew if abs(skew) >= MIN_SKEW else 0.0, _is_bent(feet, coarse, nearest))
+
+
+def _pairs_alike(groups: Ints, values: Ints) -> int:
+    _, counts = np.unique(groups * (values.max() + 1) + values, return_counts=True)
+    return int((counts * (counts - 1)).sum())
+
+
+def _company(feet: Ints, groups: Ints, angles: Floats) -> Ints:
+    """(angles, letters): how many letters of its group stand on the same row as each, along each angle."""
+    levels = np.rint(feet[:, 1] - np.tan(np.radians(angles))[:, None] * feet[:, 0]).astype(np.int64)
+    levels -= levels.min()
+    company = []
+    for keys in groups * (levels.max() + 1) + levels:
+        _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        company.append(counts[places])
+    return np.array(company)
+
+
+def _is_bent(feet: Ints, company: Ints, page_angle: int) -> bool:
+    """`company` is for COARSE_ANGLES, and `page_angle` is a place among them."""
+    column, row = (PARTS * (feet - feet.min(axis=0)) // (np.ptp(feet, axis=0) + 1)).T
+    for part in range(PARTS**2):
+        is_inside = row * PARTS + column == part
+        if is_inside.sum() < MIN_PART_LETTERS:
+            continue
+        scores = company[:, is_inside].sum(axis=1)
+        is_other_angle = abs(COARSE_ANGLES[scores.argmax()] - COARSE_ANGLES[page_angle]) >= MIN_BEND
+        if is_other_angle and scores.max() > MIN_BEND_GAIN * scores[page_angle]:
+            return True
+    return False

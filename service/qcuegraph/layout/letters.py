@@ -1,0 +1,48 @@
+"""Finds the shapes on a page that may be letters, without reading them."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from qcuegraph.graph.boxes import Ints, sizes
+from qcuegraph.layout.masks import Mask, boxes_of, grown
+
+# Strokes.
+SAMPLE_STEP = 6  # pixels between the samples from which the paper's shade and the ink's strength are taken
+PAPER_REACH = 13  # samples across, whose median is the paper
+MIN_STROKE_CONTRAST = 22  # grey levels
+STROKE_SHARE = 0.4  # of the strongest contrast nearby. A letter's outline is there, however faint or blurred it is
+
+# Letters.
+MIN_LETTER_PX = 4
+MAX_LETTER_SHARE = 0.12  # of the page's longer side
+MAX_LETTER_ASPECT = 12  # letters that touch make one wide shape
+MIN_HEADLINE_RATIO, MAX_HEADLINE_ASPECT = 3, 1.5  # but one this much above the median and this wide is a frame
+MAX_DOT_PX, MIN_DOT_FILL, MAX_DOT_ASPECT = 9, 0.68, 1.7  # a small, solid shape is a dot or a dash, unless it is tall
+
+
+def find_letters(grey: Mask) -> Ints:
+    """The (n, 4) boxes of shapes that may be letters, dark on light or light on dark."""
+    strokes = _strokes(grey)
+    boxes = boxes_of(strokes)
+    width, height = sizes(boxes).T
+    is_letter_sized = (height >= MIN_LETTER_PX) & (height < MAX_LETTER_SHARE * max(grey.shape))
+    is_letter = is_letter_sized & (width < MAX_LETTER_ASPECT * height)
+    for shape in np.flatnonzero(is_letter & (height <= MAX_DOT_PX) & (height < MAX_DOT_ASPECT * width)).tolist():
+        x0, y0, x1, y1 = boxes[shape].tolist()
+        is_letter[shape] = np.count_nonzero(strokes[y0:y1, x0:x1]) < MIN_DOT_FILL * (x1 - x0) * (y1 - y0)
+    if is_letter.any():
+        is_large = np.minimum(width, height) > MIN_HEADLINE_RATIO * np.median(height[is_letter])
+        is_letter &= ~(is_large & (width > MAX_HEADLINE_ASPECT * height))
+    return np.asarray(boxes[is_letter])
+
+
+def _strokes(grey: Mask) -> Mask:
+    samples = np.s_[::SAMPLE_STEP, ::SAMPLE_STEP]
+    size = grey.shape[::-1]
+    paper = cv2.medianBlur(np.ascontiguousarray(grey[samples]), PAPER_REACH)
+    contrast = cast(Mask, cv2.absdiff(grey, cv2.resize(paper, size, interpolation=cv2.INTER_NEAREST)))
+    strongest = grown(np.ascontiguousarray(grown(contrast, 3, 3)[samples]), 1, 1)
+    least = np.maximum(STROKE_SHARE * strongest, MIN_STROKE_CONTRAST).astype(np.uint8)
+    return cast(Mask, (contrast > cv2.resize(least, size, interpolation=cv2.INTER_NEAREST)).view(np.uint8))

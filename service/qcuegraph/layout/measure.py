@@ -1,0 +1,111 @@
+"""Measures a page's layout, step by step. It is a pure function of the pixels."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from qcuegraph.graph.boxes import Floats, Frame, Ints, as_quads
+from qcuegraph.graph.layout import Band, Layout, Span
+from qcuegraph.layout.bands import split_into_bands
+from qcuegraph.layout.direction import is_sideways, measure_slant
+from qcuegraph.layout.edges import Edges, find_edges
+from qcuegraph.layout.figures import Figures, find_figures
+from qcuegraph.layout.gaps import close_gaps
+from qcuegraph.layout.letters import find_letters
+from qcuegraph.layout.masks import painted
+from qcuegraph.layout.phrases import Phrases, join_into_phrases
+from qcuegraph.views.draw_compact import levelled
+
+MAX_PIXELS = 7_000_000  # that are searched at once. A larger page is reduced. This is a letter sheet at 270 dpi
+MIN_WORKING_LETTER_PX = 5.5  # edges are sought on a copy that is reduced as far as this allows
+
+MIN_LEVELLED_LETTER_PX = 13  # rotating smaller print would spoil it, so there the columns stay open instead
+MAX_UNLEVELLED_DRIFT = 0.3  # letter heights that a line may fall across the page, and count as level
+
+# A page has all of these. Anything else is taken for a photograph.
+MIN_LETTERS = 24  # in phrases
+MIN_PHRASE_SHARE = 0.15  # of all its shapes of a letter's size
+MAX_MARKED_SHARE = 0.6  # of its area
+MAX_PICTURE_SHARE, MIN_LETTERS_BY_PICTURE = 0.5, 150  # no more than this under figures, unless it has this many letters
+
+FINE_PRINT_LETTERS = 8  # this many letters of a size make it a band's smallest print
+
+
+def measure_layout(page: Image.Image) -> Layout:
+    """`page` is in mode L or RGB."""
+    unmeasured = Layout.unmeasured(*page.size)
+    reduction = math.ceil(math.sqrt(page.width * page.height / MAX_PIXELS))
+    grey = np.asarray(page.convert("L").reduce(reduction))
+    letters = find_letters(grey)
+    if len(letters) < MIN_LETTERS:
+        return unmeasured
+    is_transposed = is_sideways(letters)
+    if is_transposed:
+        letters, grey = letters[:, [1, 0, 3, 2]], grey.T
+    phrases = join_into_phrases(letters, grey)
+    if len(phrases.letters) < max(MIN_LETTERS, MIN_PHRASE_SHARE * len(letters)):
+        return unmeasured
+
+    skew, is_crooked = _skew_to_undo(phrases)
+    layout = Layout(page.size, [], phrases.usual_letter_px * reduction, is_transposed, skew)
+    level = levelled(page, layout)
+    step = max(reduction, int(phrases.usual_letter_px * reduction / MIN_WORKING_LETTER_PX))
+    frame = Frame(grey.shape[1] * reduction, grey.shape[0] * reduction, skew)
+
+    def on_working_copy(boxes: Ints) -> Ints:
+        return frame.upright_boxes(as_quads(boxes * reduction)) // step
+
+    phrases = phrases.moved(on_working_copy(phrases.letters), reduction / step)
+    bands = _measure_bands(level.reduce(step), on_working_copy(letters), phrases, is_crooked)
+    return replace(layout, bands=[_enlarged(band, step, level.size) for band in bands]) if bands else unmeasured
+
+
+def _skew_to_undo(phrases: Phrases) -> tuple[float, bool]:
+    """The angle to rotate the page by, and whether its lines will still not be level."""
+    slant, letter_px = measure_slant(phrases), phrases.usual_letter_px
+    drift_px = abs(math.tan(math.radians(slant.skew))) * np.ptp(phrases.letters[:, 0])
+    if slant.is_bent or drift_px <= MAX_UNLEVELLED_DRIFT * letter_px:
+        return 0.0, slant.is_bent
+    return (slant.skew, False) if letter_px >= MIN_LEVELLED_LETTER_PX else (0.0, True)
+
+
+def _measure_bands(page: Image.Image, letters: Ints, phrases: Phrases, is_crooked: bool) -> list[Band]:
+    """None at all for a photograph. Everything here is at the size of the working copy."""
+    edges = find_edges([np.asarray(channel) for channel in page.split()], letters, phrases.usual_letter_px)
+    figures = find_figures(np.asarray(page.convert("L")), edges, phrases.boxes)
+    if _is_photograph(edges, figures, len(phrases.letters)):
+        return []
+    bands = []
+    for rows in [(0, page.height)] if is_crooked else split_into_bands(edges, figures.rigid, phrases):
+        kept_rows, columns = close_gaps(edges, figures.rigid, rows)
+        if is_crooked:  # a line that falls across a gap would seem to jump, once the gap was closed
+            columns = [(columns[0][0], columns[-1][1])]
+        has_figure = any(top < rows[1] and bottom > rows[0] for _, top, _, bottom in figures.detailed.tolist())
+        letter_px = _smallest_print(phrases.within(rows).legible_px_by_letter, edges.letter_px)
+        bands.append(Band(kept_rows, columns, letter_px, has_figure))
+    return bands
+
+
+def _is_photograph(edges: Edges, figures: Figures, letter_count: int) -> bool:
+    if not 0 < edges.marks.mean() <= MAX_MARKED_SHARE:
+        return True
+    is_mostly_picture = painted(figures.detailed, edges.marks.shape).mean() > MAX_PICTURE_SHARE
+    return is_mostly_picture and letter_count < MIN_LETTERS_BY_PICTURE
+
+
+def _smallest_print(px_by_letter: Floats, usual_px: float) -> float:
+    """Never more than the page's usual print, so that a title stays larger than the text under it."""
+    smallest = np.sort(px_by_letter)[:FINE_PRINT_LETTERS]
+    return min(usual_px, float(smallest[-1])) if len(smallest) else usual_px
+
+
+def _enlarged(band: Band, step: int, size: tuple[int, int]) -> Band:
+    """From the working copy's pixels to the page's."""
+
+    def spans(small: list[Span], side: int) -> list[Span]:
+        return [(start * step, min(side, end * step)) for start, end in small]
+
+    letter_px = round(band.letter_px * step, 2) if band.letter_px else None
+    return Band(spans(band.rows, size[1]), spans(band.columns, size[0]), letter_px, band.has_figure)

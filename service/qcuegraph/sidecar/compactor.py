@@ -1,0 +1,120 @@
+"""Has files compacted by worker processes, and remembers the results, since a conversation sends each again."""
+
+import asyncio
+import hashlib
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import pybase64
+
+from qcuegraph.concurrency import InFlight, Limiter, all_or_none
+from qcuegraph.errors import DamagedFile
+from qcuegraph.extraction.pages import count_pages
+from qcuegraph.extraction.source import ExtractionSettings, Source
+from qcuegraph.ingest.pool import WorkerPool
+from qcuegraph.lru import ByteLru
+from qcuegraph.sidecar import files
+from qcuegraph.sidecar.conversation import Attachment
+from qcuegraph.sidecar.files import Compaction, CompactPage
+from qcuegraph.views.profiles import Profile
+
+KEEP_S = 600  # after its last use, a file's pages are dropped from memory
+ENTRY_BYTES = 1000  # that one takes besides its pages
+PAGES_PER_CALL = 3  # of a PDF. Other requests' files get their turn between calls
+MAX_FILES_IN_HAND = 64  # decoded, and with the workers or waiting for them
+MAX_WAITING_FILES = 1024
+
+
+class _Key(NamedTuple):
+    tenant: str
+    digest: bytes
+    is_pdf: bool
+    profile: Profile
+    budget: int | None
+    wants_pages: bool
+
+
+@dataclass
+class _Entry:
+    compaction: Compaction
+    used_at: float
+
+
+class Compactor:
+    """The cache only saves time. A file gives the same pages without it."""
+
+    def __init__(self, pool: WorkerPool, extraction: ExtractionSettings, cache_bytes: int) -> None:
+        self._pool, self._extraction = pool, extraction
+        self._kept: ByteLru[_Key, _Entry] = ByteLru(cache_bytes)
+        self._running: InFlight[Compaction] = InFlight()
+        self._limiter = Limiter(
+            MAX_FILES_IN_HAND, MAX_WAITING_FILES, "Too many images are waiting. Try again shortly, or add replicas."
+        )
+
+    async def look_at(
+        self, tenant: str, attachment: Attachment, profile: Profile, budget: int | None, *, wants_pages: bool
+    ) -> Compaction:
+        """What a file costs and, if wanted, its compact pages. A PDF of more pages than the reader takes gets none."""
+        base64 = (attachment.base64 or "").encode(errors="replace")
+        digest = await asyncio.to_thread(lambda: hashlib.sha256(base64).digest())
+        key = _Key(tenant, digest, attachment.kind == "pdf", profile, budget, wants_pages)
+        if entry := self._kept.get(key):
+            entry.used_at = time.monotonic()
+            return entry.compaction
+        return await self._running.run(partial(self._make, key, base64), key)
+
+    def sweep(self) -> None:
+        oldest = time.monotonic() - KEEP_S
+        self._kept.drop_oldest(lambda entry: entry.used_at < oldest)
+
+    async def close(self) -> None:
+        await self._running.cancel()
+
+    async def _make(self, key: _Key, base64: bytes) -> Compaction:
+        async with self._limiter:
+            source = await asyncio.to_thread(_decoded, base64)
+            if key.is_pdf:
+                compaction = await self._look_at_pdf(source, key)
+            elif key.wants_pages:
+                compaction = await self._pool.run(
+                    files.compact_image, source, self._extraction, key.profile, key.budget
+                )
+            else:
+                compaction = await asyncio.to_thread(files.price_image, source, self._extraction, key.profile)
+        self._kept.put(key, _Entry(compaction, time.monotonic()), ENTRY_BYTES + compaction.encoded_bytes)
+        return compaction
+
+    async def _look_at_pdf(self, source: Source, key: _Key) -> Compaction:
+        is_priced = key.profile.pdf_parts == "text_and_picture"
+        if not is_priced and not key.wants_pages:
+            return Compaction()
+        page_count = await self._pool.run(count_pages, source, self._extraction)
+        priced = (
+            await self._pool.run(files.price_pdf, source, self._extraction, key.profile) if is_priced else Compaction()
+        )
+        if not key.wants_pages or page_count > key.profile.max_images:
+            return priced
+
+        budget = max(1, key.budget // page_count) if key.budget else None
+        numbers, slots = range(1, page_count + 1), asyncio.Semaphore(self._pool.size)
+        batch_size = min(PAGES_PER_CALL, max(1, page_count // self._pool.size))
+
+        async def compact_from(start: int) -> list[CompactPage]:
+            batch = numbers[start : start + batch_size]
+            async with slots:
+                return await self._pool.run(
+                    files.compact_pdf_pages, source, self._extraction, key.profile, budget, batch
+                )
+
+        batches = await all_or_none(map(compact_from, range(0, page_count, batch_size)))
+        return replace(priced, pages=[page for batch in batches for page in batch])
+
+
+def _decoded(base64: bytes) -> Source:
+    """Line breaks, which some encoders put in, are skipped."""
+    try:
+        return Source(pybase64.b64decode(base64))
+    except ValueError:
+        raise DamagedFile("A part's data is not base64.") from None

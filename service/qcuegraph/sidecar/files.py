@@ -1,0 +1,134 @@
+"""Turns a request's files into compact pages. This runs in worker processes, and OpenCV loads inside its functions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image, ImageChops
+
+from qcuegraph.errors import DamagedFile, UnsupportedFile
+from qcuegraph.extraction.images import ImageFile
+from qcuegraph.extraction.pages import open_pdf
+from qcuegraph.extraction.source import ExtractionSettings, Source
+from qcuegraph.graph.boxes import as_boxes
+from qcuegraph.views.compact import plan_compact
+from qcuegraph.views.draw import View
+from qcuegraph.views.draw_compact import render_compact
+from qcuegraph.views.profiles import Profile
+
+if TYPE_CHECKING:
+    from qcuegraph.extraction.pdf import PdfPage
+
+BYTES_PER_TOKEN = 4  # of text in UTF-8. Figures and other scripts cost more, so a saving is understated
+BASE64_GROWTH = 4 / 3
+MIN_INK_CONTRAST = 8  # grey levels within a letter's box, under which it was not drawn
+MAX_UNDRAWN_SHARE = 0.02  # of a page's words. With more, a font is missing here or the text is hidden
+MAX_UNDRAWN_SHARE_WITHOUT_TEXT = 0.5  # for a reader that is given no text beside the page
+
+
+@dataclass(frozen=True)
+class CompactPage:
+    view: View
+    long_px: int
+    tokens: int  # of the view, and of the text with it
+    is_legible: bool
+    text: str = ""  # a PDF's own, where the view alone would give the reader less than the PDF did
+
+
+@dataclass(frozen=True)
+class Compaction:
+    """What a file costs as it is, and its compact pages if they were made."""
+
+    original_tokens: int | None = None  # None where that cannot be told
+    original_long_px: int = 0  # of an image
+    pages: list[CompactPage] = field(default_factory=list)
+    is_photo: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return sum(page.tokens for page in self.pages)
+
+    @property
+    def encoded_bytes(self) -> int:
+        """About what its pages take in a request."""
+        return sum(round(BASE64_GROWTH * len(page.view.data)) + len(page.text.encode()) for page in self.pages)
+
+
+def warm_up() -> None:
+    """Loads what the first page would otherwise wait for."""
+    import qcuegraph.layout.measure  # noqa: F401
+
+
+def price_image(source: Source, extraction: ExtractionSettings, profile: Profile) -> Compaction:
+    """From its header alone."""
+    size = ImageFile(source.data, extraction.max_pixels).size
+    return Compaction(profile.tokens(*size), max(size))
+
+
+def compact_image(source: Source, extraction: ExtractionSettings, profile: Profile, budget: int | None) -> Compaction:
+    from qcuegraph.layout.measure import measure_layout
+
+    file = ImageFile(source.data, extraction.max_pixels)
+    if len(file) > 1:
+        raise UnsupportedFile("An image part has several pages.")
+    image = file.pixels(1)
+    layout = measure_layout(image)
+    plan = plan_compact(layout, profile, budget)
+    page = CompactPage(render_compact(image, plan), max(plan.size), plan.tokens, plan.legible)
+    return Compaction(profile.tokens(*image.size), max(image.size), [page], is_photo=layout.letter_px is None)
+
+
+def price_pdf(source: Source, extraction: ExtractionSettings, profile: Profile) -> Compaction:
+    """For a reader that charges for each page's text and for a picture of it."""
+    tokens = 0
+    with open_pdf(source, extraction) as pdf:
+        for number in range(1, len(pdf) + 1):
+            with pdf.page(number) as page:
+                tokens += profile.tokens(page.frame.width, page.frame.height) + _text_tokens(page.text())
+    return Compaction(tokens)
+
+
+def compact_pdf_pages(
+    source: Source, extraction: ExtractionSettings, profile: Profile, budget: int | None, numbers: Sequence[int]
+) -> list[CompactPage]:
+    """`budget` is for each page."""
+    pages = []
+    with open_pdf(source, extraction) as pdf:
+        for number in numbers:
+            with pdf.page(number) as page:
+                pages.append(_compact_pdf_page(page, profile, budget))
+    return pages
+
+
+def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> CompactPage:
+    from qcuegraph.layout.measure import measure_layout
+
+    colour = page.pixels()
+    grey = colour.convert("L")
+    image = colour if ImageChops.difference(colour, grey.convert("RGB")).getbbox() else grey
+    layout = measure_layout(image)
+    plan = plan_compact(layout, profile, budget, is_from_pdf=True)
+
+    undrawn_share, text = _undrawn_share(page, grey), ""
+    if profile.pdf_parts == "text_and_picture":
+        is_enough = layout.letter_px and (plan.legible or budget) and undrawn_share <= MAX_UNDRAWN_SHARE
+        text = "" if is_enough else page.text().strip()
+    elif undrawn_share > MAX_UNDRAWN_SHARE_WITHOUT_TEXT:
+        raise DamagedFile("Most of a page's text cannot be drawn. Its fonts may be missing.")
+    return CompactPage(
+        render_compact(image, plan), max(plan.size), plan.tokens + _text_tokens(text), plan.legible, text
+    )
+
+
+def _undrawn_share(page: "PdfPage", grey: Image.Image) -> float:
+    """The share of the text layer's words whose first letter left no ink."""
+    pixels = np.asarray(grey)
+    letters = as_boxes(np.rint(page.words().first_letters).astype(int).clip(0))
+    patches = [pixels[y0:y1, x0:x1] for x0, y0, x1, y1 in letters]
+    undrawn = sum(np.ptp(patch) < MIN_INK_CONTRAST for patch in patches if patch.size)
+    return float(undrawn / len(letters)) if letters else 0.0
+
+
+def _text_tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN

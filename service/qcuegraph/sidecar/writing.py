@@ -1,0 +1,45 @@
+"""Writes the policy's decisions into a request's body."""
+
+from collections.abc import Sequence
+
+from qcuegraph.sidecar.conversation import Json, Turn
+from qcuegraph.sidecar.dialects import Dialect
+from qcuegraph.sidecar.dialects.parsing import CACHE_MARKS
+from qcuegraph.sidecar.policy import Decision
+
+ORIGINAL_LABEL = "Attachment {number} was shown above with its empty space removed. This is the original:"
+
+
+def write_pages(decisions: Sequence[Decision], dialect: Dialect) -> None:
+    """Puts compact pages in place of each attachment that is not left alone."""
+    for number, decision in enumerate(decisions, 1):
+        if decision.reason_to_leave:
+            continue
+        attachment = decision.attachment
+        if attachment.kind == "pdf":
+            attachment.replace_with(_pdf_parts(decision, dialect))
+        else:
+            attachment.replace_with([dialect.image_part(decision.compaction.pages[0].view, like=attachment)])
+        if decision.wanted_again_by:
+            # A reader allows only a few cache marks, so the copy has none.
+            original = {name: value for name, value in attachment.part.items() if name not in CACHE_MARKS}
+            label = dialect.text_part(ORIGINAL_LABEL.format(number=number))
+            _append(decision.wanted_again_by, [label, original], dialect)
+
+
+def _pdf_parts(decision: Decision, dialect: Dialect) -> list[Json]:
+    """Each page after its number. A cache mark goes on the last part, so that it still takes in the whole PDF."""
+    attachment, pages = decision.attachment, decision.compaction.pages
+    parts = [dialect.text_part(f"PDF document: {attachment.title}" if attachment.title else "PDF document")]
+    for number, page in enumerate(pages, 1):
+        parts += [dialect.text_part(f"Page {number} of {len(pages)}:"), dialect.image_part(page.view)]
+        if page.text:
+            parts.append(dialect.text_part(f"The text of page {number}:\n{page.text}"))
+    parts[-1] |= {name: attachment.part[name] for name in CACHE_MARKS if name in attachment.part}
+    return parts
+
+
+def _append(turn: Turn, parts: list[Json], dialect: Dialect) -> None:
+    if isinstance(turn.message["content"], str):
+        turn.message["content"] = [dialect.text_part(turn.message["content"])]
+    turn.message["content"] += parts

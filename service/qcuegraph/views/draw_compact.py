@@ -1,0 +1,76 @@
+"""Draws a compact view. Only Pillow's whole-number arithmetic touches its pixels, so every machine draws the same."""
+
+from itertools import pairwise
+
+from PIL import Image
+
+from qcuegraph.graph.layout import Band, Layout, Span, length
+from qcuegraph.views.compact import CompactPlan
+from qcuegraph.views.draw import REDUCING_GAP, View, background, encode, encoded, on_canvas
+
+# A request may hold a hundred pages, within a limit on its bytes.
+JPEG_QUALITY = 90  # with colour at full resolution, so that thin coloured strokes stay sharp
+SHADE_STEP = 5  # grey levels. It halves a PNG, and is finer than the faintest ink that counts
+_FEWER_SHADES = [round(shade / SHADE_STEP) * SHADE_STEP for shade in range(256)]
+
+
+def render_compact(page: Image.Image, plan: CompactPlan) -> View:
+    """Draws and encodes the view of the page that the plan's layout was measured on."""
+    image = draw_compact(page, plan)
+    if plan.layout.letter_px is None:
+        return encode(image, is_as_on_page=plan.drawn_size == page.size)
+    if image.mode == "L":
+        return View(encoded(image.point(_FEWER_SHADES), "PNG", compress_level=1), "image/png")
+    return View(encoded(image, "JPEG", quality=JPEG_QUALITY, subsampling=0), "image/jpeg")
+
+
+def levelled(page: Image.Image, layout: Layout) -> Image.Image:
+    """The page with its lines running straight across, which is what a layout's spans refer to."""
+    if layout.is_transposed:
+        page = page.transpose(Image.Transpose.TRANSPOSE)
+    if layout.skew:
+        page = page.rotate(layout.skew, Image.Resampling.NEAREST, expand=True, fillcolor=background(page))
+    return page
+
+
+def draw_compact(page: Image.Image, plan: CompactPlan) -> Image.Image:
+    layout, level = plan.layout, levelled(page, plan.layout)
+    sheet_width, sheet_height = plan.sheet_size[::-1] if layout.is_transposed else plan.sheet_size
+    width, height = plan.drawn_size[::-1] if layout.is_transposed else plan.drawn_size
+    across, down = width / sheet_width, height / sheet_height
+    in_use = min(band.columns[0][0] for band in layout.bands), max(band.columns[-1][1] for band in layout.bands)
+
+    drawn, top = Image.new(level.mode, (width, height), background(level)), 0.0
+    for band, scale in zip(layout.bands, plan.scales, strict=True):
+        closed = _closed(level, band.rows, _reopened(band, in_use, int(sheet_width / scale)))
+        bottom = top + closed.height * scale * down
+        size = min(width, round(closed.width * scale * across)), min(height, round(bottom)) - round(top)
+        if min(size) > 0:  # a tiny budget may leave a band no row at all
+            drawn.paste(closed.resize(size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), (0, round(top)))
+        top = bottom
+    return on_canvas(drawn.transpose(Image.Transpose.TRANSPOSE) if layout.is_transposed else drawn, plan.size)
+
+
+def _reopened(band: Band, in_use: Span, width: int) -> list[Span]:
+    """A band narrower than the sheet gets part of each gap back, so that what was on the right stays on the right."""
+    left, right = in_use
+    spare, cut = width - band.size[0], right - left - band.size[0]
+    if spare <= 0 or cut <= 0:
+        return band.columns
+    share = min(1, spare / cut)
+    columns = [(left, left), *band.columns, (right, right)]
+    return [(start, end + int(share * (following - end))) for (start, end), (following, _) in pairwise(columns)]
+
+
+def _closed(page: Image.Image, rows: list[Span], columns: list[Span]) -> Image.Image:
+    """The pixels in which these rows and columns cross."""
+    left, right = columns[0][0], columns[-1][1]
+    stacked, y = Image.new(page.mode, (right - left, length(rows))), 0
+    for top, bottom in rows:
+        stacked.paste(page.crop((left, top, right, bottom)), (0, y))
+        y += bottom - top
+    closed, x = Image.new(page.mode, (length(columns), stacked.height)), 0
+    for start, end in columns:
+        closed.paste(stacked.crop((start - left, 0, end - left, stacked.height)), (x, 0))
+        x += end - start
+    return closed
