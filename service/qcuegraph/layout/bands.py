@@ -43,7 +43,7 @@ class _Section:
 
 
 def split_into_bands(edges: Edges, rigid: Mask, phrases: Phrases) -> list[Span]:
-    """The rows of each band. `rigid` is the mask of the figures."""
+    """The rows of each band. `rigid` is the mask of what may not be cut."""
     content = edges.marks | rigid
     is_taken = rows_of(edges.everything | rigid)
     sections = []
@@ -114,7 +114,7 @@ def _may_share_columns(upper: _Section, lower: _Section, letter_px: float) -> bo
 
 
 def _aligned_columns(upper: _Section, lower: _Section, tolerance_px: float) -> int:
-    """How many columns start, end or are centred where one above does. The first is at the margin, and proves nothing."""
+    """How many columns start, end or are centred where one above does. The first, at the margin, proves nothing."""
     above, below = (np.array([(*span, sum(span) / 2) for span in section.columns[1:]]) for section in (upper, lower))
     return int((abs(below[:, None] - above) <= tolerance_px).any(axis=(1, 2)).sum())
 

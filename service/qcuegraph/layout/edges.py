@@ -15,7 +15,7 @@ from qcuegraph.graph.boxes import Ints, sizes
 from qcuegraph.layout.masks import Mask, at_least, boxes_of, bridged, grown, painted, shrunk, without
 
 # In grey levels, between the pixels on either side of a place.
-MIN_CONTRAST, MAX_CONTRAST = 7, 30  # an edge needs this much on a clean page, and on the noisiest
+MIN_CONTRAST, MAX_CONTRAST = 5, 30  # an edge needs this much on a clean page, and on the noisiest
 NOISE_RANK = 0.5  # among all places by contrast, this one is bare paper
 NOISE_FACTOR = 5
 RINGING_DIVISOR = 6  # beside a strong edge, one this many times weaker is JPEG's ringing
@@ -29,6 +29,7 @@ MAX_DASH_GAP = 0.7  # in a dashed or dotted rule
 MAX_RULE_THICKNESS = 0.75  # both edges of a heavy line together
 BORDER_FRINGE = 0.5
 DUST_REACH = 0.8  # a faint speck with nothing this near is dust
+MIN_TRAIL = 1
 MAX_DUST_SIZE = 0.25
 
 # In pixels of the masks. Edges make everything two pixels larger.
@@ -125,7 +126,9 @@ def _dust(marks: Mask, contrast: Mask, letter_px: float) -> Mask:
     is_dirty = is_firm.sum() > MAX_FIRM_SPECKS and all(
         np.ptp(specks[is_firm, :2], axis=0) > MIN_DIRT_SPREAD * np.array(marks.shape[::-1])
     )
-    return painted(specks if is_dirty else specks[~is_firm], marks.shape)
+    dust = painted(specks if is_dirty else specks[~is_firm], marks.shape)
+    trails = boxes_of(grown(dust, 1, 1))  # a faint stroke breaks up into a row of specks
+    return without(dust, painted(trails[sizes(trails).max(axis=1) > MIN_TRAIL * letter_px + 4], marks.shape))
 
 
 def _borders(level_rules: Mask, letter_px: float) -> Mask:

@@ -8,32 +8,33 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from qcuegraph.graph.boxes import Bools, Ints, sizes
-from qcuegraph.layout.edges import FIRM_CONTRAST, Edges
-from qcuegraph.layout.masks import Mask, at_least, boxes_of, columns_of, grown, painted, rows_of, runs, without
+from qcuegraph.graph.boxes import Ints, sizes
+from qcuegraph.layout.charts import find_axes, find_bars, find_grid_lines, find_points
+from qcuegraph.layout.edges import Edges
+from qcuegraph.layout.masks import Mask, at_least, boxes_of, bridged, columns_of, grown, painted, rows_of, runs, without
 
 # In letter heights.
 MIN_SHAPE = 3  # a mark this large both ways is no letter
-MIN_LARGE = 9  # a figure this large both ways may have axes and labels around it. A smaller one is a logo or a stamp
+MIN_LARGE = 9  # a figure this large both ways, or a curve this long, may have axes and labels around it. A smaller one is a logo or a stamp
 FIGURE_REACH = 12  # from a large figure, within which anything but prose may be its axis or its legend
 MIN_PROSE_WIDTH = 30
+MIN_SOFT_PICTURE = 6
 MIN_FILL = 0.6  # the thickness of a shaded area
-BAR_TOLERANCE = 0.35
-MIN_POINT, MAX_POINT = 0.4, 1.8  # a marker of a scatter plot
 
 MIN_LARGE_SHARE = 0.12  # of the page's shorter side
+MAX_CURVE_DENSITY = 0.2  # of its box is marked. A logo is denser
 MIN_FILL_CONTRAST = 10  # grey levels from the paper
+MIN_SLOPE = 3  # grey levels in a letter height. Uneven lighting is gentler
 MAX_FILL_SHARE = 0.6  # of the page's width or height. A longer shaded area alone is a banner or a row
 MIN_FILL_DENSITY = 0.3  # of its box is flat. Its label may take the rest
 MAX_BLOT_TEXT_COVER = 0.4  # a large mark with more of its box under phrases is close-set lines that touch
-MIN_POINTS = 6
-BORDER_SHARE = 0.06  # of the page's sides, where stray marks are the scanner's
-MIN_ROW_OF_MARKS = 3  # this many on one baseline are a row of a table
-MAX_BAR_SPACING = 4  # times a bar's thickness
 SPANNING_SHARE = 0.75  # of a grid's side, from which a rule runs right across it
 MIN_SPANNING_RULES = 0.7  # of the length of a table's rules is in such ones
 MIN_TEXT_COVER = 0.1  # a grid with this much of its box under phrases is a form, whatever its rules,
 MIN_FRAMED_TEXT_COVER = 0.025  # or with this much, if it has a frame. A floor plan has less
+
+# A page with more is one figure, such as a map. This bounds the work, since parts are compared in pairs.
+MAX_SHAPES, MAX_RULES = 4000, 1200
 
 
 class Figures(NamedTuple):
@@ -43,22 +44,31 @@ class Figures(NamedTuple):
 
 def find_figures(grey: Mask, edges: Edges, phrases: Ints) -> Figures:
     """`phrases` are boxes, at the size of `edges` and `grey`."""
-    text = painted(phrases + np.array([-2, -2, 2, 2]), grey.shape)
-    shapes = boxes_of(without(edges.marks, text))
-    blots = boxes_of(edges.marks)
-    blots = blots[sizes(blots).min(axis=1) > MIN_SHAPE * edges.letter_px]
-    blots = blots[[_text_cover(text, blot) < MAX_BLOT_TEXT_COVER for blot in blots]]
-    boxes = boxes_of(painted(np.vstack([blots, _line_drawings(edges, text)]), grey.shape))  # those that overlap are one
-    is_large = sizes(boxes).min(axis=1) > max(MIN_LARGE * edges.letter_px, MIN_LARGE_SHARE * min(grey.shape))
-    fills = _fills(grey, edges)
-    is_blank = np.array([not edges.letters[y0:y1, x0:x1].any() for x0, y0, x1, y1 in fills.tolist()], bool)
-    charts = [*_bar_charts(fills, is_blank, edges.letter_px), *_scatter_plots(grey, shapes, phrases, edges.letter_px)]
+    letter_px, text = edges.letter_px, painted(phrases + np.array([-2, -2, 2, 2]), grey.shape)
+    shapes, fills = boxes_of(without(edges.marks, text)), _fills(grey, edges)
+    rule_count = len(edges.level_rule_boxes) + len(edges.upright_rule_boxes)
+    if max(len(shapes), len(phrases)) > MAX_SHAPES or max(rule_count, len(fills)) > MAX_RULES:
+        return Figures(np.ones_like(grey), np.array([[0, 0, *grey.shape[::-1]]]))
+
+    drawings = np.vstack([_blots(edges, text), _line_drawings(edges, text), _soft_pictures(grey, edges)])
+    boxes = boxes_of(painted(drawings, grey.shape))  # those that overlap are one
+    large_px = max(MIN_LARGE * letter_px, MIN_LARGE_SHARE * min(grey.shape))
+    is_curve = np.array([_share_of(edges.marks, box) < MAX_CURVE_DENSITY for box in boxes], bool)
+    is_large = (sizes(boxes).min(axis=1) > large_px) | (is_curve & (sizes(boxes).max(axis=1) > large_px))
+
+    is_blank = np.array([not _share_of(edges.letters, fill) for fill in fills], bool)
+    charts = [
+        *find_axes(edges, shapes),
+        *find_grid_lines(edges),
+        *find_bars(fills, is_blank, letter_px),
+        *find_points(grey, shapes, phrases, letter_px),
+    ]
     # The length of a shaded area without text, such as a lone bar or a redaction, is all that it says.
     is_lone_bar = is_blank & (sizes(fills) < MAX_FILL_SHARE * np.array(grey.shape[::-1])).all(axis=1)
     small = np.vstack([boxes[~is_large], fills[is_lone_bar]])
     large = np.vstack([boxes[is_large], *charts])
     rigid = painted(np.vstack([small, *(_with_surroundings(box, edges, phrases) for box in large)]), grey.shape)
-    return Figures(rigid, large[[_text_cover(text, box) < MIN_TEXT_COVER for box in large]])
+    return Figures(rigid, large[[_share_of(text, box) < MIN_TEXT_COVER for box in large]])
 
 
 def _with_surroundings(figure: Ints, edges: Edges, phrases: Ints) -> Ints:
@@ -74,13 +84,29 @@ def _with_surroundings(figure: Ints, edges: Edges, phrases: Ints) -> Ints:
     return np.array([columns.min(initial=x0), top, columns.max(initial=x1), bottom])
 
 
-def _text_cover(text: Mask, box: Ints) -> float:
+def _share_of(mask: Mask, box: Ints) -> float:
     x0, y0, x1, y1 = box
-    return float(text[y0:y1, x0:x1].mean())
+    return float(mask[y0:y1, x0:x1].mean())
 
 
-def _around(boxes: Ints) -> Ints:
-    return np.array([*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)])
+def _blots(edges: Edges, text: Mask) -> Ints:
+    """Large marks, each with the short rules that touch it, since the flattest part of a curve looks like one."""
+    blots = boxes_of(edges.marks)
+    blots = blots[sizes(blots).min(axis=1) > MIN_SHAPE * edges.letter_px]
+    blots = blots[[_share_of(text, blot) < MAX_BLOT_TEXT_COVER for blot in blots]]
+    rules = np.vstack([edges.level_rule_boxes, edges.upright_rule_boxes]) + np.array([-3, -3, 3, 3])
+    touches = ((rules[:, None, :2] < blots[:, 2:]) & (rules[:, None, 2:] > blots[:, :2])).all(axis=2)
+    is_short = sizes(rules).max(axis=1)[:, None] < 2 * sizes(blots).max(axis=1)
+    return np.vstack([blots, rules[(touches & is_short).any(axis=1)]])
+
+
+def _soft_pictures(grey: Mask, edges: Edges) -> Ints:
+    """Areas whose shade keeps changing without an edge, as a sky's or a face's does. They are not empty."""
+    cell = round(edges.letter_px)
+    is_bare = grown(edges.everything, cell, cell)[::cell, ::cell] == 0
+    shades = np.ascontiguousarray(cv2.blur(grey, (cell, cell))[::cell, ::cell], np.uint8)
+    is_sloping = (is_bare & (grown(shades, 1, 1) - shades > MIN_SLOPE)).view(np.uint8)
+    return cell * boxes_of(at_least(bridged(is_sloping, 2, 2), MIN_SOFT_PICTURE, MIN_SOFT_PICTURE))
 
 
 def _line_drawings(edges: Edges, text: Mask) -> Ints:
@@ -96,7 +122,7 @@ def _line_drawings(edges: Edges, text: Mask) -> Ints:
             is_spanning += (own > SPANNING_SHARE * (grid[axis + 2] - grid[axis])).tolist()
         is_table = np.dot(lengths, is_spanning) >= MIN_SPANNING_RULES * sum(lengths)
         min_cover = MIN_FRAMED_TEXT_COVER if sum(is_spanning) >= 4 else MIN_TEXT_COVER
-        is_drawing.append(not is_table and _text_cover(text, grid) < min_cover)
+        is_drawing.append(not is_table and _share_of(text, grid) < min_cover)
     return np.asarray(grids[is_drawing])
 
 
@@ -109,33 +135,4 @@ def _fills(grey: Mask, edges: Edges) -> Ints:
     is_inside = ((boxes[:, :2] > 1) & (boxes[:, 2:] < np.array(grey.shape[::-1]) - 1)).all(axis=1)
     boxes = boxes[is_inside & (sizes(boxes).max(axis=1) > 2 * edges.letter_px)]
     is_flat = without(is_shaded, edges.everything | edges.letters)
-    return np.asarray(boxes[[is_flat[y0:y1, x0:x1].mean() > MIN_FILL_DENSITY for x0, y0, x1, y1 in boxes.tolist()]])
-
-
-def _bar_charts(fills: Ints, is_blank: Bools, letter_px: float) -> list[Ints]:
-    """Bars are equally thick and lie side by side, but end where they like. A table's shaded cells end together."""
-    charts = []
-    for bars in fills, fills[:, [1, 0, 3, 2]]:  # lying, then standing
-        start, top, end, bottom = bars.T[:, :, None]
-        tolerance, thickness = BAR_TOLERANCE * letter_px, bottom - top
-        same_start, same_end = abs(start - start.T) <= tolerance, abs(end - end.T) <= tolerance
-        is_loose = (same_start.sum(axis=1) == 1) | (same_end.sum(axis=1) == 1)
-        is_beside = (top >= bottom.T) & (top - bottom.T < MAX_BAR_SPACING * thickness)
-        is_pair = is_beside & (abs(thickness - thickness.T) <= tolerance) & is_loose & is_loose[:, None]
-        is_pair &= same_start | same_end | (is_blank & is_blank[:, None])
-        if is_pair.any():
-            charts.append(_around(fills[is_pair.any(axis=0) | is_pair.any(axis=1)]))
-    return charts
-
-
-def _scatter_plots(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> list[Ints]:
-    """Firm little shapes of one size that stand in no row of text, as a table's digits and tick boxes would."""
-    extents, page = (sizes(shapes) - 2) / letter_px, np.array(grey.shape[::-1])
-    is_inside = ((shapes[:, :2] > BORDER_SHARE * page) & (shapes[:, 2:] < (1 - BORDER_SHARE) * page)).all(axis=1)
-    points = shapes[is_inside & (extents.min(axis=1) > MIN_POINT) & (extents.max(axis=1) < MAX_POINT)]
-    middles = (points[:, 1:2] + points[:, 3:]) / 2
-    points = points[~((middles >= phrases[:, 1] - 1) & (middles <= phrases[:, 3] + 1)).any(axis=1)]
-    points = points[np.bincount(points[:, 3])[points[:, 3]] < MIN_ROW_OF_MARKS]
-    points = points[[np.ptp(grey[y0:y1, x0:x1]) > FIRM_CONTRAST for x0, y0, x1, y1 in points.tolist()]]
-    look_alikes = (abs(sizes(points)[:, None] - sizes(points)).max(axis=2) <= 1).sum(axis=1)
-    return [_around(points)] if look_alikes.max(initial=0) >= MIN_POINTS else []
+    return np.asarray(boxes[[_share_of(is_flat, box) > MIN_FILL_DENSITY for box in boxes]])

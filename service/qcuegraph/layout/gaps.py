@@ -1,5 +1,6 @@
 """Decides how much of each empty gap stays. A wider gap never becomes the narrower, and none closes altogether."""
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class Allowance(NamedTuple):
 
 ROW_GAP = Allowance(least=0.2, most=0.7, beside_rule=0.1, between_rules=1.0)
 COLUMN_GAP = Allowance(least=1.2, most=1.9, beside_rule=0.4, between_rules=2.5)  # well over a space between words
+MARGIN = 0.3  # letter heights around a band
 WIDENING = 0.12  # of a gap past the least stays too, so that paragraphs and groups still show
 
 
@@ -44,7 +46,7 @@ def close_gaps(edges: Edges, rigid: Mask, rows: Span) -> tuple[list[Span], list[
 def _spans_to_keep(has_mark: Bools, has_rule: Bools, allowance: Allowance, letter_px: float) -> list[Span]:
     """Along one axis. The middle of a gap is what goes, so that the faint fringe of whatever is beside it stays."""
     taken = runs(has_mark | has_rule)
-    margin = round(allowance.least * letter_px / 2) + 1
+    margin = math.ceil(MARGIN * letter_px)
     starts, ends = [max(0, taken[0][0] - margin)], []
     for (_, gap_start), (gap_end, _) in pairwise(taken):
         gap = (gap_end - gap_start) / letter_px

@@ -11,6 +11,9 @@ from qcuegraph.graph.layout import Span
 
 Mask = NDArray[np.uint8]
 
+# Tracing outlines is three times as quick as labelling pixels on a usual page, and twenty times as slow on a halftone.
+MAX_TRACED_RUNS = 150_000
+
 
 def grown(mask: Mask, across: float, down: float) -> Mask:
     """By this many pixels on each side. It works on grey levels too."""
@@ -37,6 +40,10 @@ def without(mask: Mask, unwanted: Mask) -> Mask:
 
 def boxes_of(mask: Mask) -> Ints:
     """The (n, 4) boxes of its connected parts."""
+    sampled_rows = mask[::16]
+    if 16 * np.count_nonzero(sampled_rows[:, 1:] > sampled_rows[:, :-1]) > MAX_TRACED_RUNS:
+        stats = cv2.connectedComponentsWithStats(mask)[2][1:].astype(np.int64)
+        return np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
     outlines, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     if not outlines:
         return np.empty((0, 4), np.int64)

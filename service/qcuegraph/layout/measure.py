@@ -77,9 +77,10 @@ def _measure_bands(page: Image.Image, letters: Ints, phrases: Phrases, is_crooke
     figures = find_figures(np.asarray(page.convert("L")), edges, phrases.boxes)
     if _is_photograph(edges, figures, len(phrases.letters)):
         return []
+    whole = figures.rigid | painted(phrases.boxes, edges.marks.shape)  # a headline's spaces are as wide as a gutter
     bands = []
-    for rows in [(0, page.height)] if is_crooked else split_into_bands(edges, figures.rigid, phrases):
-        kept_rows, columns = close_gaps(edges, figures.rigid, rows)
+    for rows in [(0, page.height)] if is_crooked else split_into_bands(edges, whole, phrases):
+        kept_rows, columns = close_gaps(edges, whole, rows)
         if is_crooked:  # a line that falls across a gap would seem to jump, once the gap was closed
             columns = [(columns[0][0], columns[-1][1])]
         has_figure = any(top < rows[1] and bottom > rows[0] for _, top, _, bottom in figures.detailed.tolist())

@@ -1,0 +1,116 @@
+"""Signs of a chart: an axis, grid lines, bars or scattered points. Each function returns the boxes of what it finds."""
+
+import numpy as np
+
+from qcuegraph.graph.boxes import Bools, Ints, sizes
+from qcuegraph.layout.edges import FIRM_CONTRAST, Edges
+from qcuegraph.layout.masks import Mask, boxes_of, grown
+
+# In letter heights.
+MIN_AXIS = 8
+MIN_TICK_SPACING = 1.5
+MIN_GRID_SPACING = 2.5  # rules that are closer are a table's
+MAX_TICK, MIN_STUB, MAX_STUB = 1, 1.3, 6  # ticks are evenly spaced. The stubs of a time line need not be
+MAX_LABEL_DISTANCE, MAX_LABEL_OFFSET = 2, 0.2  # from a grid line's end, and of its middle from the line
+BAR_TOLERANCE = 0.35
+MIN_POINT, MAX_POINT = 0.4, 1.8  # a marker of a scatter plot
+
+# In pixels of the masks.
+MAX_TICK_WIDTH_PX = 5
+TOUCHING_PX = 3
+
+MIN_TICKS = 3  # or labelled grid lines
+MAX_BAR_SPACING = 4  # times a bar's thickness
+MIN_POINTS = 6
+MIN_ROW_OF_MARKS = 3  # this many on one baseline are a row of a table
+BORDER_SHARE = 0.06  # of the page's sides, where stray marks are the scanner's
+
+_SWAPPED = [1, 0, 3, 2]  # takes a box to the transposed page
+
+
+def find_axes(edges: Edges, shapes: Ints) -> list[Ints]:
+    """Rules that have ticks. `shapes` are the boxes of the marks that are not text."""
+    level, upright = edges.level_rule_boxes, edges.upright_rule_boxes
+    across = _ticked(level, np.vstack([shapes, upright]), edges.letter_px)
+    down = _ticked(upright[:, _SWAPPED], shapes[:, _SWAPPED], edges.letter_px)
+    return [*level[across], *upright[down]]
+
+
+def _ticked(rules: Ints, shapes: Ints, letter_px: float) -> Bools:
+    """For level rules. A stroke that joins two of them is the side of a cell, and no tick."""
+    width, height = sizes(shapes).T
+    strokes = shapes[(width <= MAX_TICK_WIDTH_PX) & (height <= MAX_STUB * letter_px)]
+    starts_before, ends_after = strokes[:, None, :2] - TOUCHING_PX, strokes[:, None, 2:] + TOUCHING_PX
+    touches = ((starts_before < rules[:, 2:]) & (ends_after > rules[:, :2])).all(axis=2)  # by stroke and rule
+    touches &= touches.sum(axis=1, keepdims=True) == 1
+    is_axis = (sizes(rules)[:, 0] > MIN_AXIS * letter_px) & (touches.sum(axis=0) >= MIN_TICKS)
+    for rule in np.flatnonzero(is_axis):
+        is_as_long = sizes(rules)[:, 0] > sizes(rules)[rule, 0] / 2
+        distances = abs(rules[is_as_long, 1] - rules[rule, 1]) / letter_px
+        is_in_table = ((distances > MAX_TICK) & (distances < MIN_GRID_SPACING)).any()
+        own = strokes[touches[:, rule]]
+        heights = sizes(own)[:, 1] / letter_px
+        has_stubs = (heights > MIN_STUB).sum() >= MIN_TICKS
+        is_axis[rule] = not is_in_table and (has_stubs or _is_evenly_spaced(own[heights <= MAX_TICK, 0], letter_px))
+    return np.asarray(is_axis)
+
+
+def _is_evenly_spaced(places: Ints, letter_px: float) -> bool:
+    """Whether most of the steps between these places are equal."""
+    steps = np.diff(np.sort(places))
+    steps = steps[steps > TOUCHING_PX]  # a tick that crosses its axis is in two pieces
+    if len(steps) < MIN_TICKS - 1 or np.median(steps) < MIN_TICK_SPACING * letter_px:
+        return False
+    is_usual = abs(steps - np.median(steps)) <= 1.5
+    return bool(is_usual.sum() >= MIN_TICKS - 1 and is_usual.mean() > 0.5)
+
+
+def find_grid_lines(edges: Edges) -> list[Ints]:
+    """Rules that each point at the middle of a label. In a table, text stands between the rules."""
+    letter_px, level, upright = edges.letter_px, edges.level_rule_boxes, edges.upright_rule_boxes
+    labels = boxes_of(grown(edges.letters, letter_px / 3, 0))
+    grids = []
+    for rules, order in (level, slice(None)), (upright, _SWAPPED):
+        start, top, end, bottom = rules[:, order].T[:, :, None]
+        left, upper, right, lower = labels[:, order].T
+        distance = np.maximum(start - right, left - end)
+        is_near = (distance > -TOUCHING_PX) & (distance < MAX_LABEL_DISTANCE * letter_px)
+        is_centred = abs(top + bottom - upper - lower) / 2 <= MAX_LABEL_OFFSET * letter_px
+        lines = rules[(is_near & is_centred & (end - start > MIN_AXIS * letter_px)).any(axis=1)]
+        places = np.sort(lines[:, order][:, 1])
+        if (np.diff(places) > MIN_GRID_SPACING * letter_px).sum() >= MIN_TICKS - 1:
+            grids.append(_around(lines))
+    return grids
+
+
+def find_bars(fills: Ints, is_blank: Bools, letter_px: float) -> list[Ints]:
+    """Bars are equally thick and lie side by side, but end where they like. A table's shaded cells end together."""
+    charts = []
+    for bars in fills, fills[:, _SWAPPED]:  # lying, then standing
+        start, top, end, bottom = bars.T[:, :, None]
+        tolerance, thickness = BAR_TOLERANCE * letter_px, bottom - top
+        same_start, same_end = abs(start - start.T) <= tolerance, abs(end - end.T) <= tolerance
+        is_loose = (same_start.sum(axis=1) == 1) | (same_end.sum(axis=1) == 1)
+        is_beside = (top >= bottom.T) & (top - bottom.T < MAX_BAR_SPACING * thickness)
+        is_pair = is_beside & (abs(thickness - thickness.T) <= tolerance) & is_loose & is_loose[:, None]
+        is_pair &= same_start | same_end | (is_blank & is_blank[:, None])
+        if is_pair.any():
+            charts.append(_around(fills[is_pair.any(axis=0) | is_pair.any(axis=1)]))
+    return charts
+
+
+def find_points(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> list[Ints]:
+    """Firm little shapes of one size that stand in no row of text, as a table's digits and tick boxes would."""
+    extents, page = (sizes(shapes) - 2) / letter_px, np.array(grey.shape[::-1])
+    is_inside = ((shapes[:, :2] > BORDER_SHARE * page) & (shapes[:, 2:] < (1 - BORDER_SHARE) * page)).all(axis=1)
+    points = shapes[is_inside & (extents.min(axis=1) > MIN_POINT) & (extents.max(axis=1) < MAX_POINT)]
+    middles = (points[:, 1:2] + points[:, 3:]) / 2
+    points = points[~((middles >= phrases[:, 1] - 1) & (middles <= phrases[:, 3] + 1)).any(axis=1)]
+    points = points[np.bincount(points[:, 3])[points[:, 3]] < MIN_ROW_OF_MARKS]
+    points = points[[np.ptp(grey[y0:y1, x0:x1]) > FIRM_CONTRAST for x0, y0, x1, y1 in points.tolist()]]
+    look_alikes = (abs(sizes(points)[:, None] - sizes(points)).max(axis=2) <= 1).sum(axis=1)
+    return [_around(points)] if look_alikes.max(initial=0) >= MIN_POINTS else []
+
+
+def _around(boxes: Ints) -> Ints:
+    return np.array([*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)])
