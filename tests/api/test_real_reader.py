@@ -6,11 +6,21 @@ import httpx2
 import openai
 import pytest
 
-from tests.support.pages import NOTE, draw, saved
+from tests.support.pages import draw, saved
 from tests.support.reader import chat
 from tests.support.servers import Process, Server, eventually, free_port, need
 
 pytestmark = pytest.mark.slow
+
+# This reader needs large text, so all that it can be spared is empty space.
+LARGE_PRINT = [
+    ("Harbour Supply", 100, 150),
+    ("Invoice number", 100, 700),
+    ("48213", 1100, 700),
+    ("Balance due", 100, 1300),
+    ("$742.10", 1100, 1300),
+    ("Thank you for your order", 100, 1800),
+]
 
 
 def test_smolvlm_answers_through_the_sidecar_with_fewer_tokens(tmp_path):
@@ -23,7 +33,7 @@ def test_smolvlm_answers_through_the_sidecar_with_fewer_tokens(tmp_path):
     config.write_text(json.dumps(json.loads(config.read_text()) | {"do_resize": False}))
     url = f"http://127.0.0.1:{(port := free_port())}"
     request = chat(
-        saved(draw(NOTE, (900, 500))),
+        saved(draw(LARGE_PRINT, (1500, 2000), font_size=60)),
         "What is the invoice number? Give a very brief answer.",
         str(model),
         max_tokens=16,

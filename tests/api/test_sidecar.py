@@ -1,331 +1,259 @@
-import asyncio
-import base64
-import gzip
-import hashlib
-import http.client
-import io
-import json
-import threading
-from contextlib import closing
+"""Rewriting as the vendors' SDKs meet it, with real workers. tests/sidecar has the policy's many cases."""
 
-import aiohttp
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
 import anthropic
 import httpx2
-import numpy as np
 import openai
+import psutil
 import pytest
 from PIL import Image
 
-from tests.support.pages import NOTE, SAMPLE, draw, pdf_of, saved, unique_note
-from tests.support.reader import as_url, chat, open_stream, replying
+from tests.sidecar.bodies import (
+    ASKED,
+    ASKS_FOR_BOX,
+    CHAT,
+    EVERY_DIALECT,
+    MARK,
+    MESSAGES,
+    PAGE,
+    PHOTO,
+    RESPONSES,
+    note,
+    opened,
+)
+from tests.support.pages import NOTE, TABLE, pdf_of, saved
+from tests.support.reader import files_in, replying
 from tests.support.servers import Server, eventually
 
 pytestmark = pytest.mark.slow
 
-PAGE = SAMPLE.read_bytes()
-ASKED = "What is the balance due? Answer with one word."
-QWEN = "Qwen/Qwen2.5-VL-7B-Instruct"
-CHAT = "/v1/chat/completions"
+CHAT_PATH = "/v1/chat/completions"
+every_dialect = pytest.mark.parametrize("dialect", EVERY_DIALECT, ids=lambda dialect: dialect.name)
 
 
-def through_chat(url, stream):
-    reply = openai.OpenAI(base_url=f"{url}/v1", api_key="callers").chat.completions.create(
-        stream=stream, **chat(PAGE, ASKED)
-    )
+@contextmanager
+def sdk(server, dialect, **options):
+    """The part of the official SDK that speaks the dialect."""
+    if dialect is MESSAGES:
+        with anthropic.Anthropic(base_url=server.url, api_key="callers", **options) as client:
+            yield client.messages
+    else:
+        with openai.OpenAI(base_url=f"{server.url}/v1", api_key="callers", **options) as client:
+            yield client.responses if dialect is RESPONSES else client.chat.completions
+
+
+def text_of(reply, dialect, stream):
+    if dialect is MESSAGES and stream:
+        return "".join(event.delta.text for event in reply if event.type == "content_block_delta")
+    if dialect is MESSAGES:
+        return reply.content[0].text
+    if dialect is RESPONSES:
+        return "".join(event.delta for event in reply) if stream else reply.output_text
     return "".join(chunk.choices[0].delta.content for chunk in reply) if stream else reply.choices[0].message.content
 
 
-def response_request(**more):
-    content = [{"type": "input_image", "image_url": as_url(PAGE)}, {"type": "input_text", "text": ASKED}]
-    return {"model": QWEN, "input": [{"role": "user", "content": content}], **more}
+def facts(reply, *names):
+    return [reply.headers.get(f"x-qcuegraph-{name}") for name in names]
 
 
-def through_responses(url, stream):
-    reply = openai.OpenAI(base_url=f"{url}/v1", api_key="callers").responses.create(
-        stream=stream, **response_request(store=False)
-    )
-    return "".join(event.delta for event in reply) if stream else reply.output_text
-
-
-def message_request(**on_image):
-    source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(PAGE).decode()}
-    content = [{"type": "image", "source": source, **on_image}, {"type": "text", "text": ASKED}]
-    return {
-        "model": "claude-test",
-        "max_tokens": 20,
-        "system": "You are a helpful assistant.",
-        "messages": [{"role": "user", "content": content}],
-    }
-
-
-def through_messages(url, stream):
-    reply = anthropic.Anthropic(base_url=url, api_key="callers").messages.create(stream=stream, **message_request())
-    return (
-        "".join(event.delta.text for event in reply if event.type == "content_block_delta")
-        if stream
-        else reply.content[0].text
-    )
+def is_compact(image):
+    return image.width * image.height < note().width * note().height / 3
 
 
 @pytest.mark.parametrize("stream", [False, True])
-@pytest.mark.parametrize("call", [through_chat, through_responses, through_messages])
-def test_the_official_sdks_get_their_answers_from_a_view(server, reader, call, stream):
-    assert call(server.url, stream) == "$963.60"
+@every_dialect
+def test_the_official_sdks_get_their_answers_from_a_compact_page(server, reader, dialect, stream):
+    request = dialect.asking(system="Be brief.", **dialect.tool("save_invoice"), **dialect.schema("total"))
+    with sdk(server, dialect) as calls:
+        assert text_of(calls.create(stream=stream, **request), dialect, stream) == "$963.60"
     (sent,) = reader.received
-    assert sent.images[0].width * sent.images[0].height < 1700 * 2200 / 10
+    assert is_compact(*sent.images)
     assert ASKED.encode() in sent.body
     assert "callers" in sent.headers.get("authorization", sent.headers.get("x-api-key"))
     assert "own-secret" not in str(sent.headers)
 
 
-@pytest.mark.parametrize("skew", [0, 3])
-def test_the_view_is_the_one_that_render_gives(server, reader, skew):
-    page = saved(
-        draw([*NOTE, ("Ask for our catalogue.", 60, 1200)], (900, 1300)).rotate(
-            skew, Image.Resampling.BICUBIC, fillcolor=255
-        )
-    )
-    assert server.http.post(CHAT, json=chat(page)).headers["x-qcuegraph-action"] == "rewritten"
-    rendered = Image.open(io.BytesIO(server.post("/render", server.upload(page)).content))
-    assert np.abs(np.asarray(reader.received[0].images[0], int) - np.asarray(rendered)).max() < 8
+def test_an_agent_that_sends_back_the_sdks_own_replies_keeps_its_earlier_turns(server, reader):
+    turns = [MESSAGES.user(MESSAGES.pdf(pdf_of([NOTE, TABLE])) | MARK, ASKED)]
+    call = json.dumps({"id": "m", "type": "message", **MESSAGES.tool_call()}).encode()
+    reader.script.append(replying(body=call, Content_Type="application/json"))
+    with sdk(server, MESSAGES) as calls:
+        for turn in MESSAGES.tool_result(MESSAGES.image()), MESSAGES.user(ASKS_FOR_BOX), MESSAGES.user("Thanks."), None:
+            turns += [MESSAGES.assistant(calls.create(**MESSAGES.request(*turns)).content), turn]
+    histories = [sent.json["messages"] for sent in reader.received]
+    assert all(histories[-1][: len(history)] == history for history in histories)
+    *pages, pdf, page = files_in(reader.received[-1].body)
+    assert (len(pages), pdf[:4], page) == (3, b"%PDF", PAGE)
 
 
-def test_unknown_fields_stay_a_uuid_goes_and_usage_is_the_readers(server, reader):
-    request = chat(PAGE, top_k=3, vendor={"deep": [1, 2.5, None]})
-    request["messages"][0]["content"][0] |= {"uuid": "page-1", "extra": True}
-    reply = server.http.post(CHAT, json=request)
-    sent = reader.received[0].json
-    del request["messages"][0]["content"][0]["uuid"]
-    request["messages"][0]["content"][0]["image_url"] = sent["messages"][0]["content"][0]["image_url"]
-    assert sent == request
-    assert reply.json()["usage"] == {"prompt_tokens": 70, "completion_tokens": 5, "total_tokens": 75}
-    facts = [reply.headers[f"x-qcuegraph-{name}"] for name in ("action", "reason", "tokens-before")]
-    assert facts == ["rewritten", "anchored", "4819"]
-    assert int(reply.headers["x-qcuegraph-tokens-after"]) < 300
+@pytest.mark.parametrize("dialect", [MESSAGES, RESPONSES], ids=lambda dialect: dialect.name)
+def test_a_token_count_is_of_what_would_be_sent(server, reader, dialect):
+    request = {name: value for name, value in dialect.asking().items() if name != "max_tokens"}
+    before = server.metric("image_tokens_total")
+    with sdk(server, dialect) as calls:
+        (calls.count_tokens if dialect is MESSAGES else calls.input_tokens.count)(**request)
+    assert is_compact(*reader.received[0].images)
+    assert server.metric("image_tokens_total") == before
 
 
-def edited(change):
-    request = chat(PAGE)
-    change(request["messages"], request["messages"][0]["content"])
-    return request
+def test_azures_sdk_is_served_by_its_deployments_name(reader):
+    resource = reader.url.removesuffix("/v1")
+    with (
+        Server(reader_url=resource) as sidecar,
+        openai.AzureOpenAI(azure_endpoint=sidecar.url, api_key="callers", api_version="2025-04-01") as azure,
+        openai.OpenAI(base_url=f"{sidecar.url}/openai/v1", api_key="callers") as plain,
+    ):
+        azure.chat.completions.create(**CHAT.asking(model="invoices-gpt-5.5"))
+        azure.responses.create(**RESPONSES.asking())
+        plain.chat.completions.create(**CHAT.asking())
+    assert [sent.target for sent in reader.received] == [
+        "/base/openai/deployments/invoices-gpt-5.5/chat/completions?api-version=2025-04-01",
+        "/base/openai/responses?api-version=2025-04-01",
+        "/base/openai/v1/chat/completions",
+    ]
+    assert all(is_compact(*sent.images) for sent in reader.received)
+    assert reader.received[0].headers["api-key"] == "callers"
 
 
-LEFT_ALONE = [
-    ("no_image", CHAT, {"model": QWEN, "messages": [{"role": "user", "content": "Hello"}]}),
-    ("unknown_shape", CHAT, {"messages": "image"}),
-    ("unknown_model", CHAT, chat(PAGE, model="mystery")),
-    ("no_saving", CHAT, chat(PAGE, model="gemini-3-pro")),
-    ("multi_turn", CHAT, edited(lambda turns, _: turns.insert(0, {"role": "assistant", "content": "Hi"}))),
-    ("not_inline", CHAT, edited(lambda _, parts: parts[0].update(image_url={"url": "https://images.invalid/a.png"}))),
-    ("low_detail", CHAT, edited(lambda _, parts: parts[0]["image_url"].update(detail="low"))),
-    ("structured_output", CHAT, chat(PAGE, response_format={"type": "json_schema", "json_schema": {}})),
-    ("tools", CHAT, chat(PAGE, tools=[{"type": "function"}])),
-    ("unsupported_file", CHAT, chat(b"these bytes are no image at all")),
-    ("invalid_request", CHAT, chat(pdf_of([NOTE]))),
-    ("no_anchor", CHAT, chat(PAGE, "What breed is the spaniel?")),
-    ("unrecognised_question", CHAT, chat(PAGE, "Какой остаток к оплате?")),
-    ("unrecognised_question", CHAT, chat(PAGE, "Redact the balance due.")),
-    *[
-        ("global_question", CHAT, chat(PAGE, question))
-        for question in (
-            "Summarise this invoice.",
-            "Transcribe the page.",
-            "How many items are there?",
-            "List the items.",
-            "Which item is the most expensive?",
-            "Is a discount mentioned?",
-            "What are the coordinates of the total?",
-        )
-    ],
-    ("stored_response", "/v1/responses", response_request()),
-    (
-        "not_inline",
-        "/v1/responses",
-        {
-            **response_request(store=False),
-            "input": [{"role": "user", "content": [{"type": "input_image", "file_id": "f"}]}],
-        },
-    ),
-    ("cache_marked", "/v1/messages", message_request(cache_control={"type": "ephemeral"})),
-    (
-        "no_image",
-        "/v1/messages",
-        {
-            "messages": [
-                {
-                    "role": "user",
-                    "content": [{"type": "tool_result", "content": message_request()["messages"][0]["content"]}],
-                }
-            ]
-        },
-    ),
-    ("other_route", "/v1/embeddings", chat(PAGE)),
-]
+@pytest.mark.parametrize(("skew", "mode"), [(0, "L"), (3, "L"), (0, "RGB")])
+def test_the_view_is_the_one_that_render_gives(server, reader, skew, mode):
+    image = note("render", mode=mode, ink="navy", paper="white")
+    page = saved(image.rotate(skew, Image.Resampling.BICUBIC, fillcolor="white"))
+    server.http.post(CHAT_PATH, json=CHAT.asking(data=page))
+    rendered = server.post("/render", server.upload(page), view="compact").content
+    assert files_in(reader.received[0].body) == [rendered]
+    assert is_compact(opened(rendered))
 
 
-@pytest.mark.parametrize(("reason", "path", "request_"), LEFT_ALONE, ids=[case[0] for case in LEFT_ALONE])
-def test_what_is_not_a_sure_lookup_goes_out_byte_for_byte(server, reader, reason, path, request_):
-    body = json.dumps(request_, indent=3).encode()
-    reply = server.http.post(path, content=body)
-    assert (reply.headers["x-qcuegraph-action"], reply.headers["x-qcuegraph-reason"]) == ("forwarded", reason)
-    assert reader.received[0].body == body
+def test_the_headers_and_counters_take_in_a_forwarded_photograph_and_usage_is_the_readers(server, reader):
+    def counted():
+        return [server.metric("image_tokens_total", use="sidecar", image=image) for image in ("page", "view")]
 
+    def send(*files):
+        reply = server.http.post(CHAT_PATH, json=CHAT.request(CHAT.user(*map(CHAT.image, files))))
+        assert reply.json()["usage"] == {"prompt_tokens": 70, "completion_tokens": 5, "total_tokens": 75}
+        return facts(reply, "action", "reason"), list(map(int, facts(reply, "tokens-before", "tokens-after")))
 
-def test_several_images_each_get_a_view_or_none_does(server, reader):
-    for second, action in (unique_note("pair"), "rewritten"), (b"not an image, but long enough to count", "forwarded"):
-        request = edited(
-            lambda _, parts, second=second: parts.append({"type": "image_url", "image_url": as_url(second)})
-        )
-        assert server.http.post(CHAT, json=request).headers["x-qcuegraph-action"] == action
-    assert [image.height < 400 for image in reader.received[0].images] == [True, True]
-    assert reader.received[1].json == request
-
-
-def test_headers_turn_rewriting_off_or_set_a_budget(server, reader):
-    assert (
-        server.http.post(CHAT, json=chat(PAGE), headers={"X-QCueGraph-Mode": "off"}).headers["x-qcuegraph-reason"]
-        == "off"
-    )
-    capped = server.http.post(CHAT, json=chat(PAGE), headers={"X-QCueGraph-Max-Image-Tokens": "14"})
-    assert int(capped.headers["x-qcuegraph-tokens-after"]) <= 14
-    assert not [name for sent in reader.received for name in sent.headers if "qcuegraph" in name]
-
-
-def test_shadow_mode_forwards_and_counts_what_it_would_save(server, reader):
-    server.http.post(CHAT, json=chat(PAGE), headers={"X-QCueGraph-Mode": "shadow"})
-    assert reader.received[0].json == chat(PAGE)
-    assert 0 < eventually(lambda: server.metric("image_tokens_total", use="shadow", image="view")) < 300
-    assert server.metric("image_tokens_total", use="shadow", image="page") == 4819
-
-
-def test_a_late_image_goes_out_as_it_is_and_only_its_graph_is_kept(reader, redis_server):
-    with Server(reader_url=reader.url, redis_url=redis_server.url, sidecar_deadline_s=0.05) as hasty:
-        assert hasty.http.post(CHAT, json=chat(PAGE)).headers["x-qcuegraph-reason"] == "deadline"
-        eventually(lambda: hasty.metric("pages_ingested_total"))
-        eventually(lambda: hasty.http.post(CHAT, json=chat(PAGE)).headers["x-qcuegraph-action"] == "rewritten")
-        (key,) = redis_server.client.keys()
-        assert b"original" not in redis_server.client.hkeys(key)
-        assert hasty.post("/observe", hashlib.sha256(PAGE).hexdigest()).status_code == 404
-        assert hasty.post("/render", hasty.upload(PAGE)).status_code == 200
-        assert hasty.metric("pages_ingested_total") == 1
-
-
-@pytest.mark.parametrize("status", [400, 429, 500, 529, 307])
-def test_a_readers_reply_is_relayed_unchanged_and_never_retried(server, reader, status):
-    headers = {
-        "retry-after": "9",
-        "x-ratelimit-remaining-tokens": "0",
-        "x-request-id": "theirs",
-        "location": "/base/v1/again",
-    }
-    reader.script.append(replying(status, gzip.compress(b"their words"), Content_Encoding="gzip", **headers))
-    reply = server.http.post(CHAT, json=chat(PAGE))
-    assert (reply.status_code, reply.content, len(reader.received)) == (status, b"their words", 1)
-    assert {name: reply.headers[name] for name in headers} == headers
-
-
-def test_a_large_body_is_relayed_whole_with_its_length_and_no_added_header(server, reader):
-    body = bytes(range(256)) * 20_000
-    assert server.http.post("/v1/files", content=body).status_code == 200
-    (sent,) = reader.received
-    assert (sent.body == body, sent.headers["content-length"]) == (True, str(len(body)))
-    assert [name for name in sent.headers if name.startswith(("content-", "transfer-"))] == ["content-length"]
-
-
-def test_other_routes_pass_through_with_no_key_or_cookie_of_ours(server, reader):
-    reader.script.append(replying(Set_Cookie="session=first"))
-    for _ in range(2):
-        httpx2.get(f"{server.url}/v1/models/org%2Fname?limit=2&q=a%20b")
-    assert {(sent.method, sent.target) for sent in reader.received} == {
-        ("GET", "/base/v1/models/org%2Fname?limit=2&q=a%20b")
-    }
-    assert not {"authorization", "cookie"} & set(reader.received[1].headers)
+    (rewritten, page), (forwarded, photo) = send(PAGE), send(PHOTO)
+    assert (rewritten, forwarded) == (["rewritten", "compact"], ["forwarded", "photo"])
+    assert (page[0] > page[1], photo[0]) == (True, photo[1])
+    start, (_, both), end = counted(), send(PAGE, PHOTO), counted()
+    assert both == [page[0] + photo[0], page[1] + photo[1]] == [end[0] - start[0], end[1] - start[1]]
 
 
 @pytest.mark.parametrize(
-    "path",
+    ("reason", "path", "question", "headers"),
     [
-        "/v1/../admin",
-        "/v1/%2e%2e/admin",
-        "/v1/a/..%2f..%2fadmin",
-        "/v1//other.invalid/x",
-        "/v1/%252e%252e/x",
-        "/v1/..\\x",
-        "/v1/..;/x",
+        ("coordinates", CHAT_PATH, ASKS_FOR_BOX, {}),
+        ("other_route", "/v1/embeddings", ASKED, {}),
+        ("off", CHAT_PATH, ASKED, {"X-QCueGraph-Mode": "off"}),
+        ("shadow", CHAT_PATH, ASKED, {"X-QCueGraph-Mode": "Shadow"}),
     ],
 )
-def test_no_path_leads_outside_the_readers_base(server, reader, path):
-    with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as connection:
-        connection.request("GET", path)
-        assert (connection.getresponse().status, reader.received) == (422, [])
-
-
-def test_no_header_steers_a_request(server, reader):
-    server.http.get(
-        "/v1/models", headers={"Host": "other.invalid", "X-Forwarded-Host": "other.invalid", "X-Original-URL": "/admin"}
+def test_what_is_left_alone_reaches_the_reader_byte_for_byte(server, reader, reason, path, question, headers):
+    body, before = (
+        json.dumps(CHAT.asking(question), indent=3).encode(),
+        server.metric("sidecar_files_total", reason=reason),
     )
-    assert "other.invalid" not in str(reader.received[0].headers)
-    assert "x-original-url" not in reader.received[0].headers
+    reply = server.http.post(path, content=body, headers=headers)
+    assert (facts(reply, "action", "reason"), reader.received[0].body) == (["forwarded", reason], body)
+    if path == CHAT_PATH:
+        eventually(lambda: server.metric("sidecar_files_total", reason=reason) > before, timeout_s=20)
 
 
-@pytest.mark.parametrize("streaming", [False, True])
-def test_the_readers_call_is_cancelled_when_the_caller_leaves(server, reader, streaming):
-    cancelled = threading.Event()
-
-    async def endless(request):
-        if streaming:
-            await (await open_stream(request)).write(b"data: 1\n\n")
-        try:
-            await asyncio.sleep(600)
-        finally:
-            cancelled.set()
-
-    reader.script.append(endless)
-    with pytest.raises(httpx2.ReadTimeout):
-        httpx2.post(server.url + CHAT, json={}, timeout=1)
-    assert cancelled.wait(30)
+def test_a_header_caps_the_tokens_and_does_not_reach_the_reader(server, reader):
+    capped = server.http.post(CHAT_PATH, json=CHAT.asking(), headers={"X-QCueGraph-Max-Image-Tokens": "14"})
+    assert int(*facts(capped, "tokens-after")) <= 14
+    assert not [name for name in reader.received[0].headers if "qcuegraph" in name]
 
 
-def test_a_stream_that_breaks_does_not_look_whole(server, reader):
-    async def broken(request):
-        await (stream := await open_stream(request)).write(b"data: 1\n\n")
-        request.transport.close()
-        return stream
-
-    reader.script.append(broken)
-    with pytest.raises(httpx2.RemoteProtocolError):
-        httpx2.post(server.url + CHAT, json={})
+@pytest.mark.parametrize("header", [{"X-QCueGraph-Max-Image-Tokens": "0"}, {"X-QCueGraph-Mode": "on"}])
+def test_a_wrong_header_is_refused_by_name(server, reader, header):
+    reply = server.http.post(CHAT_PATH, json=CHAT.asking(), headers=header)
+    assert (reply.status_code, reader.received) == (422, [])
+    assert reply.json()["error"]["message"].startswith(*header)
 
 
-@pytest.mark.anyio
-async def test_two_hundred_streams_are_neither_buffered_nor_mixed(server, reader):
-    """No stream may end until every caller has its first chunk."""
-    release, everyone = asyncio.Event(), asyncio.Barrier(200)
-
-    async def held(request):
-        stream, name = await open_stream(request), await request.read()
-        await stream.write(name + b"\n")
-        await release.wait()
-        await stream.write(name * 50)
-        return stream
-
-    async def call(session, name):
-        async with session.post(server.url + CHAT, data=name) as reply:
-            first = await reply.content.readline()
-            await everyone.wait()
-            reader.loop.call_soon_threadsafe(release.set)
-            return first + await reply.read() == name + b"\n" + name * 50
-
-    reader.script += [held] * 200
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session, asyncio.timeout(60):
-        assert all(await asyncio.gather(*(call(session, b"<%d>" % at) for at in range(200))))
+def test_a_caller_cannot_turn_on_what_the_operator_only_shadows(reader):
+    with Server(reader_url=reader.url, sidecar_mode="shadow") as shadow:
+        shadow.http.post(CHAT_PATH, json=CHAT.asking(), headers={"X-QCueGraph-Mode": "rewrite"})
+        assert reader.received[0].json == CHAT.asking()
+        would_cost = eventually(lambda: shadow.metric("image_tokens_total", use="shadow", image="view"))
+        assert would_cost < shadow.metric("image_tokens_total", use="shadow", image="page") / 2
 
 
-def test_errors_take_the_dialects_shape(reader):
-    with Server(reader_url=reader.url, api_keys="acme:ours") as keyed:
-        with pytest.raises(openai.AuthenticationError, match="X-QCueGraph-Key"):
-            through_chat(keyed.url, False)
-        assert keyed.http.post("/v1/messages", json={}).json()["error"]["type"] == "authentication_error"
-        assert keyed.http.get("/v1/models", headers={"Authorization": "Bearer ours"}).status_code == 401
-        assert keyed.http.get("/v1/models", headers={"X-QCueGraph-Key": "ours"}).status_code == 200
-        assert "ours" not in str([sent.headers for sent in reader.received]) + keyed.log
+def test_every_replica_sends_the_same_bytes_under_load_after_a_restart_and_with_nothing_stored(
+    server, reader, redis_server
+):
+    requests = [CHAT.asking(data=saved(note(f"load {number}"))) for number in range(6)]
+    requests.append(CHAT.request(CHAT.user(CHAT.pdf(pdf_of([NOTE, TABLE])))))
+
+    def bodies_from(replica, order):
+        reader.received.clear()
+        with ThreadPoolExecutor(len(order)) as callers:
+            replies = list(callers.map(lambda request: replica.http.post(CHAT_PATH, json=request), order))
+        assert {reply.headers["x-qcuegraph-action"] for reply in replies} == {"rewritten"}
+        return {sent.body for sent in reader.received}
+
+    expected = bodies_from(server, requests * 3)
+    assert len(expected) == len(requests)
+    for order in requests, requests[::-1]:
+        with Server(reader_url=reader.url, redis_url=redis_server.url, sidecar_cache_mb=1) as replica:
+            assert bodies_from(replica, order) == expected
+    assert redis_server.client.keys() == []
+
+
+def sidecar_worker(server):
+    """Workers that read uploads run at a lower priority."""
+    own_priority = psutil.Process(server.process.pid).nice()
+    (worker,) = [child for child in server.children() if child.nice() == own_priority]
+    return worker
+
+
+def test_a_worker_that_is_killed_in_the_middle_of_a_request_changes_nothing(server, reader):
+    request = CHAT.asking(data=saved(note("killed")))
+    with Server(reader_url=reader.url) as replica, ThreadPoolExecutor(1) as caller:
+        worker = sidecar_worker(replica)
+        worker.suspend()
+        reply = caller.submit(replica.http.post, CHAT_PATH, json=request)
+        with pytest.raises(TimeoutError):
+            reply.result(timeout=0.5)
+        worker.kill()
+        assert facts(reply.result(), "action") == ["rewritten"]
+    server.http.post(CHAT_PATH, json=request)
+    assert reader.received[0].body == reader.received[1].body
+
+
+def test_a_worker_that_hangs_gives_a_429_which_the_sdk_tries_again(reader):
+    with Server(reader_url=reader.url, page_timeout_s=4) as replica:
+        sidecar_worker(replica).suspend()
+        with sdk(replica, MESSAGES) as calls:
+            assert calls.with_raw_response.create(**MESSAGES.asking()).retries_taken == 1
+        assert replica.metric("request_seconds_count", status="429") == 1
+    (sent,) = reader.received
+    assert is_compact(*sent.images)
+
+
+def test_when_too_many_files_wait_each_sdk_gets_its_own_rate_limit_error(reader):
+    """Each request has eight files waiting at a time, for a worker that never answers."""
+
+    def crowd(number):
+        return CHAT.request(CHAT.user(*(CHAT.image(b"%d.%d" % (number, place)) for place in range(8))))
+
+    with ThreadPoolExecutor(140) as callers, Server(reader_url=reader.url) as replica:
+        sidecar_worker(replica).suspend()
+        for number in range(140):
+            callers.submit(httpx2.post, replica.url + CHAT_PATH, json=crowd(number), timeout=60, verify=False)
+        eventually(lambda: replica.metric("sidecar_requests_total", action="refused"), timeout_s=30)
+        for dialect, error in (CHAT, openai), (RESPONSES, openai), (MESSAGES, anthropic):
+            with (
+                sdk(replica, dialect, max_retries=0, timeout=10) as calls,
+                pytest.raises(error.RateLimitError) as refusal,
+            ):
+                calls.create(**dialect.asking())
+            assert refusal.value.response.json()["error"]["type"] == "rate_limit_error"
+            assert "retry-after" in refusal.value.response.headers
+    assert reader.received == []

@@ -1,99 +1,78 @@
-import copy
+import base64
+import json
 
 import pytest
 
 from qcuegraph.sidecar.dialects import DIALECTS
 from qcuegraph.views.draw import View
+from tests.sidecar.bodies import ASKED, CHAT, MARK, MESSAGES, PAGE, RESPONSES
+from tests.support.reader import as_url
 
-URL = "data:image/png;base64,QUJD"
-SCHEMA = {"type": "json_schema", "schema": {"type": "object"}}
-
-
-def two_turns(first):
-    return [
-        {"role": "user", "content": first},
-        {"role": "assistant", "content": "12.50"},
-        {"role": "user", "content": "And the date?"},
-    ]
+VIEW = View(b"xyz", "image/jpeg")
 
 
-# One conversation in each dialect, with much that the policy would refuse.
-BODIES = {
-    "chat/completions": {
-        "messages": [
-            {"role": "developer", "content": "Be brief."},
-            *two_turns([
-                {"type": "image_url", "image_url": {"url": URL}},
-                {"type": "image_url", "image_url": {"url": "https://images.invalid/a.png"}},
-                {"type": "file", "file": {"file_id": "f"}},
-                {"type": "text", "text": "The total?"},
-            ]),
-        ],
-        "response_format": SCHEMA,
-    },
-    "responses": {
-        "instructions": "Be brief.",
-        "input": two_turns([
-            {"type": "input_image", "image_url": URL},
-            {"type": "input_image", "file_id": "f"},
-            {"type": "input_file", "file_id": "f"},
-            {"type": "input_text", "text": "The total?"},
-        ]),
-        "text": {"format": SCHEMA},
-    },
-    "messages": {
-        "system": [{"type": "text", "text": "Be brief."}],
-        "messages": two_turns([
-            {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "QUJD"}},
-            {"type": "image", "source": {"type": "url", "url": "https://images.invalid/a.png"}},
-            {"type": "document", "source": {"type": "file", "file_id": "f"}},
-            {"type": "text", "text": "The total?"},
-        ]),
-        "output_config": {"format": SCHEMA},
-    },
-}  # fmt: skip
+def parse(dialect, *turns, **more):
+    return DIALECTS[dialect.name].parse(dialect.request(*turns, **more))
 
 
-@pytest.mark.parametrize("path", DIALECTS)
-def test_every_dialect_gives_the_same_conversation_and_refuses_nothing(path):
-    conversation = DIALECTS[path].parse(BODIES[path] | {"model": "m", "tools": [{"name": "save"}]})
-    assert [(turn.role, turn.texts) for turn in conversation.turns] == [
+def test_every_dialect_gives_the_same_conversation(dialect):
+    first = dialect.user(dialect.image(b"ABC"), dialect.pdf(b"%PDF-1"), ASKED)
+    later = [dialect.tool_call(), dialect.tool_result(dialect.image(b"DEF"))]
+    conversation = parse(dialect, first, *later, system="Be brief.", **dialect.tool("save"), **dialect.schema("total"))
+    assert [(turn.role, turn.texts) for turn in conversation.rounds[0]] == [
         ("system", ["Be brief."]),
-        ("user", ["The total?"]),
-        ("other", ["12.50"]),
-        ("user", ["And the date?"]),
+        ("user", [ASKED]),
     ]
-    attachments = [(attachment.kind, attachment.base64) for attachment in conversation.attachments]
-    assert attachments == [("image", "QUJD"), ("image", None), ("other", None)]
-    assert (conversation.model, conversation.output_schema, conversation.has_tools) == ("m", SCHEMA, True)
+    files = [
+        [(file.kind, base64.b64decode(file.base64)) for turn in turns for file in turn.attachments]
+        for turns in conversation.rounds
+    ]
+    assert files == [[("image", b"ABC"), ("pdf", b"%PDF-1")], [("image", b"DEF")]]
+    tools, schema = map(json.dumps, conversation.definitions)
+    assert (conversation.model, "save" in tools, "total" in schema) == (dialect.model, True, True)
 
 
-@pytest.mark.parametrize("path", DIALECTS)
-def test_replacing_an_image_changes_nothing_else(path):
-    dialect, body = DIALECTS[path], copy.deepcopy(BODIES[path])
-    dialect.replace_image(dialect.parse(body).user_images[0], View(b"xyz", "image/jpeg"))
-    assert repr(body) == repr(BODIES[path]).replace("QUJD", "eHl6").replace("image/png", "image/jpeg")
+def test_replacing_an_image_changes_nothing_else(dialect):
+    def body_with(image):
+        return dialect.request(dialect.user(ASKED, image | MARK | {"vendor": [1]}, "Be brief."), top_k=3)
+
+    body, module = body_with(dialect.image()), DIALECTS[dialect.name]
+    (image,) = module.parse(body).attachments
+    image.replace_with([module.image_part(VIEW, like=image)])
+    assert json.dumps(body) == json.dumps(body_with(dialect.image(b"xyz", "image/jpeg")))
 
 
 @pytest.mark.parametrize(
-    ("fields", "is_stored"),
-    [({}, True), ({"store": False}, False), ({"store": False, "previous_response_id": "r"}, True)],
+    ("part", "replaced"),
+    [
+        ({"image_url": as_url(PAGE)}, {"image_url": VIEW.as_data_url()}),
+        ({"image_url": {"url": as_url(PAGE)}, "uuid": "page-1"}, {"image_url": {"url": VIEW.as_data_url()}}),
+        (
+            {"image_url": {"url": as_url(PAGE), "format": "image/png", "detail": "high"}},
+            {"image_url": {"url": VIEW.as_data_url(), "format": "image/jpeg", "detail": "high"}},
+        ),
+    ],
+    ids=["Ollama's plain URL", "vLLM's cache key", "LiteLLM's media type"],
 )
-def test_a_response_is_stored_unless_the_caller_says_not_to(fields, is_stored):
-    conversation = DIALECTS["responses"].parse({"input": "Hello", **fields})
-    assert (conversation.is_stored, conversation.texts_of("user")) == (is_stored, ["Hello"])
+def test_a_servers_own_form_of_an_image_is_kept_true(part, replaced):
+    (image,) = parse(CHAT, CHAT.user({"type": "image_url"} | part)).attachments
+    assert DIALECTS[CHAT.name].image_part(VIEW, like=image) == {"type": "image_url"} | replaced
 
 
-def test_a_cache_mark_is_found_on_a_part_a_turn_or_the_request():
-    mark, text = {"cache_control": {"type": "ephemeral"}}, {"type": "text", "text": "Hello"}
-    turns = [{"content": [text | mark, text]}, {"content": "Hello"} | mark, {"content": [text]}]
-    parse = DIALECTS["messages"].parse
-    assert [turn.is_cache_marked for turn in parse({"messages": turns}).turns] == [True, True, False]
-    requests = [{"messages": []} | fields for fields in (mark, {"prompt_cache_key": "k"}, {})]
-    assert [parse(request).uses_cache for request in requests] == [True, True, False]
+def test_a_pdf_is_known_in_each_form_that_gateways_take():
+    bare = {"type": "file", "file": {"file_data": base64.b64encode(b"%PDF-1.7").decode()}}
+    as_image = CHAT.image(b"%PDF-1.7", "application/pdf")
+    sheet = {"type": "file", "file": {"file_data": as_url(b"a,b", "text/csv")}}
+    found = parse(CHAT, CHAT.user(bare, sheet, as_image)).attachments
+    assert [(file.kind, file.part) for file in found] == [("pdf", bare), ("pdf", as_image)]
 
 
-def test_a_format_of_plain_text_is_no_schema():
-    assert (
-        DIALECTS["chat/completions"].parse({"messages": [], "response_format": {"type": "text"}}).output_schema is None
-    )
+def test_a_document_of_text_is_no_pdf_and_one_of_parts_has_its_images_found():
+    plain = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "Hello"}}
+    of_parts = {"type": "document", "source": {"type": "content", "content": [MESSAGES.image()]}}
+    assert [file.kind for file in parse(MESSAGES, MESSAGES.user(plain, of_parts)).attachments] == ["image"]
+
+
+@pytest.mark.parametrize(("body", "texts"), [({"input": "Hello"}, [["Hello"]]), ({"prompt": {"id": "p"}}, [])])
+def test_a_responses_input_may_be_a_string_or_missing(body, texts):
+    assert [turn.texts for turn in DIALECTS[RESPONSES.name].parse(body).turns] == texts

@@ -27,8 +27,13 @@ class Received:
 
     @property
     def images(self):
-        found = re.findall(rb'(?:base64,|"data": ?")([A-Za-z0-9+/=]{40,})', self.body)
-        return [Image.open(io.BytesIO(base64.b64decode(each))) for each in found]
+        return [Image.open(io.BytesIO(data)) for data in files_in(self.body)]
+
+
+def files_in(body):
+    """The images and PDFs in a request of any dialect, in order."""
+    found = re.findall(rb'(?:base64,|"data": ?")([A-Za-z0-9+/=]{40,})', body)
+    return [base64.b64decode(each) for each in found]
 
 
 def _message(text):

@@ -1,7 +1,8 @@
 """The paths that belong to the reader: /v1/* and, for Azure's SDKs, /openai/*."""
 
 import re
-from urllib.parse import unquote
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from starlette.types import Scope
 
@@ -10,26 +11,35 @@ from qcuegraph.errors import InvalidRequest
 PREFIXES = ("/v1/", "/openai/")
 
 _ROUTE = re.compile(
-    r"/(?:v1/)?(?:openai/(?:v1/)?)?(?:deployments/(?P<deployment>[^/]+)/)?(?P<route>chat/completions|responses|messages)"
+    r"/(?:v1/)?(?:openai/(?:v1/)?)?(?:deployments/(?P<deployment>[^/]+)/)?"
+    r"(?P<dialect>chat/completions|responses|messages)(?P<counter>/count_tokens|/input_tokens)?"
 )
 _ESCAPES = re.compile(r"(?:^|/)\.+\s*(?:[/;]|$)|^/|[\\\x00-\x1f]|%(?:2e|2f|5c|25)", re.IGNORECASE)
+
+
+class Route(NamedTuple):
+    """What a path says of its request."""
+
+    dialect: str = ""  # a key of DIALECTS. Empty for a request that is only relayed
+    deployment: str = ""  # Azure's name for the model
+    only_counts_tokens: bool = False
 
 
 def is_relayed(scope: Scope) -> bool:
     return bool(scope["path"].startswith(PREFIXES))
 
 
-def route_of(scope: Scope) -> tuple[str, str]:
-    """The key of a path's dialect, and the name of the Azure deployment in it. Either may be empty."""
+def route_of(scope: Scope) -> Route:
     match = _ROUTE.fullmatch(scope["path"])
-    return (match["route"], match["deployment"] or "") if match else ("", "")
+    return Route(match["dialect"], match["deployment"] or "", bool(match["counter"])) if match else Route()
 
 
 def target_of(scope: Scope, base_url: str) -> str:
     """The path under the reader's base URL and the query, still encoded. Whatever might lead above it is refused."""
     raw: str = scope["raw_path"].decode("latin-1")
     # An Azure path keeps whatever part of its start the base URL does not already end with.
-    azure_base = next((end for end in ("/openai/v1", "/openai") if base_url.endswith(end)), "")
+    base_path = urlsplit(base_url).path
+    azure_base = next((end for end in ("/openai/v1", "/openai") if base_path.endswith(end)), "")
     prefix = f"{azure_base}/" if raw.startswith("/openai/") else "/v1/"
     path = raw.removeprefix(prefix)
     if path == raw or _ESCAPES.search(unquote(path)):

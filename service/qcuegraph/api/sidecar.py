@@ -35,13 +35,15 @@ class Sidecar:
         request = Request(scope, receive)
         target = target_of(scope, self._service.reader.require_url())
         mode, budget = self._parse_headers(request)
-        route, deployment = route_of(scope)
-        dialect = DIALECTS.get(route) if request.method == "POST" else None
+        route = route_of(scope)
+        dialect = DIALECTS.get(route.dialect) if request.method == "POST" else None
 
         async def serve(body: bytes) -> None:
             outcome = Outcome(body, "forwarded", "other_route")
             if dialect:
-                incoming = Incoming(scope["tenant"], dialect, body, mode, budget, deployment)
+                incoming = Incoming(
+                    scope["tenant"], dialect, body, mode, budget, route.deployment, route.only_counts_tokens
+                )
                 outcome = await self._service.rewriter.rewrite(incoming)
             await self._relay(request, target, outcome, send)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pybase64
 
 from qcuegraph.concurrency import InFlight, Limiter, all_or_none
-from qcuegraph.errors import DamagedFile
+from qcuegraph.errors import Busy, DamagedFile, ExtractionFailed, QCueGraphError
 from qcuegraph.extraction.pages import count_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.ingest.pool import WorkerPool
@@ -25,6 +25,7 @@ ENTRY_BYTES = 1000  # that one takes besides its pages
 PAGES_PER_CALL = 3  # of a PDF. Other requests' files get their turn between calls
 MAX_FILES_IN_HAND = 64  # decoded, and with the workers or waiting for them
 MAX_WAITING_FILES = 1024
+PRICING_THREADS = 2
 
 
 class _Key(NamedTuple):
@@ -38,7 +39,7 @@ class _Key(NamedTuple):
 
 @dataclass
 class _Entry:
-    compaction: Compaction
+    compaction: Compaction | None  # None where a worker has failed on the file once
     used_at: float
 
 
@@ -49,6 +50,7 @@ class Compactor:
         self._pool, self._extraction = pool, extraction
         self._kept: ByteLru[_Key, _Entry] = ByteLru(cache_bytes)
         self._running: InFlight[Compaction] = InFlight()
+        self._pricing = asyncio.Semaphore(PRICING_THREADS)
         self._limiter = Limiter(
             MAX_FILES_IN_HAND, MAX_WAITING_FILES, "Too many images are waiting. Try again shortly, or add replicas."
         )
@@ -56,11 +58,14 @@ class Compactor:
     async def look_at(
         self, tenant: str, attachment: Attachment, profile: Profile, budget: int | None, *, wants_pages: bool
     ) -> Compaction:
-        """What a file costs and, if wanted, its compact pages. A PDF of more pages than the reader takes gets none."""
+        """What a file costs and, if wanted, its compact pages. A PDF of more pages than the reader takes gets none.
+
+        Raises only Busy. A file that cannot be read gives a result with an error's code.
+        """
         base64 = (attachment.base64 or "").encode(errors="replace")
         digest = await asyncio.to_thread(lambda: hashlib.sha256(base64).digest())
         key = _Key(tenant, digest, attachment.kind == "pdf", profile, budget, wants_pages)
-        if entry := self._kept.get(key):
+        if (entry := self._kept.get(key)) and entry.compaction:
             entry.used_at = time.monotonic()
             return entry.compaction
         return await self._running.run(partial(self._make, key, base64), key)
@@ -73,27 +78,41 @@ class Compactor:
         await self._running.cancel()
 
     async def _make(self, key: _Key, base64: bytes) -> Compaction:
-        async with self._limiter:
-            source = await asyncio.to_thread(_decoded, base64)
-            if key.is_pdf:
-                compaction = await self._look_at_pdf(source, key)
-            elif key.wants_pages:
-                compaction = await self._pool.run(
-                    files.compact_image, source, self._extraction, key.profile, key.budget
-                )
-            else:
-                compaction = await asyncio.to_thread(files.price_image, source, self._extraction, key.profile)
+        try:
+            compaction = await self._look_at_file(key, base64)
+        except Busy:
+            raise
+        except (ExtractionFailed, OSError):  # a worker died, ran out of time or could not start
+            # That may pass, and an earlier turn may have had this file's pages. So the caller is asked to try again,
+            # and only a second failure is put down to the file.
+            if key not in self._kept:
+                self._kept.put(key, _Entry(None, time.monotonic()), ENTRY_BYTES)
+                raise Busy("A worker failed on an image or a PDF. Try again.") from None
+            compaction = Compaction(error_code=ExtractionFailed.code)
+        except QCueGraphError as error:
+            compaction = Compaction(error_code=error.code)
         self._kept.put(key, _Entry(compaction, time.monotonic()), ENTRY_BYTES + compaction.encoded_bytes)
         return compaction
 
-    async def _look_at_pdf(self, source: Source, key: _Key) -> Compaction:
-        is_priced = key.profile.pdf_parts == "text_and_picture"
-        if not is_priced and not key.wants_pages:
+    async def _look_at_file(self, key: _Key, base64: bytes) -> Compaction:
+        if not key.is_pdf and not key.wants_pages:  # an image that is only counted never waits for a worker
+            async with self._pricing:
+                return await asyncio.to_thread(
+                    lambda: files.price_image(_decoded(base64), self._extraction, key.profile)
+                )
+        if not key.wants_pages and key.profile.pdf_parts != "text_and_picture":  # nor does a PDF of unknown cost
             return Compaction()
+        async with self._limiter:
+            source = await asyncio.to_thread(_decoded, base64)
+            if key.is_pdf:
+                return await self._look_at_pdf(source, key)
+            return await self._pool.run(files.compact_image, source, self._extraction, key.profile, key.budget)
+
+    async def _look_at_pdf(self, source: Source, key: _Key) -> Compaction:
         page_count = await self._pool.run(count_pages, source, self._extraction)
-        priced = (
-            await self._pool.run(files.price_pdf, source, self._extraction, key.profile) if is_priced else Compaction()
-        )
+        priced = Compaction()
+        if key.profile.pdf_parts == "text_and_picture":
+            priced = await self._pool.run(files.price_pdf, source, self._extraction, key.profile)
         if not key.wants_pages or page_count > key.profile.max_images:
             return priced
 

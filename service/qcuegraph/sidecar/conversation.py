@@ -23,6 +23,7 @@ class Attachment:
     title: str = ""  # what the caller says of a PDF: its file's name, or its title and context
     wants_citations: bool = False  # the reader is to cite the PDF's own text
     is_sized_by_caller: bool = False  # the part tells the reader's server how to size it
+    is_screenshot: bool = False  # the dialect has a part of its own for what a computer's screen shows
     siblings: list[Json] = field(default_factory=list, repr=False)  # the list in the body that holds `part`
 
     def replace_with(self, parts: list[Json]) -> None:

@@ -1,7 +1,7 @@
 """Turns a request's files into compact pages. This runs in worker processes, and OpenCV loads inside its functions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 BYTES_PER_TOKEN = 4  # of text in UTF-8. Figures and other scripts cost more, so a saving is understated
 BASE64_GROWTH = 4 / 3
+# The picture that a reader makes of a PDF's page. Its size is not published, and about this much was measured. To price
+# it as an image at 200 dpi would claim savings that are not there.
+MAX_PDF_PICTURE_TOKENS = 1600
+BLANK_PAGE_REDUCTION = 16  # times, along each side
 MIN_INK_CONTRAST = 8  # grey levels within a letter's box, under which it was not drawn
 MAX_UNDRAWN_SHARE = 0.02  # of a page's words. With more, a font is missing here or the text is hidden
 MAX_UNDRAWN_SHARE_WITHOUT_TEXT = 0.5  # for a reader that is given no text beside the page
@@ -44,6 +48,7 @@ class Compaction:
     original_long_px: int = 0  # of an image
     pages: list[CompactPage] = field(default_factory=list)
     is_photo: bool = False
+    error_code: str | None = None  # why it could not be read
 
     @property
     def tokens(self) -> int:
@@ -74,9 +79,11 @@ def compact_image(source: Source, extraction: ExtractionSettings, profile: Profi
         raise UnsupportedFile("An image part has several pages.")
     image = file.pixels(1)
     layout = measure_layout(image)
+    priced = Compaction(profile.tokens(*image.size), max(image.size))
+    if layout.letter_px is None:
+        return replace(priced, is_photo=True)
     plan = plan_compact(layout, profile, budget)
-    page = CompactPage(render_compact(image, plan), max(plan.size), plan.tokens, plan.legible)
-    return Compaction(profile.tokens(*image.size), max(image.size), [page], is_photo=layout.letter_px is None)
+    return replace(priced, pages=[CompactPage(render_compact(image, plan), max(plan.size), plan.tokens, plan.legible)])
 
 
 def price_pdf(source: Source, extraction: ExtractionSettings, profile: Profile) -> Compaction:
@@ -85,7 +92,8 @@ def price_pdf(source: Source, extraction: ExtractionSettings, profile: Profile) 
     with open_pdf(source, extraction) as pdf:
         for number in range(1, len(pdf) + 1):
             with pdf.page(number) as page:
-                tokens += profile.tokens(page.frame.width, page.frame.height) + _text_tokens(page.text())
+                picture_tokens = min(profile.tokens(page.frame.width, page.frame.height), MAX_PDF_PICTURE_TOKENS)
+                tokens += picture_tokens + _text_tokens(page.text())
     return Compaction(tokens)
 
 
@@ -107,11 +115,16 @@ def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> 
     colour = page.pixels()
     grey = colour.convert("L")
     image = colour if ImageChops.difference(colour, grey.convert("RGB")).getbbox() else grey
+    if image.getcolors(maxcolors=1):  # a blank page has no text to size it by, and would go out at its full size
+        image = image.reduce(BLANK_PAGE_REDUCTION)
     layout = measure_layout(image)
+    reads_pdfs = profile.pdf_parts == "text_and_picture"
+    if reads_pdfs and layout.letter_px is None:  # such a page gets what the reader would have made of it
+        budget = min(budget or MAX_PDF_PICTURE_TOKENS, MAX_PDF_PICTURE_TOKENS)
     plan = plan_compact(layout, profile, budget, is_from_pdf=True)
 
     undrawn_share, text = _undrawn_share(page, grey), ""
-    if profile.pdf_parts == "text_and_picture":
+    if reads_pdfs:
         is_enough = layout.letter_px and (plan.legible or budget) and undrawn_share <= MAX_UNDRAWN_SHARE
         text = "" if is_enough else page.text().strip()
     elif undrawn_share > MAX_UNDRAWN_SHARE_WITHOUT_TEXT:

@@ -5,14 +5,12 @@ thinking block is refused. So what becomes of it depends only on what the reques
 on a later turn, on load, or on anything stored.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-import orjson
-
 from qcuegraph.question.appearance import Need, need_for_original, need_of_definition, need_of_model
-from qcuegraph.settings import MB
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Turn
 from qcuegraph.sidecar.files import Compaction
 from qcuegraph.views.profiles import Profile
@@ -21,6 +19,7 @@ MAX_COST_SHARE = 0.8  # of the original's. Changing the caller's image is not wo
 
 Obstacle = Literal[
     "not_inline",
+    "screen_control",
     "unknown_model",
     "low_detail",
     "reader_options",
@@ -41,7 +40,8 @@ class Decision:
     profile: Profile | None  # the reader's rule for it, with its `detail`
     budget: int | None  # its share of the caller's cap on tokens
     reason_to_leave: str | None  # an Obstacle, a Need or an error's code. None where it is to be compacted
-    wanted_again_by: Turn | None = None  # a later turn that needs the original, and so is given it too
+    wanted_again_by: Turn | None = None  # a later turn that needs the original
+    is_original_repeated: bool = False  # that turn is given it, which it is unless the reader would refuse that
     compaction: Compaction = field(default_factory=Compaction)  # once the file has been looked at
 
     @property
@@ -55,7 +55,7 @@ class Decision:
         original = self.compaction.original_tokens or 0
         if self.reason_to_leave:
             return original
-        return self.compaction.tokens + (original if self.wanted_again_by else 0)
+        return self.compaction.tokens + (original if self.is_original_repeated else 0)
 
 
 def decide(conversation: Conversation, profile: Profile | None, budget: int | None) -> list[Decision]:
@@ -63,12 +63,10 @@ def decide(conversation: Conversation, profile: Profile | None, budget: int | No
     need = _need_of_request(conversation)
     decisions: list[Decision] = []
     for turns in conversation.rounds:
-        if not need and (need := _need_of_turns(turns)):
-            last_user_turn = next((each for each in reversed(turns) if each.role == "user" and each.texts), None)
-            for earlier in decisions:
-                # A reader that takes no PDFs would refuse one.
-                is_refused = earlier.attachment.kind == "pdf" and profile and profile.pdf_parts == "unsupported"
-                earlier.wanted_again_by = None if is_refused else last_user_turn
+        need = need or _need_of_turns(turns)
+        user_turns = [turn for turn in turns if turn.role == "user"]
+        if need and user_turns:
+            _ask_for_originals(decisions, user_turns[-1])
         attachments = [attachment for turn in turns for attachment in turn.attachments]
         share = max(1, budget // len(attachments)) if budget and attachments else None
         for attachment in attachments:
@@ -78,30 +76,35 @@ def decide(conversation: Conversation, profile: Profile | None, budget: int | No
     return decisions
 
 
-def reason_to_leave_file(compaction: Compaction) -> Obstacle | None:
-    """The second step, once a file has been compacted. A reader that takes no PDFs has nothing to compare with."""
-    if not compaction.pages:
-        return "reader_limits"
+def reason_to_leave_file(compaction: Compaction, budget: int | None) -> str | None:
+    """The second step, once a file has been compacted. The third is in `limits`."""
+    if compaction.error_code:
+        return compaction.error_code
     if compaction.is_photo:
         return "photo"
-    if compaction.original_tokens is not None and compaction.tokens > MAX_COST_SHARE * compaction.original_tokens:
-        return "no_saving"
-    return None
+    if not compaction.pages:
+        return "reader_limits"
+    original_tokens = compaction.original_tokens
+    if original_tokens is None:  # a PDF for a reader that takes none
+        return None
+    # The caller's cap comes before the least saving that is worth a change.
+    is_needed_for_budget = budget is not None and compaction.tokens <= budget < original_tokens
+    return None if is_needed_for_budget or compaction.tokens <= MAX_COST_SHARE * original_tokens else "no_saving"
 
 
-def keep_within_limits(decisions: Sequence[Decision], profile: Profile, body_bytes: int) -> None:
-    """The last step. Where PDFs' pages would make the request one that the reader refuses, the latest stay PDFs."""
-    for decision in reversed(decisions):
-        if decision.attachment.kind == "pdf" and not decision.reason_to_leave:
-            if _is_within_limits(decisions, profile, body_bytes):
-                return
-            decision.reason_to_leave = "reader_limits"
+def _ask_for_originals(earlier: Sequence[Decision], turn: Turn) -> None:
+    """Only the first turn that needs them is given them. It stays in the conversation, and so do they."""
+    for decision in earlier:
+        if decision.profile and not decision.reason_to_leave and not decision.wanted_again_by:
+            decision.wanted_again_by = turn
+            is_refused = decision.attachment.kind == "pdf" and decision.profile.pdf_parts == "unsupported"
+            decision.is_original_repeated = not is_refused
 
 
 def _need_of_request(conversation: Conversation) -> Need | None:
     if conversation.makes_images:
         return "page_look"
-    needs = (need_of_definition(orjson.dumps(definition).decode()) for definition in conversation.definitions)
+    needs = (need_of_definition(json.dumps(definition)) for definition in conversation.definitions)
     return need_of_model(conversation.model) or next(filter(None, needs), None)
 
 
@@ -119,6 +122,7 @@ def _obstacle(attachment: Attachment, conversation: Conversation, profile: Profi
     is_sized = conversation.has_image_options or attachment.is_sized_by_caller or attachment.detail == "original"
     is_pdf = attachment.kind == "pdf"
     holds: dict[Obstacle, bool] = {
+        "screen_control": attachment.is_screenshot,
         "low_detail": attachment.detail == "low",
         "reader_options": is_sized,
         "flat_rate": profile.is_flat_rate and not is_pdf,
@@ -126,19 +130,3 @@ def _obstacle(attachment: Attachment, conversation: Conversation, profile: Profi
         "native_pdf": is_pdf and profile.pdf_parts == "keep",
     }
     return next((obstacle for obstacle in holds if holds[obstacle]), None)
-
-
-def _is_within_limits(decisions: Sequence[Decision], profile: Profile, body_bytes: int) -> bool:
-    long_sides = []
-    for decision in decisions:
-        attachment, compaction = decision.attachment, decision.compaction
-        has_original = decision.reason_to_leave or decision.wanted_again_by
-        if has_original and attachment.kind == "image":
-            long_sides.append(compaction.original_long_px)
-        if not has_original:
-            body_bytes -= len(attachment.base64 or "")
-        if not decision.reason_to_leave:
-            long_sides += [page.long_px for page in compaction.pages]
-            body_bytes += compaction.encoded_bytes
-    is_crowded = len(long_sides) > profile.crowded_images and max(long_sides) > profile.crowded_long_px
-    return len(long_sides) <= profile.max_images and body_bytes <= profile.max_request_mb * MB and not is_crowded

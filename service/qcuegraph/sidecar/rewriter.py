@@ -1,22 +1,25 @@
-"""Carries the policy out on a request's body: parses it, has its files compacted, writes the pages and counts."""
+"""Carries the policy out on a request's body: parses it, has its files compacted, and writes the pages."""
 
 import asyncio
+import json  # not orjson, which rounds a whole number of over 64 bits, and refuses half of a surrogate pair
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, NamedTuple
-
-import orjson
+from typing import Literal
 
 from qcuegraph.concurrency import InFlight, all_or_none
-from qcuegraph.errors import Busy, QCueGraphError
+from qcuegraph.errors import Busy
 from qcuegraph.metrics import Metrics
 from qcuegraph.settings import Settings, SidecarMode
 from qcuegraph.sidecar import policy
 from qcuegraph.sidecar.compactor import Compactor
 from qcuegraph.sidecar.conversation import Json
+from qcuegraph.sidecar.counting import ImageTokens, count_files, count_unseen_files, tokens_of
 from qcuegraph.sidecar.dialects import Dialect
+from qcuegraph.sidecar.dialects.parsing import SHAPE_ERRORS
+from qcuegraph.sidecar.limits import keep_within_limits
 from qcuegraph.sidecar.policy import Decision
 from qcuegraph.sidecar.writing import write_pages
 from qcuegraph.views.profiles import Profiles
@@ -24,7 +27,7 @@ from qcuegraph.views.profiles import Profiles
 FILES_AT_ONCE = 8  # of one request
 _SIGNS_OF_ATTACHMENT = (b"image", b'"document"', b'file"')
 
-Action = Literal["rewritten", "forwarded", "shadow"]  # "shadow" is for what would have been rewritten
+Action = Literal["rewritten", "forwarded", "shadow", "refused"]  # "shadow" is for what would have been rewritten
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +42,7 @@ class Incoming:
     mode: SidecarMode
     budget: int | None  # the caller's cap on image tokens
     deployment: str = ""  # Azure names the model in the path
-
-
-class ImageTokens(NamedTuple):
-    """The estimated cost of a request's images and PDFs as they came, and as they go out."""
-
-    before: int
-    after: int
+    only_counts_tokens: bool = False  # the reader is asked what the request would cost, and charges nothing
 
 
 @dataclass(frozen=True)
@@ -73,16 +70,16 @@ class Rewriter:
         In shadow mode, and where the caller turns rewriting off, the request is counted beside its call.
         """
         if self._settings.sidecar_mode == "off":
-            return self._counted(Outcome(incoming.body, "forwarded", "off"))
+            return self._counted(incoming, Outcome(incoming.body, "forwarded", "off"))
         if not any(sign in incoming.body for sign in _SIGNS_OF_ATTACHMENT):  # so that a text chat is not even parsed
-            return self._counted(Outcome(incoming.body, "forwarded", "no_image"))
+            return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         if incoming.mode == "rewrite":
             return await self._rewrite_or_forward(incoming)
-        outcome = Outcome(incoming.body, "forwarded", incoming.mode)
-        if len(self._counting) >= self._settings.max_backlog:
-            return self._counted(outcome)
-        self._counting.start(partial(self._rewrite_or_forward, incoming))
-        return outcome
+        if len(self._counting) < self._settings.max_backlog:
+            self._counting.start(partial(self._rewrite_or_forward, incoming))
+        else:
+            self._counted(incoming, Outcome(incoming.body, "forwarded", Busy.code))
+        return Outcome(incoming.body, "forwarded", incoming.mode)
 
     async def close(self) -> None:
         await asyncio.gather(self._counting.cancel(), self._compactor.close())
@@ -90,33 +87,28 @@ class Rewriter:
     async def _rewrite_or_forward(self, incoming: Incoming) -> Outcome:
         try:
             with self._metrics.timing("rewrite"):
-                return self._counted(await self._rewrite(incoming))
+                return await self._rewrite(incoming)
         except Busy:
+            action: Action = "refused" if incoming.mode == "rewrite" else "forwarded"
+            self._counted(incoming, Outcome(incoming.body, action, Busy.code))
             raise
         except Exception:
             log.exception("A rewrite failed")
-            return self._counted(Outcome(incoming.body, "forwarded", "internal_error"))
+            return self._counted(incoming, Outcome(incoming.body, "forwarded", "internal_error"))
 
     async def _rewrite(self, incoming: Incoming) -> Outcome:
         try:
             body, decisions = await asyncio.to_thread(self._decide, incoming)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return Outcome(incoming.body, "forwarded", "unknown_shape")
+        except (ValueError, RecursionError, *SHAPE_ERRORS):
+            return self._counted(incoming, Outcome(incoming.body, "forwarded", "unknown_shape"))
         if not decisions:
-            return Outcome(incoming.body, "forwarded", "no_image")
+            return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         slots = asyncio.Semaphore(FILES_AT_ONCE)
         await all_or_none(self._look_at(incoming.tenant, decision, slots) for decision in decisions)
-        if profile := decisions[0].profile:
-            policy.keep_within_limits(decisions, profile, len(incoming.body))
-
-        outcome = _outcome_of(decisions, incoming)
-        self._count_files(decisions, incoming.mode, outcome.tokens)
-        if outcome.action != "rewritten":
-            return outcome
-        return replace(outcome, body=await asyncio.to_thread(_written, body, decisions, incoming.dialect))
+        return self._counted(incoming, await asyncio.to_thread(_finish, incoming, body, decisions), decisions)
 
     def _decide(self, incoming: Incoming) -> tuple[Json, list[Decision]]:
-        body = orjson.loads(incoming.body)
+        body = json.loads(incoming.body)
         conversation = incoming.dialect.parse(body)
         if not conversation.attachments:
             return body, []
@@ -134,43 +126,39 @@ class Rewriter:
         if decision.profile is None or decision.attachment.base64 is None:
             return
         look_at = partial(self._compactor.look_at, tenant, decision.attachment, decision.profile, decision.budget)
-        try:
-            async with slots:
-                decision.compaction = await look_at(wants_pages=not decision.reason_to_leave)
-        except Busy:
+        async with slots:
             if not decision.reason_to_leave:
-                raise
-        except QCueGraphError as error:
-            if not decision.reason_to_leave:
-                decision.reason_to_leave = error.code
-                await self._look_at(tenant, decision, slots)  # it may still have a price
-        if not decision.reason_to_leave:
-            decision.reason_to_leave = policy.reason_to_leave_file(decision.compaction)
+                decision.compaction = await look_at(wants_pages=True)
+                decision.reason_to_leave = policy.reason_to_leave_file(decision.compaction, decision.budget)
+                if not decision.compaction.error_code:
+                    return
+            with suppress(Busy):  # a price is not worth a refusal
+                decision.compaction = await look_at(wants_pages=False)
 
-    def _count_files(self, decisions: Sequence[Decision], mode: SidecarMode, tokens: ImageTokens | None) -> None:
-        if tokens:
-            self._metrics.count_tokens("shadow" if mode == "shadow" else "sidecar", *tokens)
-        for decision in decisions:
-            is_counted = not decision.reason_to_leave or decision.compaction.original_tokens is not None
-            self._metrics.sidecar_files.labels(decision.reason_to_leave or "compact", str(is_counted).lower()).inc()
-
-    def _counted(self, outcome: Outcome) -> Outcome:
+    def _counted(self, incoming: Incoming, outcome: Outcome, decisions: Sequence[Decision] = ()) -> Outcome:
+        if incoming.only_counts_tokens:
+            return outcome
         self._metrics.sidecar.labels(outcome.action, outcome.reason).inc()
+        if decisions:
+            is_shadow = "shadow" in (incoming.mode, self._settings.sidecar_mode)
+            count_files(self._metrics, decisions, is_shadow=is_shadow)
+        elif outcome.action == "forwarded" and outcome.reason not in ("no_image", "off"):
+            count_unseen_files(self._metrics, outcome.reason)
         return outcome
 
 
-def _outcome_of(decisions: Sequence[Decision], incoming: Incoming) -> Outcome:
-    """With the body as it came."""
-    after = sum(decision.tokens_after for decision in decisions)
-    tokens = ImageTokens(sum(decision.tokens_before for decision in decisions), after) if after else None
-    compacted = [decision for decision in decisions if not decision.reason_to_leave]
-    if not compacted:
+def _finish(incoming: Incoming, body: Json, decisions: Sequence[Decision]) -> Outcome:
+    """The steps that remain once every file has been looked at."""
+    if profile := decisions[0].profile:
+        keep_within_limits(decisions, profile, len(incoming.body))
+    tokens = tokens_of(decisions)
+    pages = [page for decision in decisions if not decision.reason_to_leave for page in decision.compaction.pages]
+    if not pages:
         return Outcome(incoming.body, "forwarded", str(decisions[0].reason_to_leave), tokens)
-    is_cut = incoming.budget and not all(page.is_legible for each in compacted for page in each.compaction.pages)
-    action: Action = "shadow" if incoming.mode == "shadow" else "rewritten"
-    return Outcome(incoming.body, action, "token_budget" if is_cut else "compact", tokens)
-
-
-def _written(body: Json, decisions: Sequence[Decision], dialect: Dialect) -> bytes:
-    write_pages(decisions, dialect)
-    return orjson.dumps(body)
+    reason = "token_budget" if incoming.budget and not all(page.is_legible for page in pages) else "compact"
+    if incoming.mode == "shadow":
+        return Outcome(incoming.body, "shadow", reason, tokens)
+    write_pages(decisions, incoming.dialect)
+    # Half of a surrogate pair has no form in UTF-8, and becomes the JSON escape that it came as.
+    written = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return Outcome(written, "rewritten", reason, tokens)

@@ -8,6 +8,10 @@ from qcuegraph.sidecar.dialects.parsing import CACHE_MARKS
 from qcuegraph.sidecar.policy import Decision
 
 ORIGINAL_LABEL = "Attachment {number} was shown above with its empty space removed. This is the original:"
+NO_ORIGINAL_NOTE = (
+    "Attachment {number} was shown above with its empty space removed, so its positions, margins and sizes are not "
+    "the original's. The original cannot be shown."
+)
 
 
 def write_pages(decisions: Sequence[Decision], dialect: Dialect) -> None:
@@ -21,10 +25,15 @@ def write_pages(decisions: Sequence[Decision], dialect: Dialect) -> None:
         else:
             attachment.replace_with([dialect.image_part(decision.compaction.pages[0].view, like=attachment)])
         if decision.wanted_again_by:
-            # A reader allows only a few cache marks, so the copy has none.
-            original = {name: value for name, value in attachment.part.items() if name not in CACHE_MARKS}
-            label = dialect.text_part(ORIGINAL_LABEL.format(number=number))
-            _append(decision.wanted_again_by, [label, original], dialect)
+            _append(decision.wanted_again_by, _original_parts(decision, number, dialect), dialect)
+
+
+def _original_parts(decision: Decision, number: int, dialect: Dialect) -> list[Json]:
+    if not decision.is_original_repeated:
+        return [dialect.text_part(NO_ORIGINAL_NOTE.format(number=number))]
+    # A reader allows only a few cache marks, so the copy has none.
+    original = {name: value for name, value in decision.attachment.part.items() if name not in CACHE_MARKS}
+    return [dialect.text_part(ORIGINAL_LABEL.format(number=number)), original]
 
 
 def _pdf_parts(decision: Decision, dialect: Dialect) -> list[Json]:
@@ -40,6 +49,8 @@ def _pdf_parts(decision: Decision, dialect: Dialect) -> list[Json]:
 
 
 def _append(turn: Turn, parts: list[Json], dialect: Dialect) -> None:
-    if isinstance(turn.message["content"], str):
-        turn.message["content"] = [dialect.text_part(turn.message["content"])]
+    """Content that is a list is extended in place, since attachments in it may still have to be replaced."""
+    content = turn.message.get("content")
+    if not isinstance(content, list):
+        turn.message["content"] = [dialect.text_part(content)] if content else []
     turn.message["content"] += parts

@@ -11,7 +11,7 @@ class Dialect(Protocol):
     """What each dialect's module has."""
 
     def parse(self, body: Json) -> Conversation:
-        """For a body of another shape, raises LookupError, TypeError or AttributeError."""
+        """For a body of another shape, raises one of `parsing.SHAPE_ERRORS`."""
 
     def image_part(self, view: View, like: Attachment | None = None) -> Json:
         """A part that shows a view. It has the other fields of the image that it is `like`, known or not."""

@@ -1,14 +1,17 @@
 """What the dialects have in common.
 
 Gateways accept one vendor's fields in another's dialect, so fields outside the turns are sought under every name.
+A part that is not understood is passed over. If it failed the whole request, earlier turns would lose their pages.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json, Turn, TurnRole
 
 CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
+SHAPE_ERRORS = (LookupError, TypeError, AttributeError)  # that JSON of an unexpected shape gives
 
 _ROLES: dict[object, TurnRole] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large", 429: "rate_limit_error"}
@@ -63,8 +66,10 @@ def _parse_turn(message: Json, parts: PartFormat) -> Turn:
     if isinstance(content, str):
         turn.texts.append(content)
     elif isinstance(content, list):
-        turn.texts += [_text_of(part) for part in content if part["type"] == parts.text_type]
+        turn.texts += [text for part in content if isinstance(text := _text_of(part, parts), str)]
         turn.attachments += _attachments_in(content, parts)
+    elif isinstance(content, dict) and content.get("type") == "computer_screenshot":  # it comes alone
+        turn.attachments += _attachments_in([content], parts)
     return turn
 
 
@@ -77,17 +82,17 @@ def _role_of(message: Json) -> TurnRole:
 def _attachments_in(content: list[Json], parts: PartFormat) -> list[Attachment]:
     found = []
     for part in content:
-        if part["type"] == "tool_result" and isinstance(part.get("content"), list):
-            found += _attachments_in(part["content"], parts)
-        elif part["type"] in parts.parsers and (attachment := parts.parsers[part["type"]](part)):
-            attachment.siblings = content
-            found.append(attachment)
+        with suppress(*SHAPE_ERRORS):
+            # A tool's result has parts of its own, and so may a document that the caller put together.
+            inner = (part.get("source") or part).get("content")
+            if isinstance(inner, list):
+                found += _attachments_in(inner, parts)
+            elif part["type"] in parts.parsers and (attachment := parts.parsers[part["type"]](part)):
+                attachment.siblings = content
+                found.append(attachment)
     return found
 
 
-def _text_of(part: Json) -> str:
-    """A text part's text. Raises TypeError if it is anything else."""
-    text = part["text"]
-    if not isinstance(text, str):
-        raise TypeError("a part's text is not a string")
-    return text
+def _text_of(part: object, parts: PartFormat) -> object:
+    """Some servers take a bare string as a text part."""
+    return part.get("text") if isinstance(part, dict) and part.get("type") == parts.text_type else part

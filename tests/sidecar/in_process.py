@@ -1,0 +1,101 @@
+"""The sidecar without HTTP, a reader or worker processes."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from itertools import pairwise
+
+from qcuegraph.extraction.source import ExtractionSettings
+from qcuegraph.metrics import Metrics
+from qcuegraph.settings import MB, Settings
+from qcuegraph.sidecar.compactor import Compactor
+from qcuegraph.sidecar.dialects import DIALECTS
+from qcuegraph.sidecar.rewriter import Incoming, Outcome, Rewriter
+from qcuegraph.views.profiles import Profiles
+from tests.support.reader import files_in
+
+SHIPPED_PROFILES = Profiles()
+
+
+class InlinePool:
+    """Does a worker's job at once. It first raises each error in `failures`, and waits while `gate` is closed."""
+
+    def __init__(self, size):
+        self.size, self.calls, self.failures, self.gate = size, 0, [], None
+
+    async def run(self, function, *arguments):
+        self.calls += 1
+        if self.gate:
+            await self.gate.wait()
+        if self.failures:
+            raise self.failures.pop()
+        return function(*arguments)
+
+
+@dataclass
+class Sent:
+    """What the reader would be sent."""
+
+    outcome: Outcome
+    is_untouched: bool
+
+    @property
+    def reason(self):
+        return self.outcome.reason
+
+    @property
+    def json(self):
+        return json.loads(self.outcome.body)
+
+    @property
+    def turns(self):
+        return self.json.get("messages") or self.json["input"]
+
+    @property
+    def files(self):
+        return files_in(self.outcome.body)
+
+    def continues(self, earlier):
+        """Whether it begins with exactly the turns of an earlier request."""
+        return json.dumps(self.turns[: len(earlier.turns)]) == json.dumps(earlier.turns)
+
+
+class Sidecar:
+    def __init__(self, cache_bytes=64 * MB, workers=1, **settings):
+        settings = Settings(**settings)
+        own_profiles = settings.reader_profiles_path
+        self.pool, self.metrics = InlinePool(workers), Metrics()
+        self.compactor = Compactor(self.pool, ExtractionSettings.from_settings(settings), cache_bytes)
+        profiles = Profiles(own_profiles) if own_profiles else SHIPPED_PROFILES
+        self.rewriter = Rewriter(self.compactor, profiles, settings, self.metrics)
+
+    async def rewrite(self, dialect, request, mode="rewrite", budget=None, tenant="default", **more):
+        body = json.dumps(request, indent=3).encode()  # as no rewritten body is laid out
+        outcome = await self.rewriter.rewrite(Incoming(tenant, DIALECTS[dialect.name], body, mode, budget, **more))
+        return Sent(outcome, outcome.body == body)
+
+    def send(self, *arguments, **options):
+        """Returns once the counting beside the call is done too."""
+
+        async def rewrite_and_wait():
+            sent = await self.rewrite(*arguments, **options)
+            await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+            return sent
+
+        return asyncio.run(rewrite_and_wait())
+
+    def counts(self, counter):
+        """By the values of its labels."""
+        samples = [sample for family in self.metrics.registry.collect() for sample in family.samples]
+        name = f"qcuegraph_{counter}_total"
+        return {tuple(sample.labels.values()): sample.value for sample in samples if sample.name == name}
+
+
+def converse(sidecar, dialect, *user_turns, **options):
+    """What is sent after each of the user's turns. Fails if a request changes an earlier turn."""
+    history, sent = [], []
+    for turn in user_turns:
+        sent.append(sidecar.send(dialect, dialect.request(*history, turn), **options))
+        history += [turn, dialect.assistant()]
+    assert all(later.continues(earlier) for earlier, later in pairwise(sent))
+    return sent
