@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx2
 
+from tests.sidecar.bodies import PHOTO
 from tests.support.pages import SAMPLE, unique_note
 from tests.support.reader import ScriptedReader, chat, replying
 from tests.support.servers import Process, Server, free_port
@@ -21,7 +22,10 @@ def load(server, reader, round_):
     for question in "What is the balance due?", "Summarise this.":
         server.observe(sample, question)
         server.post("/render", sample, question)
-        server.http.post("/v1/chat/completions", json=chat(SAMPLE.read_bytes(), question))
+    page = chat(SAMPLE.read_bytes())
+    for request in page, chat(PHOTO), page | {"model": "unknown"}:
+        server.http.post("/v1/chat/completions", json=request)
+    server.http.post("/v1/chat/completions", json=page, headers={"X-QCueGraph-Mode": "shadow"})
     for script in [], ["I cannot find it."], [replying(500)]:
         reader.script += script
         server.post("/answer", sample)
@@ -67,4 +71,5 @@ def run(_):
         holding = [rule["name"] for rule in rules if values(rule["query"])]
     reader.close()
     yield "dashboard queries that return data", f"{len(queries) - len(empty)} of {len(queries)} {empty or ''}", ""
-    yield f"alert rules that hold, of {len(rules)}, with a third of answers failing", ", ".join(holding), ""
+    faults = "a third of answers failing and a quarter of images for an unknown model"
+    yield f"alert rules that hold, of {len(rules)}, with {faults}", ", ".join(holding), ""

@@ -7,7 +7,7 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} does not answer."}
       - alert: QCueGraphFailing
-        expr: sum(rate(qcuegraph_request_seconds_count{status=~"500|503", route!~"/readyz|/v1/.*"}[5m])) / sum(rate(qcuegraph_request_seconds_count[5m])) > 0.02
+        expr: sum(rate(qcuegraph_request_seconds_count{status=~"500|503", route!~"/readyz|/v1/.*|/openai/.*"}[5m])) / sum(rate(qcuegraph_request_seconds_count[5m])) > 0.02
         for: 5m
         labels: {severity: critical}
         annotations: {summary: Over 2% of requests fail. Look at Redis first.}
@@ -27,7 +27,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: Over 5% of calls to the reader fail.}
       - alert: QCueGraphSidecarNotSaving
-        expr: sum(rate(qcuegraph_sidecar_requests_total{reason=~"deadline|busy|store_unavailable|internal_error|unknown_model"}[15m])) / sum(rate(qcuegraph_sidecar_requests_total{reason!="no_image"}[15m])) > 0.2
+        expr: sum(rate(qcuegraph_sidecar_files_total{reason=~"unknown_model|unknown_shape|extraction_failed|too_large|busy|internal_error"}[15m])) / sum(rate(qcuegraph_sidecar_files_total[15m])) > 0.2
         for: 15m
         labels: {severity: warning}
-        annotations: {summary: The sidecar forwards over a fifth of images for reasons that an operator can mend.}
+        annotations: {summary: The sidecar forwards over a fifth of files for reasons that an operator can mend.}
+      - alert: QCueGraphSidecarRefusing
+        expr: sum(rate(qcuegraph_sidecar_requests_total{action="refused"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: The sidecar answers 429 because its workers are full or failing. Add replicas or memory.}
