@@ -11,7 +11,15 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 USUAL = ["observe", "views", "sidecar", "startup", "ingest", "pdfs", "selection"]
-SLOW = ["easyocr", "photos", "end_to_end", "soak", "dashboard"]  # each needs more, which its module names
+SLOW = [
+    "traffic",
+    "compact",
+    "easyocr",
+    "photos",
+    "end_to_end",
+    "soak",
+    "dashboard",
+]  # each needs more, which its module names
 
 parser = argparse.ArgumentParser(description=__doc__, epilog=f"Parts: {' '.join(USUAL)}; if named, {' '.join(SLOW)}.")
 parser.add_argument("data", type=Path)

@@ -1,4 +1,4 @@
-"""100 docvqa questions through the sidecar, OCR included, beside calling the reader with the 1,536 px page.
+"""100 docvqa questions through the sidecar, beside calling the reader with the 1,536 px page.
 
 Needs QCUEGRAPH_READER_URL and QCUEGRAPH_READER_MODEL, for SmolVLM-500M with resizing off. Nothing is cached.
 """

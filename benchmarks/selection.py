@@ -1,16 +1,13 @@
-"""Coverage that `qcuegraph eval` does not report: reworded receipts, and what the sidecar would rewrite."""
+"""Coverage that `qcuegraph eval` does not report: reworded receipts."""
 
 import asyncio
 import os
 import random
-from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 
 from qcuegraph.evaluation.harness import open_harness
 from qcuegraph.evaluation.measures import covers, union_area
-from qcuegraph.sidecar.conversation import Attachment, Conversation, Turn
-from qcuegraph.sidecar.policy import LeaveAlone
 
 OUT = Path(os.environ.get("BENCHMARK_CACHE", "qcuegraph-eval"))
 # Model-written. They avoid the words that receipts print.
@@ -54,36 +51,12 @@ async def reworded_receipts(harness, cases):
     )
 
 
-async def sidecar_decisions(policy, name, cases):
-    """Each question alone with its page, as one turn to Qwen2.5-VL."""
-    rewritten = []
-    for case in cases:
-        turn = Turn("user", [case.example.question], [Attachment("image", part={}, base64="")])
-        with suppress(LeaveAlone):
-            lookup = policy.find_lookup(Conversation("Qwen/Qwen2.5-VL-7B-Instruct", [turn]))
-            (observation,) = (await policy.choose_views(lookup, [case.document])).observations
-            rewritten.append((case.example.places, observation))
-    missed = [(places, seen) for places, seen in rewritten if not covers(regions(seen), places)]
-    unreachable = sum(not covers(seen.page.box_of, places) for places, seen in missed)
-    saved = 1 - sum(seen.plan.tokens for _, seen in rewritten) / sum(seen.page_tokens for _, seen in rewritten)
-    return (
-        f"sidecar on {name}",
-        f"rewrites {len(rewritten)} of {len(cases)}, and saves {saved:.0%} of their tokens. {len(missed)} lose their "
-        f"evidence, {unreachable} of which all the page's lines would not cover",
-        "",
-    )
-
-
 async def measure(data):
     async with open_harness(OUT) as harness:
-        sets = {
-            name: [case for case in await harness.cases(data / name) if case.example.places]
-            for name in ("docvqa", "sroie", "funsd")
-        }
-        policy = harness.service.sidecar_policy
         return [
-            await reworded_receipts(harness, sets["sroie"]),
-            *[await sidecar_decisions(policy, name, cases) for name, cases in sets.items()],
+            await reworded_receipts(
+                harness, [case for case in await harness.cases(data / "sroie") if case.example.places]
+            )
         ]
 
 

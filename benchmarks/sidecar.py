@@ -8,9 +8,10 @@ import time
 
 import aiohttp
 import psutil
-from PIL import Image
+import pypdfium2
 
-from benchmarks.timing import Connection, files_of, ms, questions_of, times
+from benchmarks.compact import stock_reader
+from benchmarks.timing import Connection, files_of, median, ms, times
 from tests.support.pages import SAMPLE, saved
 from tests.support.reader import ScriptedReader, chat, open_stream
 from tests.support.servers import Server
@@ -43,32 +44,48 @@ async def many_streams(reader, url):
         await asyncio.gather(*(call(session) for _ in range(200)))
 
 
+def added_seconds(through, direct, bodies):
+    """The median that the sidecar adds, and its ninth decile, beside the call without it."""
+    ours = times(lambda body: through.post(PATH, body), bodies)
+    theirs = times(lambda body: direct.post(f"/base{PATH}", body), bodies)
+    added = [a - b for a, b in zip(ours, theirs, strict=True)]
+    return statistics.median(added), statistics.quantiles(added, n=10)[-1], statistics.median(theirs)
+
+
+def pages_at_200_dpi(data):
+    """By the kind of file. The filings' pages are drawn as an application would draw them."""
+    filings = [pypdfium2.PdfDocument(file) for file in files_of(data / "filings").values()]
+    drawn = [pdf[len(pdf) // 2].render(200 / 72).to_pil().convert("RGB") for pdf in filings]
+    return {
+        "docvqa scans, grey PNG": list(files_of(data / "docvqa").values()),
+        "filings' pages, colour PNG": [saved(page) for page in drawn],
+        "filings' pages, colour JPEG": [saved(page, "JPEG", quality=85) for page in drawn],
+    }
+
+
 def run(data):
-    reader, files = ScriptedReader(), files_of(data / "docvqa", 16)
+    reader, read = ScriptedReader(), stock_reader()
     with Server(reader_url=reader.url, workers=2) as server:
         through, direct = Connection(server.url), Connection(reader.url)
-        colour = Image.open(SAMPLE).convert("RGB")
-        cases = {
-            "no image": [{"model": "m", "messages": [{"role": "user", "content": "Hello"}]}] * 1000,
-            "the sample, grey PNG": [chat(SAMPLE.read_bytes())] * 30,
-            "the sample, colour PNG": [chat(saved(colour))] * 30,
-            "the sample, colour JPEG": [chat(saved(colour, "JPEG", quality=85))] * 30,
-            "docvqa scans": [chat(files[each.file], each.question) for each in questions_of(data / "docvqa", files)],
-        }
-        for name, requests in cases.items():
-            bodies = [json.dumps(request).encode() for request in requests]
-            bodies = [
-                body
-                for body in bodies
-                if through.post(PATH, body).headers["x-qcuegraph-action"] == "rewritten" or name == "no image"
-            ]
-            ours, theirs = (
-                times(lambda body: through.post(PATH, body), bodies),
-                times(lambda body: direct.post(f"/base{PATH}", body), bodies),
+        text_only = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Hello"}]}).encode()
+        added, _, straight = added_seconds(through, direct, [text_only] * 1000)
+        yield "sidecar's added latency: no image", ms(added), f"direct {ms(straight)}"
+        read(SAMPLE.read_bytes())
+        for name, files in pages_at_200_dpi(data).items():
+            bodies = [json.dumps(chat(file)).encode() for file in files]
+            (new, slow, _), (seen, _, straight) = (added_seconds(through, direct, bodies) for _ in range(2))
+            ocr = median(read, files[::3])
+            yield (
+                f"a new page: {name}",
+                f"{ms(new)}, 1/{ocr / new:.0f}; 9 in 10 within {ms(slow)}",
+                f"stock RapidOCR {ms(ocr)}",
             )
-            added = statistics.median(a - b for a, b in zip(ours, theirs, strict=True))
-            yield f"sidecar's added latency: {name}", ms(added), f"direct {ms(statistics.median(theirs))}"
+            yield "the same page again", ms(seen), f"direct {ms(straight)}"
             reader.received.clear()
+        report = chat((data / "longdoc" / "files" / "COSTCO_2021_10K.pdf").read_bytes(), model="claude-sonnet-4-5")
+        body = json.dumps(report).replace("data:image/png", "data:application/pdf").encode()
+        first, again = times(lambda each: through.post(PATH, each), [body] * 2)
+        yield "a PDF of 76 pages: new; again", f"{ms(first)}; {ms(again)}", ""
         straight = chunk_delay(reader, reader.url, f"/base{PATH}")
         yield (
             "sidecar's added latency: a streamed chunk",

@@ -175,6 +175,4 @@ def run(data):
                 "",
             )
             yield "a request's share saved, in the mean", f"{sum(shares) / len(shares):.0%}", ""
-            if os.environ.get("V"):
-                print(*(f"{n}:{r[2]:.0f}>{r[3]:.0f}" for n, r in enumerate(rows, 1)))
     reader.close()

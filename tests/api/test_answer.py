@@ -35,8 +35,8 @@ def test_a_refusal_or_an_unsupported_answer_is_asked_again_with_the_page(server,
         2,
         150,
     )
-    width, height = reader.received[1].images[0].size
-    assert width / height == pytest.approx(1700 / 2200, abs=0.01)
+    compact = server.observe(sample, view="compact")["view"]
+    assert reader.received[1].images[0].size == (compact["width"], compact["height"])
 
 
 @pytest.mark.parametrize("options", [{"escalate": False}, {"max_image_tokens": 64}, {"view": "full"}])

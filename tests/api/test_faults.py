@@ -96,10 +96,7 @@ def test_without_redis_warm_documents_answer_others_get_503_and_it_recovers(redi
         assert server.observe(document)["strategy"] == "focus"
         assert server.http.post("/documents", content=pdf_of([TABLE])).status_code == 503
         request = chat(unique_note("away"))
-        assert (
-            server.http.post("/v1/chat/completions", json=request).headers["x-qcuegraph-reason"] == "store_unavailable"
-        )
-        assert reader.received[0].json == request
+        assert server.http.post("/v1/chat/completions", json=request).headers["x-qcuegraph-action"] == "rewritten"
         assert [server.http.get(probe).status_code for probe in ("/healthz", "/readyz", "/metrics")] == [200] * 3
         redis_server.start() if fault == "killed" else redis_server.process.send_signal(signal.SIGCONT)
         eventually(lambda: server.http.post("/documents", content=pdf_of([TABLE])).status_code == 200)

@@ -93,6 +93,17 @@ def test_a_mark_alone_in_empty_space_survives_whole(name):
     assert sheet.area < 0.4
 
 
+@pytest.mark.parametrize("font_px", [16, 24, 32])
+def test_a_pale_dash_survives_with_no_heading_above_it(font_px):
+    sheet = Sheet(ink="#a0a0a0", font_px=font_px)
+    dashes = []
+    for row, label in enumerate(LABELS):
+        sheet.write(label, 80, 200 + 70 * row), sheet.write("1,204.50", 1100, 200 + 70 * row)
+        dashes.append(sheet.write("-", 520 + 90 * row, 200 + 70 * row))
+    moves = sheet.moves()
+    assert None not in [moves[dash] for dash in dashes]
+
+
 def test_an_empty_row_and_an_empty_column_of_a_grid_stay_cells():
     sheet = Sheet()
     sheet.prose(1300)

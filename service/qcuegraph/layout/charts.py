@@ -3,8 +3,9 @@
 import numpy as np
 
 from qcuegraph.graph.boxes import Bools, Ints, sizes
-from qcuegraph.layout.edges import FIRM_CONTRAST, Edges
-from qcuegraph.layout.masks import Mask, boxes_of, grown
+from qcuegraph.layout.dirt import FIRM_CONTRAST
+from qcuegraph.layout.edges import Edges
+from qcuegraph.layout.masks import EDGE_GROWTH_PX, Mask, boxes_of, grown
 
 # In letter heights.
 MIN_AXIS = 8
@@ -18,6 +19,7 @@ MIN_POINT, MAX_POINT = 0.4, 1.8  # a marker of a scatter plot
 # In pixels of the masks.
 MAX_TICK_WIDTH_PX = 5
 TOUCHING_PX = 3
+SPACING_TOLERANCE_PX = 1.5
 
 MIN_TICKS = 3  # or labelled grid lines
 MAX_BAR_SPACING = 4  # times a bar's thickness
@@ -61,7 +63,7 @@ def _is_evenly_spaced(places: Ints, letter_px: float) -> bool:
     steps = steps[steps > TOUCHING_PX]  # a tick that crosses its axis is in two pieces
     if len(steps) < MIN_TICKS - 1 or np.median(steps) < MIN_TICK_SPACING * letter_px:
         return False
-    is_usual = abs(steps - np.median(steps)) <= 1.5
+    is_usual = abs(steps - float(np.median(steps))) <= SPACING_TOLERANCE_PX
     return bool(is_usual.sum() >= MIN_TICKS - 1 and is_usual.mean() > 0.5)
 
 
@@ -101,7 +103,7 @@ def find_bars(fills: Ints, is_blank: Bools, letter_px: float) -> list[Ints]:
 
 def find_points(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> list[Ints]:
     """Firm little shapes of one size that stand in no row of text, as a table's digits and tick boxes would."""
-    extents, page = (sizes(shapes) - 2) / letter_px, np.array(grey.shape[::-1])
+    extents, page = (sizes(shapes) - EDGE_GROWTH_PX) / letter_px, np.array(grey.shape[::-1])
     is_inside = ((shapes[:, :2] > BORDER_SHARE * page) & (shapes[:, 2:] < (1 - BORDER_SHARE) * page)).all(axis=1)
     points = shapes[is_inside & (extents.min(axis=1) > MIN_POINT) & (extents.max(axis=1) < MAX_POINT)]
     middles = (points[:, 1:2] + points[:, 3:]) / 2

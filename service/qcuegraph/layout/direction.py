@@ -20,12 +20,13 @@ MAX_LETTERS = 2400  # that are weighed. More would only take longer
 PHRASE_WEIGHT = 4  # of feet lining up within phrases, against across the page, where they may do so by chance
 PARTS = 3  # across and down, that are checked for a bend
 MIN_PART_LETTERS = 30
+MIN_ANGLE_GAIN = 1.4  # of the best angle over the worst, for the page to have a direction
 MIN_BEND_GAIN = 1.25  # how much better a part lines up at its own angle, for that to be no accident
 
 
 class Slant(NamedTuple):
     skew: float  # degrees by which the lines fall towards the right
-    is_bent: bool  # no one angle fits all of them, as in a photograph of a curled page
+    is_bent: bool  # no one angle fits all of them, as in a photograph of a curled page, or none was found
 
 
 def is_sideways(letters: Ints) -> bool:
@@ -42,7 +43,10 @@ def measure_slant(phrases: Phrases) -> Slant:
     letters, ids = phrases.letters[is_weighed], phrases.ids[is_weighed]
     feet = np.column_stack([(letters[:, 0] + letters[:, 2]) // 2, letters[:, 3]])
     coarse = _company(feet, ids, COARSE_ANGLES)
-    nearest = int(coarse.sum(axis=1).argmax())
+    totals = coarse.sum(axis=1)
+    nearest = int(totals.argmax())
+    if nearest in (0, len(totals) - 1) or totals.max() < MIN_ANGLE_GAIN * totals.min():
+        return Slant(0.0, is_bent=True)  # the true angle is steeper than those tried, or there is none
 
     angles = COARSE_ANGLES[nearest] + FINE_ANGLES
     in_phrases, in_page = (_company(feet, groups, angles).sum(axis=1) for groups in (ids, np.zeros_like(ids)))

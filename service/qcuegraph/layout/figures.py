@@ -9,13 +9,26 @@ import cv2
 import numpy as np
 
 from qcuegraph.graph.boxes import Ints, sizes
-from qcuegraph.layout.charts import find_axes, find_bars, find_grid_lines, find_points
+from qcuegraph.layout.charts import TOUCHING_PX, find_axes, find_bars, find_grid_lines, find_points
 from qcuegraph.layout.edges import Edges
-from qcuegraph.layout.masks import Mask, at_least, boxes_of, bridged, columns_of, grown, painted, rows_of, runs, without
+from qcuegraph.layout.masks import (
+    EDGE_GROWTH_PX,
+    Mask,
+    at_least,
+    boxes_of,
+    bridged,
+    columns_of,
+    grown,
+    painted,
+    rows_of,
+    runs,
+    without,
+)
 
 # In letter heights.
 MIN_SHAPE = 3  # a mark this large both ways is no letter
-MIN_LARGE = 9  # a figure this large both ways, or a curve this long, may have axes and labels around it. A smaller one is a logo or a stamp
+# A figure this large both ways, or a curve this long, may have axes and labels around it. Less is a logo or a stamp.
+MIN_LARGE = 9
 FIGURE_REACH = 12  # from a large figure, within which anything but prose may be its axis or its legend
 MIN_PROSE_WIDTH = 30
 MIN_SOFT_PICTURE = 6
@@ -32,6 +45,7 @@ SPANNING_SHARE = 0.75  # of a grid's side, from which a rule runs right across i
 MIN_SPANNING_RULES = 0.7  # of the length of a table's rules is in such ones
 MIN_TEXT_COVER = 0.1  # a grid with this much of its box under phrases is a form, whatever its rules,
 MIN_FRAMED_TEXT_COVER = 0.025  # or with this much, if it has a frame. A floor plan has less
+FRAME_SIDES = 4
 
 # A page with more is one figure, such as a map. This bounds the work, since parts are compared in pairs.
 MAX_SHAPES, MAX_RULES = 4000, 1200
@@ -44,7 +58,7 @@ class Figures(NamedTuple):
 
 def find_figures(grey: Mask, edges: Edges, phrases: Ints) -> Figures:
     """`phrases` are boxes, at the size of `edges` and `grey`."""
-    letter_px, text = edges.letter_px, painted(phrases + np.array([-2, -2, 2, 2]), grey.shape)
+    letter_px, text = edges.letter_px, painted(phrases + EDGE_GROWTH_PX * np.array([-1, -1, 1, 1]), grey.shape)
     shapes, fills = boxes_of(without(edges.marks, text)), _fills(grey, edges)
     rule_count = len(edges.level_rule_boxes) + len(edges.upright_rule_boxes)
     if max(len(shapes), len(phrases)) > MAX_SHAPES or max(rule_count, len(fills)) > MAX_RULES:
@@ -94,7 +108,7 @@ def _blots(edges: Edges, text: Mask) -> Ints:
     blots = boxes_of(edges.marks)
     blots = blots[sizes(blots).min(axis=1) > MIN_SHAPE * edges.letter_px]
     blots = blots[[_share_of(text, blot) < MAX_BLOT_TEXT_COVER for blot in blots]]
-    rules = np.vstack([edges.level_rule_boxes, edges.upright_rule_boxes]) + np.array([-3, -3, 3, 3])
+    rules = np.vstack([edges.level_rule_boxes, edges.upright_rule_boxes]) + TOUCHING_PX * np.array([-1, -1, 1, 1])
     touches = ((rules[:, None, :2] < blots[:, 2:]) & (rules[:, None, 2:] > blots[:, :2])).all(axis=2)
     is_short = sizes(rules).max(axis=1)[:, None] < 2 * sizes(blots).max(axis=1)
     return np.vstack([blots, rules[(touches & is_short).any(axis=1)]])
@@ -121,7 +135,7 @@ def _line_drawings(edges: Edges, text: Mask) -> Ints:
             lengths += (own := sizes(rules[is_inside])[:, axis]).tolist()
             is_spanning += (own > SPANNING_SHARE * (grid[axis + 2] - grid[axis])).tolist()
         is_table = np.dot(lengths, is_spanning) >= MIN_SPANNING_RULES * sum(lengths)
-        min_cover = MIN_FRAMED_TEXT_COVER if sum(is_spanning) >= 4 else MIN_TEXT_COVER
+        min_cover = MIN_FRAMED_TEXT_COVER if sum(is_spanning) >= FRAME_SIDES else MIN_TEXT_COVER
         is_drawing.append(not is_table and _share_of(text, grid) < min_cover)
     return np.asarray(grids[is_drawing])
 
@@ -130,7 +144,7 @@ def _fills(grey: Mask, edges: Edges) -> Ints:
     """The boxes of flat areas that are not the paper's shade."""
     paper = int(np.bincount(grey[::4, ::4].ravel()).argmax())
     is_shaded = cast(Mask, cv2.absdiff(grey, np.full_like(grey, paper)) > MIN_FILL_CONTRAST).view(np.uint8)
-    thickness = MIN_FILL * edges.letter_px - 2  # its edges take a pixel each
+    thickness = MIN_FILL * edges.letter_px - EDGE_GROWTH_PX
     boxes = boxes_of(at_least(without(is_shaded, without(edges.everything, edges.letters)), thickness, thickness))
     is_inside = ((boxes[:, :2] > 1) & (boxes[:, 2:] < np.array(grey.shape[::-1]) - 1)).all(axis=1)
     boxes = boxes[is_inside & (sizes(boxes).max(axis=1) > 2 * edges.letter_px)]

@@ -11,6 +11,8 @@ from qcuegraph.graph.layout import Span
 
 Mask = NDArray[np.uint8]
 
+EDGE_GROWTH_PX = 2  # a shape that is found by its edges is this much larger than it was drawn
+
 # Tracing outlines is three times as quick as labelling pixels on a usual page, and twenty times as slow on a halftone.
 MAX_TRACED_RUNS = 150_000
 
@@ -32,6 +34,10 @@ def at_least(mask: Mask, width: float, height: float) -> Mask:
 def bridged(mask: Mask, across: float, down: float) -> Mask:
     """With gaps of up to about this many pixels filled."""
     return mask | shrunk(grown(mask, across / 2, down / 2), across / 2, down / 2)
+
+
+def transposed(mask: Mask) -> Mask:
+    return cast(Mask, cv2.transpose(mask))
 
 
 def without(mask: Mask, unwanted: Mask) -> Mask:

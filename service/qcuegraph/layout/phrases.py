@@ -15,6 +15,7 @@ MIN_PHRASE_LETTERS = 4
 TALL_LETTER_RANK = 0.85  # among a phrase's letters by height, this one is a capital, a digit or a "b"
 GROUND_DISTANCE_PX = 3  # above and below a phrase, where its ground is sampled
 MAX_GROUND_UNEVENNESS = 7  # grey levels. Print stands on even ground, and the like shapes in a photograph do not
+MAX_COUNTED_DIFFERENCE = 28  # so that a few samples that hit other ink do not make the ground uneven
 MAX_DIRT_RATIO, MIN_TINY_LETTERS = 0.5, 7  # shapes under this share of the usual height are dirt, unless this many
 
 # A phrase such as "a summer course" has too few tall letters for that, and would be taken for small print.
@@ -99,17 +100,15 @@ def join_into_phrases(letters: Ints, grey: Mask) -> Phrases:
 def _is_dense(phrases: Phrases, grey: Mask) -> Bools:
     is_tall = sizes(phrases.letters)[:, 1] >= MIN_TALL_LETTER * phrases.letter_px[phrases.ids]
     x0, y0, x1, y1 = phrases.letters[is_tall].T[:, :, None, None]
-    shades = grey[
-        (y0 + CROSSING_ROWS * (y1 - y0)).astype(int), (x0 + CROSSING_COLUMNS[:, None] * (x1 - x0)).astype(int)
-    ]
+    rows, columns = y0 + CROSSING_ROWS * (y1 - y0), x0 + CROSSING_COLUMNS[:, None] * (x1 - x0)
+    shades = grey[rows.astype(int), columns.astype(int)]
     halfway = shades.min(axis=(1, 2), keepdims=True) // 2 + shades.max(axis=(1, 2), keepdims=True) // 2
     is_dark = shades < halfway  # by letter, column and row
     crossings = np.diff(is_dark, prepend=False, append=False).sum(axis=2).mean(axis=1) / 2
-    ids = phrases.ids[is_tall]
-    is_square = np.bincount(ids, ((x1 - x0) / (y1 - y0)).ravel()) > MIN_SHORT_LETTER_ASPECT * np.bincount(
-        ids
-    )  # unlike "888"
-    return is_square & (np.bincount(ids, crossings) > MIN_DENSE_CROSSINGS * np.bincount(ids))
+    ids, aspects = phrases.ids[is_tall], ((x1 - x0) / (y1 - y0)).ravel()
+    mean_aspect, mean_crossings = (np.bincount(ids, values) / np.bincount(ids) for values in (aspects, crossings))
+    # Digits can have as many strokes, but they are narrow.
+    return np.asarray((mean_crossings > MIN_DENSE_CROSSINGS) & (mean_aspect > MIN_SHORT_LETTER_ASPECT))
 
 
 def _is_on_even_ground(phrases: Phrases, grey: Mask) -> Bools:
@@ -119,9 +118,7 @@ def _is_on_even_ground(phrases: Phrases, grey: Mask) -> Bools:
     for rows in top - GROUND_DISTANCE_PX, bottom - 1 + GROUND_DISTANCE_PX:
         ground = grey[rows.clip(0, len(grey) - 1)[ids], phrases.letters[:, 0]].astype(int)
         medians = ground[np.lexsort((ground, ids))][np.cumsum(phrases.counts) - (phrases.counts + 1) // 2]
-        differences = np.minimum(
-            abs(ground - medians[ids]), 4 * MAX_GROUND_UNEVENNESS
-        )  # a few hits on ink are no matter
+        differences = np.minimum(abs(ground - medians[ids]), MAX_COUNTED_DIFFERENCE)
         unevenness.append(np.bincount(ids, differences) / phrases.counts)
     return np.asarray(np.minimum(*unevenness) < MAX_GROUND_UNEVENNESS)
 
