@@ -159,7 +159,7 @@ def send_all(data, server, reader, models):
 
 def saving(rows):
     before, after = (sum(row[column] for row in rows) for column in (2, 3))
-    return f"{1 - after / before:.0%} of {before:,.0f}"
+    return f"{1 - after / before:.1%} of {before:,.0f}"
 
 
 def run(data):

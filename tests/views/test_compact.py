@@ -134,6 +134,14 @@ def test_small_print_is_never_larger_than_the_reader_would_have_seen_it():
     assert plan_compact(tiny, claude, is_from_pdf=True).drawn_size[0] > 850  # there it had the exact text
 
 
+def test_a_dense_page_of_a_pdf_is_still_closed_where_its_small_print_cannot_have_all_it_wants():
+    claude = PROFILES.named("claude")
+    plan = plan_compact(layout_of((1612, 1500, 13)), claude, is_from_pdf=True)
+    assert plan.tokens <= claude.tokens(1700, 2200)
+    assert plan.drawn_size[0] / 1612 > 1.2 * claude.resize_factor(1700, 2200)
+    assert plan.layout.letter_px
+
+
 def test_a_figure_keeps_its_detail_however_large_its_labels():
     plain = layout_of((1200, 900, 48))
     with_figure = replace(plain, bands=[replace(plain.bands[0], has_figure=True)])

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from qcuegraph.graph.boxes import Bools
-from qcuegraph.graph.layout import Span
+from qcuegraph.graph.layout import Span, length
 from qcuegraph.layout.edges import Edges
 from qcuegraph.layout.masks import Mask, columns_of, rows_of, runs
 from qcuegraph.layout.phrases import Phrases
@@ -19,6 +19,7 @@ from qcuegraph.layout.phrases import Phrases
 MIN_GUTTER = 1.5  # between two columns
 MIN_SECTION_GAP = 1.5
 MAX_MISALIGNMENT = 0.6
+MIN_PARAGRAPH_WIDTH = 50
 MAX_INDENT = 4  # of a line of prose
 
 MIN_PROSE_SHARE = 0.6  # of the width in use. A line this long is prose wherever it starts
@@ -62,7 +63,10 @@ def split_into_bands(edges: Edges, rigid: Mask, phrases: Phrases) -> list[Span]:
         (table, place) for table in tables for place in aligned if place > table and sections[place].columns[1:]
     ]
     for first, last in [*pairwise(aligned), *later_rows]:
-        upper, lower = sections[first], sections[last]
+        upper, *between, lower = sections[first : last + 1]
+        is_lone = 1 in (len(upper.columns), len(lower.columns))
+        if is_lone and any(length(section.columns) > MIN_PARAGRAPH_WIDTH * edges.letter_px for section in between):
+            continue  # a page number or a title, and no cell of the table beyond that paragraph
         if not is_tied_to_next[first:last].all() and _may_share_columns(upper, lower, edges.letter_px):
             is_tied_to_next[first:last] = True
     borders = [

@@ -59,11 +59,11 @@ def _ticked(rules: Ints, shapes: Ints, letter_px: float) -> Bools:
 
 def _is_evenly_spaced(places: Ints, letter_px: float) -> bool:
     """Whether most of the steps between these places are equal."""
-    steps = np.diff(np.sort(places))
+    steps = np.diff(np.sort(places)).astype(np.float64)
     steps = steps[steps > TOUCHING_PX]  # a tick that crosses its axis is in two pieces
     if len(steps) < MIN_TICKS - 1 or np.median(steps) < MIN_TICK_SPACING * letter_px:
         return False
-    is_usual = abs(steps - float(np.median(steps))) <= SPACING_TOLERANCE_PX
+    is_usual = abs(steps - np.median(steps)) <= SPACING_TOLERANCE_PX
     return bool(is_usual.sum() >= MIN_TICKS - 1 and is_usual.mean() > 0.5)
 
 

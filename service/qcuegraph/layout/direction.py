@@ -17,6 +17,7 @@ MIN_SKEW = 0.12  # less moves one end of a line by under a sixth of a letter
 MIN_BEND = 0.7  # between a part of the page and the whole
 
 MAX_LETTERS = 2400  # that are weighed. More would only take longer
+MAX_GROUP_ROWS = 64  # more than a phrase's feet are apart, along an angle near its own
 PHRASE_WEIGHT = 4  # of feet lining up within phrases, against across the page, where they may do so by chance
 PARTS = 3  # across and down, that are checked for a bend
 MIN_PART_LETTERS = 30
@@ -63,12 +64,9 @@ def _pairs_alike(groups: Ints, values: Ints) -> int:
 def _company(feet: Ints, groups: Ints, angles: Floats) -> Ints:
     """(angles, letters): how many letters of its group stand on the same row as each, along each angle."""
     levels = np.rint(feet[:, 1] - np.tan(np.radians(angles))[:, None] * feet[:, 0]).astype(np.int64)
-    levels -= levels.min()
-    company = []
-    for keys in groups * (levels.max() + 1) + levels:
-        _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        company.append(counts[places])
-    return np.array(company)
+    # Rows are told apart only within MAX_GROUP_ROWS, which keeps the table of counts small.
+    keys = groups * MAX_GROUP_ROWS + levels % MAX_GROUP_ROWS if groups.any() else levels - levels.min()
+    return np.array([np.bincount(row)[row] for row in keys])
 
 
 def _is_bent(feet: Ints, company: Ints, page_angle: int) -> bool:

@@ -100,7 +100,8 @@ def _with_surroundings(figure: Ints, edges: Edges, phrases: Ints) -> Ints:
 
 def _share_of(mask: Mask, box: Ints) -> float:
     x0, y0, x1, y1 = box
-    return float(mask[y0:y1, x0:x1].mean())
+    part = mask[y0:y1, x0:x1]
+    return float(np.count_nonzero(part) / part.size)
 
 
 def _blots(edges: Edges, text: Mask) -> Ints:

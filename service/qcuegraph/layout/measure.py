@@ -37,7 +37,8 @@ def measure_layout(page: Image.Image) -> Layout:
     """`page` is in mode L or RGB."""
     unmeasured = Layout.unmeasured(*page.size)
     reduction = math.ceil(math.sqrt(page.width * page.height / MAX_PIXELS))
-    grey = np.asarray(page.convert("L").reduce(reduction))
+    reduced = page.reduce(reduction) if reduction > 1 else page
+    grey = np.asarray(reduced if reduced.mode == "L" else reduced.convert("L"))
     letters = find_letters(grey)
     if len(letters) < MIN_LETTERS:
         return unmeasured

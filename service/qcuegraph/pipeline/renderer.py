@@ -86,12 +86,12 @@ class Renderer:
         """Kept, since it is the same for every question."""
         document, number = observation.document, observation.page_number
         key = DerivedKey(document.key, f"compact:{number}:{plan.scales}:{plan.drawn_size}:{plan.size}")
-        view = self._documents.derived.get(key)
-        if not isinstance(view, View):
-            pixels = await self.pixels(document, number)
-            turned = await self._in_thread(draw.stand_upright, pixels, observation.page.frame.turned_only)
-            view = await self._in_thread(render_compact, turned, plan)
-            self._documents.derived.put(key, view, len(view.data))
+        kept = self._documents.derived.get(key)
+        if isinstance(kept, View):
+            return kept
+        pixels, frame = await self.pixels(document, number), observation.page.frame.turned_only
+        view = await self._in_thread(lambda: render_compact(draw.stand_upright(pixels, frame), plan))
+        self._documents.derived.put(key, view, len(view.data))
         return view
 
     async def _in_thread(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:

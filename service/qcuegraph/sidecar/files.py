@@ -129,9 +129,8 @@ def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> 
         text = "" if is_enough else page.text().strip()
     elif undrawn_share > MAX_UNDRAWN_SHARE_WITHOUT_TEXT:
         raise DamagedFile("Most of a page's text cannot be drawn. Its fonts may be missing.")
-    return CompactPage(
-        render_compact(image, plan), max(plan.size), plan.tokens + _text_tokens(text), plan.legible, text
-    )
+    view = render_compact(image, plan, is_from_pdf=True)
+    return CompactPage(view, max(plan.size), plan.tokens + _text_tokens(text), plan.legible, text)
 
 
 def _undrawn_share(page: "PdfPage", grey: Image.Image) -> float:

@@ -36,8 +36,11 @@ def plan_compact(
     A reader that was sent a PDF would have had its exact text. So there, small print may be larger than it was seen.
     """
     seen_scale = min(1, profile.resize_factor(*layout.size))
+    page_tokens = profile.tokens(*layout.size)
+    if is_from_pdf:  # enlarged print may cost more than the page, and is still the better use of that many tokens
+        budget = min(budget or page_tokens, page_tokens)
     plan = _plan_bands(layout, seen_scale, profile, budget, is_from_pdf) if layout.letter_px else None
-    if plan and plan.tokens <= profile.tokens(*layout.size):
+    if plan and plan.tokens <= page_tokens:
         return plan
     sizing = size_whole_page(layout.size, 1, profile, budget)
     # Where the text's size is not known, all that can be said is that the budget has not shrunk it much.

@@ -8,18 +8,19 @@ from qcuegraph.graph.layout import Band, Layout, Span, length
 from qcuegraph.views.compact import CompactPlan
 from qcuegraph.views.draw import REDUCING_GAP, View, background, encode, encoded, on_canvas
 
-# A request may hold a hundred pages, within a limit on its bytes.
+MAX_QUICK_PNG_PIXELS = 400_000
 JPEG_QUALITY = 90  # with colour at full resolution, so that thin coloured strokes stay sharp
 SHADE_STEP = 5  # grey levels. It halves a PNG, and is finer than the faintest ink that counts
 _FEWER_SHADES = [round(shade / SHADE_STEP) * SHADE_STEP for shade in range(256)]
 
 
-def render_compact(page: Image.Image, plan: CompactPlan) -> View:
+def render_compact(page: Image.Image, plan: CompactPlan, *, is_from_pdf: bool = False) -> View:
     """Draws and encodes the view of the page that the plan's layout was measured on."""
     image = draw_compact(page, plan)
     if plan.layout.letter_px is None:
         return encode(image, is_as_on_page=plan.drawn_size == page.size)
-    if image.mode == "L":
+    # For clean grey print, a PNG has half the bytes of a JPEG, which a PDF of many pages needs. It takes far longer.
+    if image.mode == "L" and (is_from_pdf or image.width * image.height <= MAX_QUICK_PNG_PIXELS):
         return View(encoded(image.point(_FEWER_SHADES), "PNG", compress_level=1), "image/png")
     return View(encoded(image, "JPEG", quality=JPEG_QUALITY, subsampling=0), "image/jpeg")
 
