@@ -18,6 +18,7 @@ QUESTIONS = [
         ("It is 742.10 dollars.", "$742.10", True),
         ("742.18", "$742.10", False),
         ("1,742.10", "742.10", False),
+        ("312", "-312", False),
         ("3%; 9/10/2020", "9/10/2020; 3%", True),
         ("9/10/2020", "9/10/2020; 3%", False),
     ],
@@ -35,6 +36,7 @@ def test_views_are_exported_without_answers_and_replies_are_scored(tmp_path, rea
     def evaluate(*more):
         return command("eval", "set", "--rows", "compact,sidecar", *more, cwd=tmp_path, reader_url=reader.url)
 
+    assert "would be lost" in evaluate("--export", "set").stderr
     assert "Wrote 8 calls" in evaluate("--export", "views").stdout
     listed = (tmp_path / "views" / "questions.jsonl").read_text()
     calls = list(map(json.loads, listed.splitlines()))

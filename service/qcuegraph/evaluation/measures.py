@@ -20,7 +20,7 @@ LONG_ANSWER_CHARACTERS = 12  # from which an OCR slip is forgiven,
 MIN_LONG_ANSWER_RATIO = 90  # down to this likeness, out of 100
 RESAMPLES = 2000
 INTERVAL_QUANTILES = (0.025, 0.975)
-_NUMBER_OR_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_NUMBER_OR_WORD = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+")
 
 
 def union_area(boxes: Sequence[Sequence[float]] | np.ndarray) -> float:

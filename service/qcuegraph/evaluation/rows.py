@@ -120,9 +120,8 @@ class Rows:
 
     async def _paper_top1(self, case: Case, question: str | None = None) -> PlannedObservation:
         budget = self._setup.budget
-        return await self._harness.look(
-            case, question, policy="paper", view="window", gate=False, k=1, max_image_tokens=budget
-        )
+        options = {"policy": "paper", "view": "window", "gate": False, "k": 1, "max_image_tokens": budget}
+        return await self._harness.look(case, question, **options)
 
     async def _full_page(self, case: Case, ask: bool) -> Result:
         """The baseline: the page at a fixed size, with nothing of the product's choosing but the page."""

@@ -14,6 +14,10 @@ from qcuegraph.evaluation.summary import summarise
 
 async def evaluate(folder: Path, out: Path, setup: Setup) -> str:
     """Returns the table. The JSON, the table and the plot are written to `out`, under the folder's name."""
+    if setup.export and (setup.export / "files").exists():
+        raise InvalidRequest(
+            f"--export: {setup.export} is a question set, whose questions would be lost. Name another."
+        )
     async with open_harness(out) as harness:
         cases = await harness.cases(folder)
         set_name = (await asyncio.to_thread(folder.resolve)).name
@@ -25,9 +29,8 @@ async def evaluate(folder: Path, out: Path, setup: Setup) -> str:
         if unknown := set(setup.rows or ()) - set(rows):
             raise InvalidRequest(f"--rows: there is no {', '.join(sorted(unknown))}. The rows are {', '.join(rows)}.")
 
-        chosen = list(
-            dict.fromkeys(name for row in setup.rows or rows for name in (row, SHRUNKEN_RIVALS.get(row, row)))
-        )
+        named = setup.rows or list(rows)
+        chosen = dict.fromkeys(name for row in named for name in (row, SHRUNKEN_RIVALS.get(row, row)))
         every_case = range(len(cases))
         subset = random.Random(0).sample(every_case, min(setup.subset_size, len(cases)))
         cases_for_reader = {"all": set(every_case), "subset": set(subset), "none": set()}

@@ -37,7 +37,7 @@ class ImageFile:
     """A TIFF has a page for each full-size frame. Other formats show their first frame."""
 
     def __init__(self, data: bytes, max_pixels: int) -> None:
-        self._data, self._max_pixels = data, max_pixels
+        self._max_pixels = max_pixels
         with _as_file_errors():
             try:
                 self._image = Image.open(io.BytesIO(data), formats=FORMATS)
@@ -55,7 +55,7 @@ class ImageFile:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Of the page in hand as a viewer shows it, from its header alone."""
+        """Of the page in hand as a viewer shows it. Only a PNG is decoded for this, since its EXIF may come last."""
         with _as_file_errors():
             size = self._square_size()
             return size[::-1] if self._image.format != "TIFF" and self._is_sideways() else size  # a TIFF's is rotated

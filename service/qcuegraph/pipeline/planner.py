@@ -53,9 +53,9 @@ class Planner:
         observation = self.plan_as_it_is(request, selection)
         if lines_to_fit:
             trimmed = self._fit_to_budget(observation, lines_to_fit)
-            return (
-                replace(trimmed, selection=gate.marked_if_cut_by_budget(trimmed.selection)) if options.gate else trimmed
-            )
+            if not options.gate:
+                return trimmed
+            return replace(trimmed, selection=gate.marked_if_cut_by_budget(trimmed.selection))
         if options.gate and self._is_default_view and not options.max_image_tokens:
             weighed = gate.whole_page_if_no_saving(selection, observation.plan.tokens, observation.page_tokens)
             if weighed is not selection:

@@ -66,7 +66,6 @@ def warm_up() -> None:
 
 
 def price_image(source: Source, extraction: ExtractionSettings, profile: Profile) -> Compaction:
-    """From its header alone."""
     size = ImageFile(source.data, extraction.max_pixels).size
     return Compaction(profile.tokens(*size), max(size))
 
