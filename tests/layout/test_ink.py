@@ -104,6 +104,22 @@ def test_a_pale_dash_survives_with_no_heading_above_it(font_px):
     assert None not in [moves[dash] for dash in dashes]
 
 
+@pytest.mark.parametrize("y", [700, 1480], ids=["in the middle", "at the edge"])
+@pytest.mark.parametrize("font_px", [16, 24, 40])
+@pytest.mark.parametrize("shade", ["#f4f4f4", "#ededed"])
+def test_words_too_faint_to_measure_survive_whole(shade, font_px, y):
+    sheet = Sheet()
+    sheet.prose(150)
+    sheet.ink = shade
+    words = sheet.write(
+        "Received and entered in the register on 14 March 2026 by the accounts office"[: 2000 // font_px],
+        90,
+        y,
+        font_px,
+    )
+    assert sheet.moves()[words] is not None
+
+
 def test_an_empty_row_and_an_empty_column_of_a_grid_stay_cells():
     sheet = Sheet()
     sheet.prose(1300)

@@ -72,7 +72,9 @@ def find_edges(channels: list[Mask], letters: Ints, letter_px: float) -> Edges:
     marks, level_rules = without(marks, dashes), level_rules | dashes
 
     marks = without(marks, find_dust(marks, lettering, either, letter_px))
-    border = find_border(level_rules, upright_rules, letter_px)
+    # A line of print that is too faint to have letters looks like a rule, and must not be taken for the sheet's edge.
+    is_clear = grown((either > MAX_CONTRAST).view(np.uint8), 1, 1)
+    border = find_border(level_rules & is_clear, upright_rules & is_clear, letter_px)
     marks = without(marks, without(border, at_least(lettering, 1, letter_px)))
     return Edges(marks, lettering, without(level_rules, border), without(upright_rules, border), letter_px)
 
