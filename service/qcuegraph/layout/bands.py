@@ -53,9 +53,19 @@ def split_into_bands(edges: Edges, rigid: Mask, phrases: Phrases) -> list[Span]:
         columns = runs(columns_of(content[slice(*rows)]), MIN_GUTTER * edges.letter_px)
         sections.append(_Section(rows, columns, is_prose, float(np.median(own)) if len(own) else None))
 
+    borders = [
+        _border(is_taken, upper.rows[1], lower.rows[0])
+        for (upper, lower), is_tied in zip(pairwise(sections), _ties(sections, edges.letter_px), strict=False)
+        if not is_tied
+    ]
+    return list(pairwise([0, *borders, len(content)]))
+
+
+def _ties(sections: list[_Section], letter_px: float) -> Bools:
+    """Whether each section is in one band with the next."""
     is_tied_to_next = np.zeros(len(sections), bool)
     for place, (upper, lower) in enumerate(pairwise(sections)):
-        is_close = lower.rows[0] - upper.rows[1] < MIN_SECTION_GAP * edges.letter_px
+        is_close = lower.rows[0] - upper.rows[1] < MIN_SECTION_GAP * letter_px
         is_tied_to_next[place] = is_close and _is_same_print(upper, lower)
     aligned = [place for place, section in enumerate(sections) if not section.is_prose]
     tables = [place for place in aligned if len(sections[place].columns) >= MIN_TABLE_COLUMNS]
@@ -64,17 +74,12 @@ def split_into_bands(edges: Edges, rigid: Mask, phrases: Phrases) -> list[Span]:
     ]
     for first, last in [*pairwise(aligned), *later_rows]:
         upper, *between, lower = sections[first : last + 1]
-        is_lone = 1 in (len(upper.columns), len(lower.columns))
-        if is_lone and any(length(section.columns) > MIN_PARAGRAPH_WIDTH * edges.letter_px for section in between):
+        is_past_paragraph = any(length(section.columns) > MIN_PARAGRAPH_WIDTH * letter_px for section in between)
+        if is_past_paragraph and _has_one_column(upper, lower):
             continue  # a page number or a title, and no cell of the table beyond that paragraph
-        if not is_tied_to_next[first:last].all() and _may_share_columns(upper, lower, edges.letter_px):
+        if not is_tied_to_next[first:last].all() and _may_share_columns(upper, lower, letter_px):
             is_tied_to_next[first:last] = True
-    borders = [
-        _border(is_taken, upper.rows[1], lower.rows[0])
-        for (upper, lower), is_tied in zip(pairwise(sections), is_tied_to_next, strict=False)
-        if not is_tied
-    ]
-    return list(pairwise([0, *borders, len(content)]))
+    return is_tied_to_next
 
 
 def _section_rows(content: Mask, is_taken: Bools, letter_px: float) -> list[tuple[Span, bool]]:
@@ -104,10 +109,7 @@ def _section_rows(content: Mask, is_taken: Bools, letter_px: float) -> list[tupl
 
 
 def _may_share_columns(upper: _Section, lower: _Section, letter_px: float) -> bool:
-    if 1 in (
-        len(upper.columns),
-        len(lower.columns),
-    ):  # a heading or a total, unless its print differs as a title's does
+    if _has_one_column(upper, lower):  # a heading or a total, unless its print differs as a title's does
         return _is_same_print(upper, lower)
     if len(lower.columns) < MIN_TABLE_COLUMNS and _is_smaller_print(lower, upper):  # footnotes, or a footer
         return False
@@ -115,6 +117,11 @@ def _may_share_columns(upper: _Section, lower: _Section, letter_px: float) -> bo
         return True
     # A heading may span two columns below it. But where each spans a gutter of the other, they are not one table.
     return not (_spans_a_gutter(upper, lower) and _spans_a_gutter(lower, upper))
+
+
+def _has_one_column(*sections: _Section) -> bool:
+    """Whether any of them has."""
+    return any(len(section.columns) == 1 for section in sections)
 
 
 def _aligned_columns(upper: _Section, lower: _Section, tolerance_px: float) -> int:

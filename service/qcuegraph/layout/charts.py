@@ -3,9 +3,9 @@
 import numpy as np
 
 from qcuegraph.graph.boxes import Bools, Ints, sizes
-from qcuegraph.layout.dirt import FIRM_CONTRAST
+from qcuegraph.layout.dirt import FIRM_CONTRAST, MAX_BORDER_DISTANCE
 from qcuegraph.layout.edges import Edges
-from qcuegraph.layout.masks import EDGE_GROWTH_PX, Mask, boxes_of, grown
+from qcuegraph.layout.masks import EDGE_GROWTH_PX, TOUCHING_PX, Mask, boxes_of, grown, touching, transposed_boxes
 
 # In letter heights.
 MIN_AXIS = 8
@@ -18,23 +18,19 @@ MIN_POINT, MAX_POINT = 0.4, 1.8  # a marker of a scatter plot
 
 # In pixels of the masks.
 MAX_TICK_WIDTH_PX = 5
-TOUCHING_PX = 3
 SPACING_TOLERANCE_PX = 1.5
 
 MIN_TICKS = 3  # or labelled grid lines
 MAX_BAR_SPACING = 4  # times a bar's thickness
 MIN_POINTS = 6
 MIN_ROW_OF_MARKS = 3  # this many on one baseline are a row of a table
-BORDER_SHARE = 0.06  # of the page's sides, where stray marks are the scanner's
-
-_SWAPPED = [1, 0, 3, 2]  # takes a box to the transposed page
 
 
 def find_axes(edges: Edges, shapes: Ints) -> list[Ints]:
     """Rules that have ticks. `shapes` are the boxes of the marks that are not text."""
     level, upright = edges.level_rule_boxes, edges.upright_rule_boxes
     across = _ticked(level, np.vstack([shapes, upright]), edges.letter_px)
-    down = _ticked(upright[:, _SWAPPED], shapes[:, _SWAPPED], edges.letter_px)
+    down = _ticked(transposed_boxes(upright), transposed_boxes(shapes), edges.letter_px)
     return [*level[across], *upright[down]]
 
 
@@ -42,8 +38,7 @@ def _ticked(rules: Ints, shapes: Ints, letter_px: float) -> Bools:
     """For level rules. A stroke that joins two of them is the side of a cell, and no tick."""
     width, height = sizes(shapes).T
     strokes = shapes[(width <= MAX_TICK_WIDTH_PX) & (height <= MAX_STUB * letter_px)]
-    starts_before, ends_after = strokes[:, None, :2] - TOUCHING_PX, strokes[:, None, 2:] + TOUCHING_PX
-    touches = ((starts_before < rules[:, 2:]) & (ends_after > rules[:, :2])).all(axis=2)  # by stroke and rule
+    touches = touching(strokes, rules)
     touches &= touches.sum(axis=1, keepdims=True) == 1
     is_axis = (sizes(rules)[:, 0] > MIN_AXIS * letter_px) & (touches.sum(axis=0) >= MIN_TICKS)
     for rule in np.flatnonzero(is_axis):
@@ -69,26 +64,29 @@ def _is_evenly_spaced(places: Ints, letter_px: float) -> bool:
 
 def find_grid_lines(edges: Edges) -> list[Ints]:
     """Rules that each point at the middle of a label. In a table, text stands between the rules."""
-    letter_px, level, upright = edges.letter_px, edges.level_rule_boxes, edges.upright_rule_boxes
-    labels = boxes_of(grown(edges.letters, letter_px / 3, 0))
-    grids = []
-    for rules, order in (level, slice(None)), (upright, _SWAPPED):
-        start, top, end, bottom = rules[:, order].T[:, :, None]
-        left, upper, right, lower = labels[:, order].T
-        distance = np.maximum(start - right, left - end)
-        is_near = (distance > -TOUCHING_PX) & (distance < MAX_LABEL_DISTANCE * letter_px)
-        is_centred = abs(top + bottom - upper - lower) / 2 <= MAX_LABEL_OFFSET * letter_px
-        lines = rules[(is_near & is_centred & (end - start > MIN_AXIS * letter_px)).any(axis=1)]
-        places = np.sort(lines[:, order][:, 1])
-        if (np.diff(places) > MIN_GRID_SPACING * letter_px).sum() >= MIN_TICKS - 1:
-            grids.append(_around(lines))
-    return grids
+    level, upright = edges.level_rule_boxes, edges.upright_rule_boxes
+    labels = boxes_of(grown(edges.letters, edges.letter_px / 3, 0))
+    across = _labelled(level, labels, edges.letter_px)
+    down = transposed_boxes(_labelled(transposed_boxes(upright), transposed_boxes(labels), edges.letter_px))
+    return [_around(lines) for lines in (across, down) if len(lines)]
+
+
+def _labelled(rules: Ints, labels: Ints, letter_px: float) -> Ints:
+    """The level rules that point at a label. None, unless enough of them are far enough apart to be a grid."""
+    start, top, end, bottom = rules.T[:, :, None]
+    left, upper, right, lower = labels.T
+    distance = np.maximum(start - right, left - end)
+    is_near = (distance > -TOUCHING_PX) & (distance < MAX_LABEL_DISTANCE * letter_px)
+    is_centred = abs(top + bottom - upper - lower) / 2 <= MAX_LABEL_OFFSET * letter_px
+    lines = np.asarray(rules[(is_near & is_centred & (end - start > MIN_AXIS * letter_px)).any(axis=1)])
+    wide_steps = (np.diff(np.sort(lines[:, 1])) > MIN_GRID_SPACING * letter_px).sum()
+    return lines if wide_steps >= MIN_TICKS - 1 else lines[:0]
 
 
 def find_bars(fills: Ints, is_blank: Bools, letter_px: float) -> list[Ints]:
     """Bars are equally thick and lie side by side, but end where they like. A table's shaded cells end together."""
     charts = []
-    for bars in fills, fills[:, _SWAPPED]:  # lying, then standing
+    for bars in fills, transposed_boxes(fills):  # lying, then standing
         start, top, end, bottom = bars.T[:, :, None]
         tolerance, thickness = BAR_TOLERANCE * letter_px, bottom - top
         same_start, same_end = abs(start - start.T) <= tolerance, abs(end - end.T) <= tolerance
@@ -104,7 +102,9 @@ def find_bars(fills: Ints, is_blank: Bools, letter_px: float) -> list[Ints]:
 def find_points(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> list[Ints]:
     """Firm little shapes of one size that stand in no row of text, as a table's digits and tick boxes would."""
     extents, page = (sizes(shapes) - EDGE_GROWTH_PX) / letter_px, np.array(grey.shape[::-1])
-    is_inside = ((shapes[:, :2] > BORDER_SHARE * page) & (shapes[:, 2:] < (1 - BORDER_SHARE) * page)).all(axis=1)
+    is_inside = ((shapes[:, :2] > MAX_BORDER_DISTANCE * page) & (shapes[:, 2:] < (1 - MAX_BORDER_DISTANCE) * page)).all(
+        axis=1
+    )
     points = shapes[is_inside & (extents.min(axis=1) > MIN_POINT) & (extents.max(axis=1) < MAX_POINT)]
     middles = (points[:, 1:2] + points[:, 3:]) / 2
     points = points[~((middles >= phrases[:, 1] - 1) & (middles <= phrases[:, 3] + 1)).any(axis=1)]

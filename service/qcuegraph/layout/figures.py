@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from qcuegraph.graph.boxes import Ints, sizes
-from qcuegraph.layout.charts import TOUCHING_PX, find_axes, find_bars, find_grid_lines, find_points
+from qcuegraph.layout.charts import find_axes, find_bars, find_grid_lines, find_points
 from qcuegraph.layout.edges import Edges
 from qcuegraph.layout.masks import (
     EDGE_GROWTH_PX,
+    TOUCHING_PX,
     Mask,
     at_least,
     boxes_of,
@@ -22,6 +23,7 @@ from qcuegraph.layout.masks import (
     painted,
     rows_of,
     runs,
+    touching,
     without,
 )
 
@@ -109,8 +111,9 @@ def _blots(edges: Edges, text: Mask) -> Ints:
     blots = boxes_of(edges.marks)
     blots = blots[sizes(blots).min(axis=1) > MIN_SHAPE * edges.letter_px]
     blots = blots[[_share_of(text, blot) < MAX_BLOT_TEXT_COVER for blot in blots]]
-    rules = np.vstack([edges.level_rule_boxes, edges.upright_rule_boxes]) + TOUCHING_PX * np.array([-1, -1, 1, 1])
-    touches = ((rules[:, None, :2] < blots[:, 2:]) & (rules[:, None, 2:] > blots[:, :2])).all(axis=2)
+    rules = np.vstack([edges.level_rule_boxes, edges.upright_rule_boxes])
+    touches = touching(rules, blots)
+    rules = rules + TOUCHING_PX * np.array([-1, -1, 1, 1])  # so that each joins up with its blot
     is_short = sizes(rules).max(axis=1)[:, None] < 2 * sizes(blots).max(axis=1)
     return np.vstack([blots, rules[(touches & is_short).any(axis=1)]])
 

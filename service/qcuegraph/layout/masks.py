@@ -11,6 +11,7 @@ from qcuegraph.graph.layout import Span
 
 Mask = NDArray[np.uint8]
 
+TOUCHING_PX = 3  # boxes that are nearer than this touch
 EDGE_GROWTH_PX = 2  # a shape that is found by its edges is this much larger than it was drawn
 
 # Tracing outlines is three times as quick as labelling pixels on a usual page, and twenty times as slow on a halftone.
@@ -58,6 +59,17 @@ def boxes_of(mask: Mask) -> Ints:
     starts = np.cumsum([0, *map(len, outlines[:-1])])
     boxes = np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts) + 1])
     return np.asarray(boxes[is_outer], np.int64)
+
+
+def transposed_boxes(boxes: Ints) -> Ints:
+    """Where (n, 4) boxes are once their page is transposed."""
+    return boxes[:, [1, 0, 3, 2]]
+
+
+def touching(boxes: Ints, others: Ints) -> Bools:
+    """(boxes, others): which touch which."""
+    starts, ends = boxes[:, None, :2] - TOUCHING_PX, boxes[:, None, 2:] + TOUCHING_PX
+    return np.asarray(((starts < others[:, 2:]) & (ends > others[:, :2])).all(axis=2))
 
 
 def painted(boxes: Ints, shape: tuple[int, ...]) -> Mask:

@@ -14,7 +14,7 @@ from qcuegraph.layout.edges import Edges, find_edges
 from qcuegraph.layout.figures import Figures, find_figures
 from qcuegraph.layout.gaps import close_gaps
 from qcuegraph.layout.letters import find_letters
-from qcuegraph.layout.masks import painted
+from qcuegraph.layout.masks import painted, transposed_boxes
 from qcuegraph.layout.phrases import Phrases, join_into_phrases
 from qcuegraph.views.draw_compact import levelled
 
@@ -44,7 +44,7 @@ def measure_layout(page: Image.Image) -> Layout:
         return unmeasured
     is_transposed = is_sideways(letters)
     if is_transposed:
-        letters, grey = letters[:, [1, 0, 3, 2]], grey.T
+        letters, grey = transposed_boxes(letters), grey.T
     phrases = join_into_phrases(letters, grey)
     if len(phrases.letters) < max(MIN_LETTERS, MIN_PHRASE_SHARE * len(letters)):
         return unmeasured

@@ -70,7 +70,6 @@ _SEVERAL_QUESTIONS = r"""
     (?:and|also) (?:what|who|when|where|which|how)
 """
 _WHOLE_PAGE = any_of(_LISTS, _COMPARISONS, _TASKS, _ABSENCES, _SEVERAL_QUESTIONS)
-_WHOLE_PAGE_TASK = any_of(_TASKS)
 _ASKING_WORD = any_of(r"""
     what|whats|whatis|which|who|whom|whose|when|where|why|how
     ^(?:please |can you |could you )?(?:name|give|tell|find|mention|state|provide|identify|extract|read|specify)\b
