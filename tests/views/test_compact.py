@@ -134,6 +134,22 @@ def test_small_print_is_never_larger_than_the_reader_would_have_seen_it():
     assert plan_compact(tiny, claude, is_from_pdf=True).drawn_size[0] > 850  # there it had the exact text
 
 
+@pytest.mark.parametrize("name", ["smolvlm", "smolvlm-unscaled", "internvl-3", "gemma-4"])
+@pytest.mark.parametrize("ink_size", [(400, 150), (790, 490), None])
+def test_print_that_a_reader_needs_enlarged_is_seen_as_large_as_on_the_page(name, ink_size):
+    profile = PROFILES.named(name)
+    layout = layout_of((*ink_size, 4), size=(800, 500)) if ink_size else Layout.unmeasured(800, 500)
+    plan = plan_compact(layout, profile)
+    seen_scale = plan.drawn_size[0] / plan.layout.bands[0].size[0] * profile.resize_factor(*plan.size)
+    assert seen_scale == pytest.approx(profile.resize_factor(800, 500), rel=0.05)
+    assert seen_scale > 1.1
+
+
+def test_a_page_whose_closing_saves_no_token_stays_as_it_is():
+    plan = plan_compact(layout_of((832, 571, 9), size=(850, 600)), PROFILES.named("smolvlm-unscaled"))
+    assert (plan.layout, plan.drawn_size, plan.size) == (Layout.unmeasured(850, 600), (850, 600), (850, 600))
+
+
 def test_a_dense_page_of_a_pdf_is_still_closed_where_its_small_print_cannot_have_all_it_wants():
     claude = PROFILES.named("claude")
     plan = plan_compact(layout_of((1612, 1500, 13)), claude, is_from_pdf=True)

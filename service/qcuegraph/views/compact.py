@@ -1,12 +1,13 @@
 """Plans the compact view: all of a page's ink with its empty space closed, as small as this reader reads exactly."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from qcuegraph.graph.layout import Layout
 from qcuegraph.views.plan import LEGIBLE, PICTURE_LONG_SIDE_PX
 from qcuegraph.views.profiles import Profile
-from qcuegraph.views.sizing import MIN_TILE_PX, Size, size_compact_page, size_whole_page
+from qcuegraph.views.sizing import MIN_TILE_PX, Size, Sizing, size_compact_page, size_whole_page
 
 LETTER_HEIGHT = 0.72  # of a capital or a digit, over its font's size
 LEAST_FONT_SHARE = 0.85  # of the profile's font size, to which text may shrink where that saves a whole tile
@@ -33,18 +34,22 @@ def plan_compact(
 ) -> CompactPlan:
     """No part is larger than the reader would have seen it, and the view never costs more than the page.
 
+    A page whose closing saves no token stays as it is.
     A reader that was sent a PDF would have had its exact text. So there, small print may be larger than it was seen.
     """
-    seen_scale = min(1, profile.resize_factor(*layout.size))
+    seen_scale = profile.resize_factor(*layout.size)  # over 1 for a reader that enlarges images
     page_tokens = profile.tokens(*layout.size)
     if is_from_pdf:  # enlarged print may cost more than the page, and is still the better use of that many tokens
         budget = min(budget or page_tokens, page_tokens)
     plan = _plan_bands(layout, seen_scale, profile, budget, is_from_pdf) if layout.letter_px else None
-    if plan and plan.tokens <= page_tokens:
+    if plan and (is_from_pdf or plan.tokens < page_tokens):
         return plan
     sizing = size_whole_page(layout.size, 1, profile, budget)
+    if seen_scale > 1 and sizing.tokens < page_tokens <= (budget or page_tokens):
+        sizing = Sizing(layout.size, layout.size, page_tokens)  # on that cheaper canvas it would be seen smaller
     # Where the text's size is not known, all that can be said is that the budget has not shrunk it much.
-    is_legible = plan.legible if plan else _enlargement(layout.size, sizing.drawn_size) >= LEGIBLE * seen_scale
+    keeps_its_size = _enlargement(layout.size, sizing.drawn_size) >= LEGIBLE * min(1, seen_scale)
+    is_legible = plan.legible if plan else keeps_its_size
     return CompactPlan(Layout.unmeasured(*layout.size), [1], layout.size, *sizing, is_legible)
 
 
@@ -52,7 +57,7 @@ def _plan_bands(
     layout: Layout, seen_scale: float, profile: Profile, budget: int | None, is_from_pdf: bool
 ) -> CompactPlan:
     wanted, least = _scales_for(profile.font_px, layout), _scales_for(LEAST_FONT_SHARE * profile.font_px, layout)
-    limits = [max(seen_scale, scale) if is_from_pdf else seen_scale for scale in least]
+    limits = [max(seen_scale, min(1, scale)) if is_from_pdf else seen_scale for scale in least]
     plan = _plan_at(list(map(min, wanted, limits)), seen_scale, layout, profile, budget)
     if profile.cell_px >= MIN_TILE_PX:
         smaller = _plan_at(list(map(min, least, limits)), seen_scale, layout, profile, budget)
@@ -64,12 +69,12 @@ def _plan_bands(
 
 
 def _scales_for(font_px: float, layout: Layout) -> list[float]:
-    """The scale at which each band's smallest print has this size, and its figures their detail. At most 1."""
+    """The scale at which each band's smallest print has this size, and its figures their detail. It has no limit."""
     figure_scale = min(FIGURE_PAGE_FONTS * font_px, PICTURE_LONG_SIDE_PX) / max(layout.size)
     scales = []
     for band in layout.bands:
-        text_scale = LETTER_HEIGHT * font_px / band.letter_px if band.letter_px else 1
-        scales.append(min(1, max(text_scale, figure_scale) if band.has_figure else text_scale))
+        text_scale = LETTER_HEIGHT * font_px / band.letter_px if band.letter_px else math.inf
+        scales.append(max(text_scale, figure_scale) if band.has_figure else text_scale)
     return scales
 
 
