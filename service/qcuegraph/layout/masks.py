@@ -14,9 +14,6 @@ Mask = NDArray[np.uint8]
 TOUCHING_PX = 3  # boxes that are nearer than this touch
 EDGE_GROWTH_PX = 2  # a shape that is found by its edges is this much larger than it was drawn
 
-# Tracing outlines is three times as quick as labelling pixels on a usual page, and twenty times as slow on a halftone.
-MAX_TRACED_RUNS = 150_000
-
 
 def grown(mask: Mask, across: float, down: float) -> Mask:
     """By this many pixels on each side. It works on grey levels too."""
@@ -47,18 +44,20 @@ def without(mask: Mask, unwanted: Mask) -> Mask:
 
 def boxes_of(mask: Mask) -> Ints:
     """The (n, 4) boxes of its connected parts."""
-    sampled_rows = mask[::16]
-    if 16 * np.count_nonzero(sampled_rows[:, 1:] > sampled_rows[:, :-1]) > MAX_TRACED_RUNS:
-        stats = cv2.connectedComponentsWithStats(mask)[2][1:].astype(np.int64)
-        return np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-    outlines, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    if not outlines:
-        return np.empty((0, 4), np.int64)
-    is_outer = family[0, :, 3] < 0  # the others run around holes
-    points = np.concatenate(outlines)[:, 0]
-    starts = np.cumsum([0, *map(len, outlines[:-1])])
-    boxes = np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts) + 1])
-    return np.asarray(boxes[is_outer], np.int64)
+    count, labels = cv2.connectedComponents(mask)
+    # OpenCV's own boxes visit every pixel. It is several times quicker to visit only the ends of each run along a row.
+    height, width = mask.shape
+    padded = cv2.copyMakeBorder(mask, 0, 0, 1, 1, cv2.BORDER_CONSTANT, value=0).ravel()
+    changes = np.flatnonzero(padded[1:] != padded[:-1])
+    rows, starts = np.divmod(changes[::2], width + 2)
+    ends = starts + changes[1::2] - changes[::2]
+    parts = cast(Ints, labels[rows, starts] - 1)  # label 0 is the ground
+    x0, y0, x1, y1 = np.repeat([[width], [height], [0], [0]], count - 1, axis=1)
+    np.minimum.at(x0, parts, starts)
+    np.minimum.at(y0, parts, rows)
+    np.maximum.at(x1, parts, ends)
+    np.maximum.at(y1, parts, rows + 1)
+    return np.column_stack([x0, y0, x1, y1])
 
 
 def transposed_boxes(boxes: Ints) -> Ints:
