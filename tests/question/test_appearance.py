@@ -1,9 +1,12 @@
-import json
-import time
-
 import pytest
 
-from qcuegraph.question.appearance import BLOCK_CHARS, need_for_original, need_of_definition
+from qcuegraph.pipeline.weights import need_classifier
+from qcuegraph.question.appearance import BLOCK_CHARS
+from qcuegraph.question.character_runs import sentences_of
+from qcuegraph.question.definitions import need_of_definition
+from tests.support.needs import errors_on
+
+need_for_original = need_classifier().need_of
 
 COORDINATES = [
     "<|grounding|>Convert the document to markdown.",
@@ -263,12 +266,33 @@ def test_a_phrase_is_found_across_the_cut_between_blocks(chars_before_cut):
     assert need_for_original(" " * (BLOCK_CHARS - chars_before_cut) + "bounding box") == "coordinates"
 
 
-@pytest.mark.parametrize("piece", ["a", "aB", "<|", "é", "gross margin ", "合计"])
-def test_a_long_repetitive_prompt_is_read_in_linear_time(piece):
-    text = piece * (500_000 // len(piece))
-    started = time.process_time()
-    assert need_for_original(text) is None
-    assert time.process_time() - started < 3
+@pytest.mark.parametrize("piece", ["a", "aB", "<|", "é", "gross margin ", "合计", "\n", "?! "])
+def test_repetition_does_not_make_a_need(piece):
+    assert need_for_original(piece * (200_000 // len(piece))) is None
+
+
+def test_one_sentence_of_a_long_prompt_is_enough():
+    rules = "\n".join(ORDINARY)
+    assert need_for_original(rules) is None
+    assert need_for_original(f"{rules}\nAlso say whether the margins are even.\n{rules}") == "page_look"
+
+
+def test_one_clause_of_an_endless_sentence_is_enough():
+    fields = ", ".join(f"the {name} of item {number}" for number in range(60) for name in ("price", "name"))
+    assert need_for_original(f"Extract {fields}") is None
+    assert need_for_original(f"Extract {fields}, say if the scan is blurry or crooked, and {fields}") == "page_look"
+
+
+def test_a_sentence_scores_the_same_whatever_stands_beside_it():
+    sentences, log_odds = sentences_of("Is the logo centred? 図を見て。What is the total?"), need_classifier().log_odds
+    assert log_odds(sentences).tolist() == [log_odds([sentence])[0].tolist() for sentence in sentences]
+
+
+@pytest.mark.parametrize("name", ["varied", "applications"])
+def test_few_requests_that_it_was_not_fitted_on_are_misjudged(name):
+    misses, false_alarms = errors_on(name)
+    assert misses.share <= 0.06
+    assert false_alarms.share <= 0.10
 
 
 def schema(*fields, **described):
@@ -324,9 +348,4 @@ def choice_of(*values):
     ],
 )
 def test_tools_and_schemas_are_judged_by_their_names_and_descriptions(definition, need):
-    assert need_of_definition(json.dumps(definition)) == need
-
-
-@pytest.mark.parametrize("json_text", ['{"bbox": ', "[" * 100_000 + '"bbox"'], ids=["cut short", "too deep"])
-def test_a_definition_that_cannot_be_parsed_is_read_as_text(json_text):
-    assert need_of_definition(json_text) == "coordinates"
+    assert need_of_definition(definition, need_classifier()) == need

@@ -6,7 +6,7 @@ from typing import Literal
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.layouts import Layouts
 from qcuegraph.pipeline.observation import PlannedObservation
-from qcuegraph.question.appearance import need_for_original
+from qcuegraph.pipeline.weights import need_classifier
 from qcuegraph.question.request import Request
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.schemas import Options
@@ -26,7 +26,7 @@ MAX_UNCONSTRAINED_SHARE = 0.8  # a legible view that costs less of its budget th
 
 def whole_page_view(question: str, options: Options) -> Literal["compact", "full"]:
     """How a whole page is shown. By default it is compact, unless the question is about its look or its geometry."""
-    is_compact = options.view == "compact" or (options.view == "auto" and not need_for_original(question))
+    is_compact = options.view == "compact" or (options.view == "auto" and not need_classifier().need_of(question))
     return "compact" if is_compact else "full"
 
 

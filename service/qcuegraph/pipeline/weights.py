@@ -1,11 +1,13 @@
-"""Loads the ranker from the weights that ship in the wheel, with a user's own scorer if there is one."""
+"""Loads the weights that ship in the wheel, and a user's own scorer if there is one."""
 
+from functools import cache
 from pathlib import Path
 
 import safetensors.numpy
 
-from qcuegraph import ranking
+from qcuegraph import question, ranking
 from qcuegraph.errors import BadSetting
+from qcuegraph.question.appearance import NeedClassifier
 from qcuegraph.ranking.features import OtherFeatures
 from qcuegraph.ranking.lexicon import Lexicon
 from qcuegraph.ranking.ranker import Ranker
@@ -13,6 +15,12 @@ from qcuegraph.ranking.user_scorer import UserScorer
 
 SHIPPED_FOLDER = Path(ranking.__file__).parent
 LEXICON_FILE, RANKER_FILE = "lexicon.safetensors", "ranker.safetensors"
+NEEDS_PATH = Path(question.__file__).with_name("needs.safetensors")
+
+
+@cache
+def need_classifier() -> NeedClassifier:
+    return NeedClassifier(safetensors.numpy.load_file(NEEDS_PATH))
 
 
 def load_ranker(scorer_path: Path | None = None, folder: Path = SHIPPED_FOLDER) -> Ranker:

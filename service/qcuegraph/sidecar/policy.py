@@ -5,12 +5,13 @@ thinking block is refused. So what becomes of it depends only on what the reques
 on a later turn, on load, or on anything stored.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from qcuegraph.question.appearance import Need, need_for_original, need_of_definition, need_of_model
+from qcuegraph.pipeline.weights import need_classifier
+from qcuegraph.question.appearance import Need
+from qcuegraph.question.definitions import need_of_definition, need_of_model
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Turn
 from qcuegraph.sidecar.files import Compaction
 from qcuegraph.views.profiles import Profile
@@ -104,13 +105,13 @@ def _ask_for_originals(earlier: Sequence[Decision], turn: Turn) -> None:
 def _need_of_request(conversation: Conversation) -> Need | None:
     if conversation.makes_images:
         return "page_look"
-    needs = (need_of_definition(json.dumps(definition)) for definition in conversation.definitions)
+    needs = (need_of_definition(definition, need_classifier()) for definition in conversation.definitions)
     return need_of_model(conversation.model) or next(filter(None, needs), None)
 
 
 def _need_of_turns(turns: Sequence[Turn]) -> Need | None:
     """What the assistant or a tool says is about the document, and asks for nothing."""
-    needs = (need_for_original("\n".join(turn.texts)) for turn in turns if turn.role in ("system", "user"))
+    needs = (need_classifier().need_of("\n".join(turn.texts)) for turn in turns if turn.role in ("system", "user"))
     return next(filter(None, needs), None)
 
 
