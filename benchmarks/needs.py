@@ -2,16 +2,16 @@
 
 from benchmarks.timing import median, ms
 from qcuegraph.pipeline.weights import need_classifier
-from tests.support.needs import KEPT_APART, errors_on
+from tests.support.needs import KEPT_APART, SETS, errors_on
 from training.needs import read_labelled
 
 
 def run(_):
-    for name in "varied", "applications":
+    for name in SETS:
         misses, false_alarms = (f"{errors.wrong} of {errors.total}" for errors in errors_on(name))
-        yield f"{name} requests: needs missed; false alarms", f"{misses}; {false_alarms}", ""
+        yield f"{name}: needs missed; false alarms", f"{misses}; {false_alarms}", ""
     need_of = need_classifier().need_of
-    texts = [text for _, text in read_labelled(KEPT_APART.glob("*.tsv")) if not need_of(text)]
+    texts = [text for _, text in read_labelled([KEPT_APART / "varied.tsv"]) if not need_of(text)]
     yield "judging a question", ms(median(need_of, [text for text in texts if len(text) < 100])), ""
     everything = "\n".join(texts)
     yield f"judging {len(everything) // 1000} thousand characters", ms(median(need_of, [everything] * 9)), ""

@@ -4,7 +4,7 @@ from qcuegraph.pipeline.weights import need_classifier
 from qcuegraph.question.appearance import BLOCK_CHARS
 from qcuegraph.question.character_runs import sentences_of
 from qcuegraph.question.definitions import need_of_definition
-from tests.support.needs import errors_on
+from tests.support.needs import SETS, errors_on
 
 need_for_original = need_classifier().need_of
 
@@ -288,7 +288,7 @@ def test_a_sentence_scores_the_same_whatever_stands_beside_it():
     assert log_odds(sentences).tolist() == [log_odds([sentence])[0].tolist() for sentence in sentences]
 
 
-@pytest.mark.parametrize("name", ["varied", "applications"])
+@pytest.mark.parametrize("name", SETS)
 def test_few_requests_that_it_was_not_fitted_on_are_misjudged(name):
     misses, false_alarms = errors_on(name)
     assert misses.share <= 0.06

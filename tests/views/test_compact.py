@@ -145,6 +145,13 @@ def test_print_that_a_reader_needs_enlarged_is_seen_as_large_as_on_the_page(name
     assert seen_scale > 1.1
 
 
+def test_a_slight_enlargement_is_given_up_to_save_tiles():
+    profile = PROFILES.named("smolvlm-unscaled")
+    plan = plan_compact(layout_of((1500, 1500, 20)), profile)
+    assert profile.resize_factor(1700, 2200) > 1.15
+    assert (plan.size, plan.drawn_size) == ((1536, 1536), (1536, 1536))
+
+
 def test_a_page_whose_closing_saves_no_token_stays_as_it_is():
     plan = plan_compact(layout_of((832, 571, 9), size=(850, 600)), PROFILES.named("smolvlm-unscaled"))
     assert (plan.layout, plan.drawn_size, plan.size) == (Layout.unmeasured(850, 600), (850, 600), (850, 600))

@@ -60,7 +60,9 @@ def _plan_bands(
     limits = [max(seen_scale, min(1, scale)) if is_from_pdf else seen_scale for scale in least]
     plan = _plan_at(list(map(min, wanted, limits)), seen_scale, layout, profile, budget)
     if profile.cell_px >= MIN_TILE_PX:
-        smaller = _plan_at(list(map(min, least, limits)), seen_scale, layout, profile, budget)
+        # What the reader would have added by enlarging the page may be given up in the same measure.
+        least_limits = [min(limit, max(1, LEAST_FONT_SHARE * limit)) for limit in limits]
+        smaller = _plan_at(list(map(min, least, least_limits)), seen_scale, layout, profile, budget)
         plan = min(plan, smaller, key=lambda each: each.tokens)
     if _enlargement(plan.sheet_size, plan.drawn_size) < LEGIBLE:
         # There is no room to read everything. Enlarging the fine print would then only starve the rest.
