@@ -34,8 +34,8 @@ def plan_compact(
 ) -> CompactPlan:
     """No part is larger than the reader would have seen it, and the view never costs more than the page.
 
-    A page whose closing saves no token stays as it is.
-    A reader that was sent a PDF would have had its exact text. So there, small print may be larger than it was seen.
+    A page whose closing saves no token stays as it is. A reader that was sent a PDF would have had its exact text, so
+    there small print may be larger than it was seen.
     """
     seen_scale = profile.resize_factor(*layout.size)  # over 1 for a reader that enlarges images
     page_tokens = profile.tokens(*layout.size)
