@@ -35,14 +35,14 @@ _PAPERWORK = bits(Kind.KEY_DATE, Kind.KEY_DUE, Kind.KEY_TAX, Kind.KEY_PHONE, Kin
 
 
 def with_ink(page: ExtractedPage, ink: Ink) -> ExtractedPage:
-    """The page with its marks, its share of picture, and the kind of content that they point to."""
+    """The page with its marks and rules, its share of picture, and the kind of content that they point to."""
     content = page.content
     if _is_photo(page, ink):
         content = "photo"
     elif content == "text" and (_has_axis(page) or _is_chart_without_axis(page, ink)):
         content = "chart"
     picture_share = min(1.0, _share_of_page(ink.pictures, page))
-    return replace(page, marks=as_quads(ink.marks), picture_share=picture_share, content=content)
+    return replace(page, marks=as_quads(ink.marks), rules=ink.rules, picture_share=picture_share, content=content)
 
 
 def _share_of_page(boxes: Floats, page: ExtractedPage) -> float:

@@ -1,4 +1,4 @@
-"""Measures what is on a page besides the lines that were read: marks, pictures, flat shapes and colour."""
+"""Measures what is on a page besides the lines that were read: marks, rules, pictures, flat shapes and colour."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from qcuegraph.extraction.quads import sides
+from qcuegraph.extraction.rules import find_rules
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.page import ExtractedPage
 
@@ -43,6 +44,7 @@ class Ink:
 
     marks: Floats  # (marks, 4) boxes in the page's frame
     pictures: Floats  # likewise
+    rules: Floats  # (rules, 4, 2) thin quads in the page's frame
     filled_share: float  # under flat shapes without text, such as bars and slices
     coloured_share: float  # in strong colour, text aside
     paper_share: float  # near the page's commonest shade
@@ -51,7 +53,7 @@ class Ink:
 def working_scale(page: ExtractedPage) -> float:
     """The size of the working copy over the page's."""
     usual = (WORKING_PIXELS / page.frame.area) ** 0.5
-    for_small_text = min(MAX_WORKING_GROWTH * usual, MIN_WORKING_TEXT_PX / _text_height(page))
+    for_small_text = min(MAX_WORKING_GROWTH * usual, MIN_WORKING_TEXT_PX / text_height(page))
     return float(min(1.0, max(usual, for_small_text)))
 
 
@@ -61,7 +63,7 @@ def find_ink(pixels: np.ndarray, page: ExtractedPage) -> Ink:
     size = max(1, round(page.frame.width * scale)), max(1, round(page.frame.height * scale))
     copy = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     grey = copy if copy.ndim == 2 else cv2.cvtColor(copy, cv2.COLOR_RGB2GRAY)
-    text_px = int(np.clip(round(_text_height(page) * scale), *TEXT_PX_RANGE))
+    text_px = int(np.clip(round(text_height(page) * scale), *TEXT_PX_RANGE))
     is_text = np.zeros_like(grey)
     for quad in np.rint(page.quads * scale).astype(np.int32):
         cv2.fillConvexPoly(is_text, quad, 1)
@@ -72,6 +74,7 @@ def find_ink(pixels: np.ndarray, page: ExtractedPage) -> Ink:
     return Ink(
         marks=marks / scale,
         pictures=pictures / scale,
+        rules=find_rules(grey, is_text, text_px) / scale,
         filled_share=_filled_share(grey, int(shade_counts.argmax()), is_text, text_px),
         coloured_share=_coloured_share(copy, is_text),
         paper_share=_paper_share(shade_counts),
@@ -87,7 +90,8 @@ def _grown(mask: np.ndarray) -> np.ndarray:
     return cv2.dilate(mask, _block(3, 3))
 
 
-def _text_height(page: ExtractedPage) -> float:
+def text_height(page: ExtractedPage) -> float:
+    """The median thickness of the page's lines, in pixels."""
     if not len(page.quads):
         return float(page.frame.area**0.5 / LINES_IN_BLANK_PAGE)
     return max(1.0, float(np.median(np.minimum(*sides(page.quads)))))

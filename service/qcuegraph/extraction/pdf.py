@@ -18,6 +18,8 @@ from qcuegraph.graph.boxes import Box, Floats, Frame
 
 PIXELS_PER_POINT = 200 / 72
 MAX_RULE_POINTS = 3  # a path thinner than this is a rule, and cannot hide text
+MAX_RULE_PIECES = 20_000  # that are taken from a page
+MAX_RULE_SHADE = 245  # of 255, in its darkest channel. A lighter path does not show on white paper
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")  # PDFium gives these two for a hyphen that ends a line
 
 
@@ -88,6 +90,22 @@ class PdfPage:
                 return True
         return False
 
+    def rule_boxes(self) -> Floats:
+        """The (n, 4) boxes of all that shows besides text. They are thin on a page that has no more than text."""
+        bounds = [ctypes.c_float() for _ in range(4)]
+        rects = []
+        for index in range(raw.FPDFPage_CountObjects(self._page)):
+            drawn = raw.FPDFPage_GetObject(self._page, index)
+            if _is_visible_drawing(drawn) and raw.FPDFPageObj_GetBounds(drawn, *bounds):
+                rects.append([bound.value for bound in bounds])
+            if len(rects) == MAX_RULE_PIECES:
+                break
+        corners = self._to_pixels(np.array(rects).reshape(-1, 2, 2))
+        corners = np.clip(corners, 0, (self.frame.width, self.frame.height))
+        boxes = np.hstack([corners.min(axis=1), corners.max(axis=1)]).astype(np.float32)
+        is_on_page = (boxes[:, 2:] > 0) & (boxes[:, :2] < (self.frame.width, self.frame.height))
+        return np.asarray(boxes[is_on_page.all(axis=1)])
+
     def _to_pixels(self, points: Floats) -> Floats:
         """PDFium maps three corners, which takes in the page's rotation and crop box."""
         width, height = self.frame.width, self.frame.height
@@ -120,6 +138,21 @@ class PdfFile:
             opened = PdfPage(page, self._pdf.formenv)
             check_pixels(opened.frame.width, opened.frame.height, self._max_pixels)
             yield opened
+
+
+def _is_visible_drawing(drawn: object) -> bool:
+    """Whether an object is other than text, and other than a white or clear path."""
+    kind = raw.FPDFPageObj_GetType(drawn)
+    if kind != raw.FPDF_PAGEOBJ_PATH:
+        return bool(kind != raw.FPDF_PAGEOBJ_TEXT)
+    is_filled, is_stroked = ctypes.c_int(), ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(drawn, is_filled, is_stroked)
+    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
+    for is_used, get_colour in (is_filled, raw.FPDFPageObj_GetFillColor), (is_stroked, raw.FPDFPageObj_GetStrokeColor):
+        has_colour = is_used.value and get_colour(drawn, red, green, blue, alpha) and alpha.value
+        if has_colour and min(red.value, green.value, blue.value) <= MAX_RULE_SHADE:
+            return True
+    return False
 
 
 @contextmanager

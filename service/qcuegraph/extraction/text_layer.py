@@ -9,10 +9,11 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from qcuegraph.extraction.content import with_ink
-from qcuegraph.extraction.ink import Ink, find_ink, working_scale
+from qcuegraph.extraction.ink import Ink, find_ink, text_height, working_scale
 from qcuegraph.extraction.ocr import Ocr
 from qcuegraph.extraction.pdf import PdfPage, PdfWords
 from qcuegraph.extraction.quads import from_upright
+from qcuegraph.extraction.rules import join_rules
 from qcuegraph.graph.boxes import Box, Floats, Frame, as_boxes, as_quads, sizes, union
 from qcuegraph.graph.page import ExtractedPage
 from qcuegraph.graph.text import fold
@@ -51,7 +52,7 @@ def read_pdf_page(page: PdfPage, ocr: Ocr, threads: int) -> ExtractedPage:
         extracted = ocr.read(pixels, threads)
         return with_ink(extracted, find_ink(pixels, extracted))
     if not page.has_more_than_text():
-        return extracted
+        return replace(extracted, rules=join_rules(page.rule_boxes(), text_height(extracted)))
     working_copy = np.asarray(page.pixels(working_scale(extracted)))
     ink = find_ink(working_copy, extracted)
     if len(ink.marks) or len(ink.pictures):

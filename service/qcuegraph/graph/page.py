@@ -43,6 +43,7 @@ class ExtractedPage:
     content: Content = "text"
     picture_share: float = 0.0  # of the page, under ink too large to be a mark
     layout: Layout | None = None
+    rules: Floats = field(default_factory=_no_quads)  # thin: table borders, underlines, sides of boxes
 
 
 @dataclass(frozen=True, eq=False)
