@@ -10,7 +10,7 @@ import typer
 from qcuegraph.errors import MissingExtra
 from qcuegraph.evaluation.harness import with_progress
 from qcuegraph.pipeline.weights import LEXICON_FILE, RANKER_FILE
-from qcuegraph.ranking.lexicon import Lexicon
+from qcuegraph.question.lexicon import Lexicon
 from training.distil import distil
 from training.fit import EPOCHS, fit
 from training.pages.values import Values, load_reports

@@ -1,50 +1,118 @@
-"""Generated pages and questions, as the features that the ranker is fitted on."""
+"""Pages and questions, as the features that the ranker is fitted on."""
 
+import random
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qcuegraph.question.request import understand
-from qcuegraph.ranking.lexicon import Lexicon
+from qcuegraph.graph.boxes import Box, area, as_quads, intersection
+from qcuegraph.graph.page import ExtractedPage, Page, build_page
+from qcuegraph.question.parser import RequestParser
+from qcuegraph.question.request import Field
 from qcuegraph.ranking.line_features import prepare
 from qcuegraph.ranking.match_features import match
+from qcuegraph.ranking.term_chances import TermChances
+from training.drawing import DrawnDocument, Place
 from training.pages.layouts import lay_out_page
-from training.pages.sheet import LabelledQuestion
 from training.pages.values import Values
 
 QUESTIONS_PER_PAGE = 6
 STRAY_QUESTION_CHANCE = 0.08  # that a page also gets another page's question, whose answer is "none of these lines"
+ERASURES_PER_DOCUMENT = 1  # questions that are asked again with their answer taken off the page
+MIN_SHARED_AREA = 0.4  # of the smaller of a label's box and a line's, for the line to hold the label
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledField:
+    """A field with the lines that answer it. With none, the page does not say."""
+
+    field: Field
+    place: list[int]  # these hold the answer together
+    repeats: list[int]  # each of these holds it too
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledPage:
+    name: str  # of its written document. Empty for a generated page
+    page: Page
+    fields: list[LabelledField]
 
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One question on a page of m lines. The large arrays are in 16 bits, so that all samples fit in memory."""
+    """One field on a page of m lines. The large arrays are in 16 bits, so that all samples fit in memory."""
 
+    name: str
     line_features: np.ndarray  # (m, LINE_FEATURES)
     message_senders: np.ndarray  # (m, MESSAGE_PATHS)
     match_features: np.ndarray  # (m, MATCH_FEATURES)
     question_features: np.ndarray  # (QUESTION_FEATURES,)
     place: list[int]  # the lines that hold the answer together, or else `no_line`
-    repeats: list[int]  # lines that each hold it too
+    repeats: list[int]
 
 
-def generate_samples(values: Values, lexicon: Lexicon, pages: Iterable[object]) -> Iterator[Sample]:
+def generated_pages(values: Values, parser: RequestParser, pages: Iterable[object]) -> Iterator[LabelledPage]:
     """Lays out a page for each item of `pages`, which may show progress."""
     for _ in pages:
         page, questions = lay_out_page(values).finish(QUESTIONS_PER_PAGE)
-        prepared = prepare(page, lexicon)
-        line_features = prepared.line_features.astype(np.float16)
+        fields = [LabelledField(parser.understand(text).whole, place, repeats) for text, place, repeats in questions]
         if values.chance(STRAY_QUESTION_CHANCE):
             _, strays = lay_out_page(values).finish(1)
-            questions += [LabelledQuestion(stray.text, place=[], repeats=[]) for stray in strays]
-        for question in questions:
-            matches = match(page, prepared, understand(question.text), lexicon)
+            fields += [LabelledField(parser.understand(stray.text).whole, [], []) for stray in strays]
+        yield LabelledPage("", page, fields)
+
+
+def written_pages(documents: Iterable[DrawnDocument], parser: RequestParser) -> Iterator[LabelledPage]:
+    """Each document, and then the same without one of its answers, where the nearest thing left is a hard decoy."""
+    chance = random.Random(0)
+    for document in documents:
+        page, fields = build_page(document.page), []
+        for question in document.questions:
+            request = parser.understand(question.text)
+            places = [_nodes_at(page, place) for place in question.values]
+            repeats = [node for place in question.repeats for node in _nodes_at(page, place)]
+            if len(request.fields) == len(places) and all(places):
+                fields += [LabelledField(*pair, repeats) for pair in zip(request.fields, places, strict=True)]
+            elif len(request.fields) == 1 and all(places):
+                fields.append(LabelledField(request.whole, sorted(set().union(*places)), []))
+        yield LabelledPage(document.name, page, fields)
+        erasable = [field for field in fields if field.place and not field.repeats]
+        for field in chance.sample(erasable, min(ERASURES_PER_DOCUMENT, len(erasable))):
+            erased = _without_answer(document.page, page, field.place)
+            yield LabelledPage(document.name, build_page(erased), [replace(field, place=[])])
+
+
+def samples_of(pages: Iterable[LabelledPage], parser: RequestParser, term_chances: TermChances) -> Iterator[Sample]:
+    for labelled in pages:
+        page = labelled.page
+        prepared = prepare(page, parser.lexicon)
+        line_features = prepared.line_features.astype(np.float16)
+        for field in labelled.fields:
+            matches = match(page, prepared, field.field, parser.lexicon, term_chances)
             yield Sample(
+                name=labelled.name,
                 line_features=line_features,
                 message_senders=prepared.message_senders,
                 match_features=matches.match_features.T.astype(np.float16),
                 question_features=matches.question_features,
-                place=question.place or [page.relations.no_line],
-                repeats=question.repeats,
+                place=field.place or [page.relations.no_line],
+                repeats=field.repeats,
             )
+
+
+def _nodes_at(page: Page, place: Place) -> list[int]:
+    def holds(line: Box, label: Box) -> bool:
+        return area(intersection(line, label)) > MIN_SHARED_AREA * min(area(line), area(label))
+
+    return [node for node in range(len(page)) if any(holds(page.box_of[node], box) for box in place)]
+
+
+def _without_answer(extracted: ExtractedPage, page: Page, place: list[int]) -> ExtractedPage:
+    """The page without the rows or the blocks that hold these lines."""
+    erased = set(place)
+    for node in place:
+        holder = page.row_of[node][1] if node in page.row_of else page.block_of.get(node)
+        erased.update(holder.nodes if holder else [])
+    kept = [node for node in range(len(page)) if node not in erased]
+    return replace(extracted, texts=[page.texts[node] for node in kept], quads=as_quads(page.boxes[kept]))

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from qcuegraph.graph.word_lists import MONTHS
+from qcuegraph.question.lexicon import Lexicon
 from qcuegraph.question.word_lists import STOP_WORDS
-from qcuegraph.ranking.lexicon import Lexicon
 
 T = TypeVar("T")
+
+ENGLISH_WORDS = 18_000  # at the start of the lexicon
 
 _GIVEN = (
     "John Mary Robert Ellen James Linda David Susan Paul Anna Peter Carol Ravi Mei Omar Frank Alice Henry Joan Luis"
@@ -34,7 +36,7 @@ class Values(random.Random):
         super().__init__(seed)
         self.reports = reports
         self._lexicon = lexicon
-        self._vectors = lexicon.vectors(range(len(lexicon.words)))
+        self._vectors = lexicon.vectors(lexicon.words[:ENGLISH_WORDS])
         self._relatives: dict[int, list[int]] = {}
         self.paragraphs = [
             part["text"] for report in reports for part in report["paragraphs"] if len(part["text"]) > 90
@@ -69,6 +71,7 @@ class Values(random.Random):
     def relative(self, word: str) -> str:
         """A word of nearby meaning, or the word itself."""
         row = self._lexicon.rows([word.lower()])[0]
+        row = row if row < ENGLISH_WORDS else 0
         if row and row not in self._relatives:
             self._relatives[row] = (-(self._vectors @ self._vectors[row])).argsort()[1:9].tolist()
         return self._lexicon.words[self.choice(self._relatives[row])] if row else word
@@ -76,7 +79,7 @@ class Values(random.Random):
     def coined(self) -> str:
         """A name that is rare or made up."""
         if self.chance(0.4):
-            return self.choice(self._lexicon.words[6000:]).title()
+            return self.choice(self._lexicon.words[6000:ENGLISH_WORDS]).title()
         syllables = (self.choice("bcdghklmnprstvw") + self.choice("aeiou") + self.one("|n|r|l|s") for _ in range(3))
         return "".join(syllables)[: self.randint(4, 8)].title()
 

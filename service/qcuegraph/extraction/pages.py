@@ -64,15 +64,22 @@ def page_layout(source: Source, extraction: ExtractionSettings, number: int, fra
 def read_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int) -> list[bytes]:
     """The encoded graphs of as many of the pages as fit in one time slice, and at least the first."""
     deadline = time.monotonic() + TIME_SLICE_S
-    extract = _extract_from_pdf if source.is_pdf and not source.lines else _extract_from_pixels
     encoded = []
-    for extracted in extract(source, extraction, numbers, threads):
+    for extracted in extract_pages(source, extraction, numbers, threads):
         if len(extracted.texts) > MAX_LINES:
             raise TooLarge(f"A page has more than {MAX_LINES} lines. Split it.")
         encoded.append(encode_page(build_page(extracted)))
         if time.monotonic() > deadline:
             break
     return encoded
+
+
+def extract_pages(
+    source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int
+) -> Iterator[ExtractedPage]:
+    """What is on each of the pages, from a PDF's own text, from the caller's lines or by OCR."""
+    extract = _extract_from_pdf if source.is_pdf and not source.lines else _extract_from_pixels
+    return extract(source, extraction, numbers, threads)
 
 
 def warm_up(extraction: ExtractionSettings) -> None:

@@ -6,16 +6,18 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import orjson
 import safetensors.numpy
 
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Relations
+from qcuegraph.graph.structure import Structure
 from qcuegraph.graph.vocabulary import Vocabulary
 
 # Raise this whenever a stored array changes its meaning. Graphs are then rebuilt from their originals.
-FORMAT = 3
+FORMAT = 4
 _TAG = b"QCG" + bytes([FORMAT])
 _CHECKSUM_BYTES = 4
 
@@ -46,6 +48,7 @@ def encode_page(page: Page) -> bytes:
         "content": page.content,
         "picture_share": page.picture_share,
         "texts": page.texts,
+        "structure": orjson.loads(orjson.dumps(page.structure)),  # many times quicker than `asdict`
         "vocabulary": page.vocabulary.joined,
         "layout": page.layout and asdict(page.layout),
     }
@@ -78,6 +81,7 @@ def decode_page(data: bytes) -> Page:
         traits=arrays["traits"],
         clusters=arrays["clusters"],
         marks_beside=arrays["marks_beside"],
+        structure=Structure.from_json(facts["structure"]),
         word_ids=arrays["word_ids"],
         word_starts=arrays["word_starts"],
         layout=facts["layout"] and Layout.from_json(facts["layout"]),

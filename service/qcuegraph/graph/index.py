@@ -29,9 +29,15 @@ _CAPTION = bits(Kind.CAPTION)
 _ENGLISH = Stemmer.Stemmer("english", maxCacheSize=0)  # its cache would keep callers' words, and is not for threads
 
 
+def whole_stems(words: Sequence[str]) -> list[str]:
+    """The English stem of each word."""
+    found: list[str] = _ENGLISH.stemWords(words)
+    return found
+
+
 def stems(words: Sequence[str]) -> list[str]:
     """A stem for each word. Numbers stay whole."""
-    return [stem[:STEM_LETTERS] if stem.isalpha() else stem for stem in _ENGLISH.stemWords(words)]
+    return [stem[:STEM_LETTERS] if stem.isalpha() else stem for stem in whole_stems(words)]
 
 
 def pair_term(first_stem: str, second_stem: str) -> str:

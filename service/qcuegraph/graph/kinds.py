@@ -32,6 +32,8 @@ class Kind(IntEnum):
     DOCUMENT_TYPE = auto()
     ACRONYM = auto()
     REASON = auto()  # "because", "due to"
+    UNIT = auto()  # "(in millions)"
+    NOTE = auto()  # starts as a footnote does
     KEY = auto()  # ends in a colon
     KEY_AND_VALUE = auto()
     BULLET = auto()
@@ -60,6 +62,8 @@ _NUMBER_WORD = (
     r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty|hundred)"
 )
 _CURRENCY = r"(?:[$€£¥₹]|\b(?:rs|rm|usd|eur|gbp|chf|inr|myr)\.?)"
+_SCALE = r"thousands|millions|billions|crores?|lakhs?|mio|mrd|tsd|milliers|miles|millones|milhares|migliaia|milioni|tys"
+_NOTE_MARK = r"[*†‡]+|[(\[](?:\d{1,2}|[a-h])[)\]](?= ?[^\W\d]{2}| a |(?<=[a-h].)$)|\d/ |[1-9] ?[^\W\d]+(?: \S+){3}"
 _STREET = (
     r"st|street|ave|avenue|rd|road|blvd|boulevard|drive|lane|highway|hwy|parkway|plaza|square|suite|floor|bldg|building"
     r"|jalan|jln|taman|lot|marg|nagar|rue|calle|avenida|via|\w*strasse"
@@ -101,6 +105,12 @@ _FOLDED = {
         r"|contract|notice|order|voucher|survey|summary|application|certificate|program|sheet|request|quot(?:e|ation))\b"
     ),
     Kind.REASON: r"\b(?:because|due to|result of|driven by|attributable|owing to|in order to|since|caused)\b",
+    Kind.UNIT: (
+        rf"(?:^|\bin |\(|\ben |\bem |\bw |{_CURRENCY} ?)(?:{_CURRENCY} ?)?(?:{_SCALE})(?![a-z])(?! of [a-z]+s\b.{{30}})"
+        r"|(?<![\d,.])['(] ?[$€£]?'?000s?\b|[$€£]'?000|(?<![\d.])[$€£] ?(?:m|mn|bn|k)\b|\b(?:teur|keur|meur|tchf)\b"
+        r"|\(in per ?cent|\([$€£¥₹] ?[bm]illion|\b(?:amounts?|figures|prices) (?:are |shown )*in\b|[单単]位 ?:"
+    ),
+    Kind.NOTE: rf"^(?:{_NOTE_MARK})|^(?:notes?|sources?|quelle|anmerkung|nota|fuente|注) ?[:.]",
     Kind.KEY: r"[:#] ?$",
     Kind.KEY_AND_VALUE: r"[^\W\d][.) ]*[:#] *\S",
     Kind.BULLET: r"^(?:[•·*▪●■-]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]) ?[^\W\d]",

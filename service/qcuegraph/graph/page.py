@@ -1,6 +1,5 @@
 """One page's graph, and how it is built from what extraction found."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,23 +8,21 @@ from typing import Any, Literal
 import numpy as np
 
 from qcuegraph.graph import ties
-from qcuegraph.graph.boxes import Box, Floats, Frame, Ints, as_boxes, enclose, letter_heights, union
+from qcuegraph.graph.blocks import find_blocks
+from qcuegraph.graph.boxes import Box, Floats, Frame, Ints, as_boxes, enclose, letter_heights, union, without_margins
 from qcuegraph.graph.kinds import Kind, bits, kinds_of
 from qcuegraph.graph.layout import Layout
+from qcuegraph.graph.lines import PageLines
 from qcuegraph.graph.linking import link_lines
 from qcuegraph.graph.order import reading_order
 from qcuegraph.graph.relations import DIRECTIONS, Relations
+from qcuegraph.graph.structure import Block, Row, Structure, Table
+from qcuegraph.graph.tables import find_tables
 from qcuegraph.graph.text import words
 from qcuegraph.graph.traits import measure_traits
 from qcuegraph.graph.vocabulary import EMPTY_WORD, Vocabulary, index_words
 
 Content = Literal["text", "chart", "photo", "unreadable"]
-
-# In text heights: how large a mark may be to count as a tick box, and how far its right edge may be from the line.
-MAX_TICK_BOX_SIDE = 1.8
-MAX_TICK_BOX_GAP = 1.5
-MAX_TICK_BOX_OVERLAP = 0.5
-_TICK_BOX_AS_TEXT = re.compile(r"[☐☑☒□■◻◼○●◯⊠⊗区口✓✔] ?[A-Za-z0-9]|[\[(] ?[xX✓]? ?[\])]")
 
 
 def _no_quads() -> Floats:
@@ -65,6 +62,7 @@ class Page:
     traits: Floats  # (n, traits), in the order of TRAIT_NAMES
     clusters: Ints  # (n,) equal for nodes whose letters touch
     marks_beside: Ints  # (pairs, 2) a node, and the piece id of a mark beside it
+    structure: Structure
     vocabulary: Vocabulary
     word_ids: Ints  # every node's words, end to end, as ids in the vocabulary
     word_starts: Ints  # (n,) where each node's words start in `word_ids`
@@ -85,6 +83,9 @@ class Page:
         word_ids = self.word_ids[self.word_starts.item(node) : end].tolist()
         return [self.vocabulary.words[word_id] for word_id in word_ids if word_id != EMPTY_WORD]
 
+    def word_count(self, node: int) -> int:
+        return self.texts[node].count(" ") + 1
+
     def box_around(self, pieces: Iterable[int]) -> Box:
         """The smallest box that holds these pieces, in the page's frame."""
         return union(map(self.box_of.__getitem__, pieces))
@@ -93,6 +94,11 @@ class Page:
     def upright_box_of(self) -> list[Box]:
         """`upright_boxes` as tuples, by piece id."""
         return as_boxes(self.upright_boxes)
+
+    @cached_property
+    def letter_boxes(self) -> Ints:
+        """(pieces, 4) `upright_boxes` without the margin that OCR leaves around letters."""
+        return without_margins(self.upright_boxes)
 
     @cached_property
     def letter_heights(self) -> list[int]:
@@ -111,6 +117,16 @@ class Page:
         return np.asarray(np.mean([self.relations.has(direction) for direction in DIRECTIONS], axis=0))
 
     @cached_property
+    def block_of(self) -> dict[int, Block]:
+        """By node, for those outside tables."""
+        return {node: block for block in self.structure.blocks for node in block.nodes}
+
+    @cached_property
+    def row_of(self) -> dict[int, tuple[Table, Row]]:
+        """By node, for those in the body of a table."""
+        return {node: (table, row) for table in self.structure.tables for row in table.rows for node in row.nodes}
+
+    @cached_property
     def companions(self) -> dict[int, list[int]]:
         """For the nodes that have any, the pieces without which they cannot be shown."""
         members: dict[int, list[int]] = {}
@@ -120,15 +136,6 @@ class Page:
         found = {node: list(cluster) for cluster in members.values() for node in cluster}
         for node, mark in self.marks_beside.tolist():
             found.setdefault(node, []).append(mark)
-        return found
-
-    @cached_property
-    def nodes_with_tick_box(self) -> set[int]:
-        """The lines that start with a tick box, which OCR read as a character or left as a mark."""
-        found = {node for node, text in enumerate(self.texts) if _TICK_BOX_AS_TEXT.match(text)}
-        for node, mark in self.marks_beside.tolist():
-            if _is_tick_box(self.upright_box_of[mark], self.upright_box_of[node]):
-                found.add(node)
         return found
 
 
@@ -147,6 +154,10 @@ def build_page(extracted: ExtractedPage) -> Page:
     relations = link_lines(line_boxes, is_bare_number)
     marks_beside = ties.marks_beside(line_boxes, relations, mark_boxes)
     marks_beside[:, 1] += len(texts)  # marks are numbered after the nodes
+    lines = PageLines(texts, kinds, line_boxes, relations, frame.upright_boxes(extracted.rules))
+    tables = find_tables(lines)
+    options = ties.nodes_with_tick_box(texts, as_boxes(upright_boxes), marks_beside)
+    blocks = find_blocks(lines, {node for table in tables for node in table.nodes}, options)
     vocabulary, word_ids, word_starts = index_words([words(text) for text in texts])
     return Page(
         frame=frame,
@@ -160,18 +171,9 @@ def build_page(extracted: ExtractedPage) -> Page:
         traits=measure_traits(texts, line_boxes, relations, frame.upright_size),
         clusters=ties.clusters(line_boxes),
         marks_beside=marks_beside,
+        structure=Structure(blocks, tables),
         vocabulary=vocabulary,
         word_ids=word_ids,
         word_starts=word_starts,
         layout=extracted.layout,
     )
-
-
-def _is_tick_box(mark: Box, line: Box) -> bool:
-    left, top, right, bottom = mark
-    line_left, line_top, _, line_bottom = line
-    height = line_bottom - line_top
-    is_small = max(right - left, bottom - top) < MAX_TICK_BOX_SIDE * height
-    is_level = top < (line_top + line_bottom) / 2 < bottom
-    is_just_before = -MAX_TICK_BOX_OVERLAP * height < line_left - right < MAX_TICK_BOX_GAP * height
-    return is_small and is_level and is_just_before

@@ -16,6 +16,7 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "ø": "o
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d\d\d(?!\d)|\d\d,\d)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")
 _SPACED_OUT = re.compile(r"(?<![\w'])(?:[^\W\d] ){2,}[^\W\d](?!\w)")  # T O T A L
+_DOTTED = re.compile(r"(?<![\w.])[a-z](?:\.[a-z])+(?!\w)")  # P.O.
 _DIGIT_IN_WORD = re.compile(r"[015]?(?:[a-z]+[015])*[a-z]*")
 _LETTER_IN_NUMBER = re.compile(r"\d[\do.l]*[\do]")
 _AS_LETTERS = str.maketrans("015", "ols")
@@ -37,6 +38,8 @@ def words(text: str) -> list[str]:
     Scripts without spaces give overlapping pairs of characters.
     """
     text = _SPACED_OUT.sub(lambda match: match[0].replace(" ", ""), fold(text))
+    if "." in text:
+        text = _DOTTED.sub(lambda match: match[0].replace(".", ""), text)
     if "," in text:
         text = _DECIMAL_COMMA.sub(".", _THOUSANDS.sub("", text))
     found: list[str] = []

@@ -8,8 +8,8 @@ import safetensors.numpy
 from qcuegraph import question, ranking
 from qcuegraph.errors import BadSetting
 from qcuegraph.question.appearance import NeedClassifier
+from qcuegraph.question.lexicon import Lexicon
 from qcuegraph.ranking.features import OtherFeatures
-from qcuegraph.ranking.lexicon import Lexicon
 from qcuegraph.ranking.ranker import Ranker
 from qcuegraph.ranking.user_scorer import UserScorer
 

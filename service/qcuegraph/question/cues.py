@@ -27,6 +27,7 @@ class Cue(IntEnum):
     CHANGE = auto()
     PERCENT = auto()
     QUANTITY = auto()
+    COUNT = auto()
     NUMBER = auto()
     PHONE = auto()
     FAX = auto()
@@ -81,6 +82,7 @@ _PHRASES = {
     Cue.QUANTITY: (
         "how many, number of, no of, quantity, qty, count, age, weight, population, value, wie viele, combien, 多少"
     ),
+    Cue.COUNT: "how many, number of, no of, count, wie viele, anzahl, combien de, cuanto, cuanta",
     Cue.NUMBER: "number, no, id, code, reference, identifier, zip, nummer, numero, 号码, 番号",
     Cue.PHONE: "phone, telephone, tel, mobile, contact number, contact no, call, telefonnummer, telefono, 电话, 電話",
     Cue.FAX: "fax, facsimile",

@@ -6,13 +6,15 @@ they differ. So when a feature's meaning changes, change its name too.
 """
 
 from collections.abc import Iterable, Mapping
+from typing import get_args
 
 import numpy as np
 
 from qcuegraph.graph.kinds import Kind
+from qcuegraph.graph.structure import BlockKind
 from qcuegraph.graph.traits import TRAIT_NAMES
 from qcuegraph.question.cues import Cue
-from qcuegraph.ranking.lexicon import KINDS_OF_NAME
+from qcuegraph.question.lexicon import DIMENSIONS, KINDS_OF_NAME
 from qcuegraph.ranking.neighbourhoods import NEIGHBOURHOODS
 
 
@@ -41,24 +43,30 @@ class OtherFeatures(ValueError):
     """Weights were fitted for features other than these."""
 
 
+PARTS = [*get_args(BlockKind), "first column", "other column", "start of a block"]
+_AXES = list(map(str, range(DIMENSIONS)))
+
 LINE_FEATURES = FeatureList()
 TRAITS = LINE_FEATURES.add_each("trait", TRAIT_NAMES)
 KINDS = LINE_FEATURES.add_each("kind", Kind.__members__)
 LIKE_A_NAME = LINE_FEATURES.add_each("has a word like the name of", KINDS_OF_NAME)
+PART_OF = LINE_FEATURES.add_each("is part of", PARTS)
+LINE_MEANING = LINE_FEATURES.add_each("multilingual meaning", _AXES)
+LABEL_MEANING = LINE_FEATURES.add_each("multilingual meaning of its labels", _AXES)
 HAS_UNKNOWN_WORD = LINE_FEATURES.add("has a word that the lexicon lacks")
 IS_NO_LINE = LINE_FEATURES.add("stands for none of the lines")
 
-NEIGHBOURHOODS_WITH_KEYS = ["itself", "row before", "lines above", "column headers"]
+NEIGHBOURHOODS_WITH_KEYS = ["itself", "row before", "lines above", "column headers", "cell or block"]
 
 MATCH_FEATURES = FeatureList()
-SPELLED = MATCH_FEATURES.add_each("share of the question spelled in", NEIGHBOURHOODS)
-MEANT = MATCH_FEATURES.add_each("share of the question spelled or meant in", NEIGHBOURHOODS)
-SPELLED_OVER_BEST = MATCH_FEATURES.add_each("share spelled, over the best line's, in", NEIGHBOURHOODS)
+SAID = MATCH_FEATURES.add_each("share of the question said in", NEIGHBOURHOODS)
+MEANT = MATCH_FEATURES.add_each("share of the question said or meant in", NEIGHBOURHOODS)
+SAID_OVER_BEST = MATCH_FEATURES.add_each("share said, over the best line's, in", NEIGHBOURHOODS)
 SHARE_OF_LINE_MATCHED = MATCH_FEATURES.add("share of the line's words that match")
 MATCHES_IN_ORDER = MATCH_FEATURES.add("matches in the question's order")
 ENDS_MATCH = MATCH_FEATURES.add_each("matches with its word", ["first", "last"])
 WHOLE_LINE_MATCHES = MATCH_FEATURES.add("all of the line's words match")
-LIKENESS = MATCH_FEATURES.add("likeness in meaning to the question")
+LIKENESS = MATCH_FEATURES.add_each("likeness in meaning to the question, of", ["itself", "its labels"])
 IS_EXPECTED_VALUE = MATCH_FEATURES.add("is of the kind asked for")
 NEAR_FIRST_VALUE = MATCH_FEATURES.add("nearness to the first line of that kind")
 NEAR_LAST_VALUE = MATCH_FEATURES.add("nearness to the last line of that kind")
@@ -69,8 +77,10 @@ CUES = QUESTION_FEATURES.add_each("cue", Cue.__members__)
 SHARE_FOUND = QUESTION_FEATURES.add("share of its terms that are on the page")
 TERMS_FOUND = QUESTION_FEATURES.add("number of its terms that are on the page")
 TOTAL_WEIGHT = QUESTION_FEATURES.add("weight of its terms")
+MEANING = QUESTION_FEATURES.add_each("multilingual meaning", _AXES)
+MISSING = QUESTION_FEATURES.add_each("surprise that the page", ["does not say terms", "does not mean terms"])
 HAS_QUOTATION = QUESTION_FEATURES.add("quotes something")
-BEST_LINE_SHARE = QUESTION_FEATURES.add("most of it that one line spells")
+BEST_LINE_SHARE = QUESTION_FEATURES.add("most of it that one line says")
 
 FEATURE_NAMES = [*LINE_FEATURES.names, *MATCH_FEATURES.names, *QUESTION_FEATURES.names]
 NAMES_KEY = "feature_names"  # of the array that holds them in a file of weights

@@ -4,27 +4,37 @@ Arrays here and in `match_features` have m = n + 1 lines. The last is `no_line`:
 missing neighbour, and for the ranker's "none of these".
 """
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from qcuegraph.graph.boxes import Floats, Ints
+from qcuegraph.graph.index import whole_stems
 from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.page import Page
-from qcuegraph.graph.relations import DIRECTIONS, TO_ITSELF, to_nearest
+from qcuegraph.graph.relations import DIRECTIONS, TO_ITSELF, Relation, to_nearest
 from qcuegraph.graph.vocabulary import EMPTY_WORD
-from qcuegraph.question.word_lists import STOP_WORDS
+from qcuegraph.question.lexicon import UNKNOWN_WORD, Lexicon
 from qcuegraph.ranking import features
-from qcuegraph.ranking.lexicon import UNKNOWN_WORD, Lexicon
-from qcuegraph.ranking.neighbourhoods import Neighbourhoods
+from qcuegraph.ranking.neighbourhoods import Neighbourhoods, structure_around
 
 MESSAGE_PATHS = [TO_ITSELF, *map(to_nearest, DIRECTIONS)]  # to the lines that the network hears from
+MIN_TELLING_LETTERS = 4  # a shorter word, such as "of", counts for less in a line's meaning
+SHORT_WORD_WEIGHT = 0.3
+MAX_LABEL_LINES = 4
+INITIALS_LETTERS = range(2, 6)
+
+# Above which two spellings are one word: where the lexicon has both, and where it lacks one, which may be a misreading.
+EXACT_STRENGTH, MIN_SPELLING_STRENGTH = 0.99, 0.7
+
+_ABBREVIATION = re.compile(r"\b[A-Z](?:\.?[A-Z]){1,4}\b")
 _TINY = 1e-6  # in place of zero, in a division
 
 
 @dataclass(frozen=True, slots=True)
 class LineWords:
-    """Each line's words, without stop words, as ids in the page's vocabulary. Every line has at least one."""
+    """Each line's words, as ids in the page's vocabulary. Every line has at least one."""
 
     ids: Ints  # all lines' words, end to end
     starts: Ints  # (m,) where each line starts in `ids`
@@ -41,50 +51,95 @@ class PreparedPage:
     neighbourhoods: Neighbourhoods
     message_senders: Ints  # (m, MESSAGE_PATHS) line ids
     line_words: LineWords
-    line_vectors: Floats  # (m, dimensions)
+    line_vectors: Floats  # (2 * m, dimensions) of each line, then of the lines that label it
     word_vectors: Floats  # (dimensions, words in the vocabulary)
     word_counts: Floats  # (words in the vocabulary,) how often each is on the page
+    least_strengths: Floats  # (2, words in the vocabulary) to match a term that the lexicon has, then one that it lacks
+    words_by_stem: dict[str, list[int]]
+    abbreviations: list[tuple[str, int]]  # the words in capitals that may be initials, each with its id
+    initials: str  # of the words of each line, with a space between lines
+    words_of_initials: list[int]  # for each of those letters, its word's id
 
 
 def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
     """Works out a page's line features, its word vectors and its neighbourhoods."""
     words, no_line = page.vocabulary.words, page.relations.no_line
-    line_words = _line_words(page)
-    rows = lexicon.rows(words)
-    word_vectors = lexicon.vectors(rows)
-    line_vectors = np.add.reduceat(word_vectors[line_words.ids], line_words.starts)
-    line_vectors /= np.maximum(np.linalg.norm(line_vectors, axis=1, keepdims=True), _TINY)
-    is_unknown = np.array([row == UNKNOWN_WORD and word.isalpha() for row, word in zip(rows, words, strict=True)])
+    line_words, structure = _line_words(page), structure_around(page)
+    word_vectors = lexicon.vectors(words)
+    word_weights = np.array(
+        [1 if len(word) >= MIN_TELLING_LETTERS else SHORT_WORD_WEIGHT for word in words], np.float32
+    )
+    line_vectors = _unit(np.add.reduceat((word_vectors * word_weights[:, None])[line_words.ids], line_words.starts))
+    label_vectors = _unit(line_vectors[_labels(page, structure)].sum(axis=1))
+    is_unknown = (np.array(lexicon.rows(words)) == UNKNOWN_WORD) & np.array(list(map(str.isalpha, words)))
     kinds = np.append(page.kinds, 0)
 
     out = np.zeros((len(page) + 1, len(features.LINE_FEATURES)), np.float32)
     out[:no_line, features.TRAITS] = page.traits
     out[:, features.KINDS] = (kinds[:, None] >> np.arange(len(Kind))) & 1
     out[:, features.LIKE_A_NAME] = _highest_in_each_line(word_vectors @ lexicon.prototypes.T, line_words)
+    _write_parts(out[:, features.PART_OF], page)
+    out[:, features.LINE_MEANING] = line_vectors
+    out[:, features.LABEL_MEANING] = label_vectors
     out[:, features.HAS_UNKNOWN_WORD] = _highest_in_each_line(is_unknown, line_words)
     out[no_line, features.IS_NO_LINE] = 1
+
+    words_by_stem: dict[str, list[int]] = {}
+    for word_id, stem in enumerate(whole_stems(words)):
+        words_by_stem.setdefault(stem, []).append(word_id)
+    in_capitals = {found.replace(".", "").lower() for found in _ABBREVIATION.findall(" ".join(page.texts))}
+    words_of_initials = _words_with_initials(line_words, words)
     return PreparedPage(
         line_features=out,
         kinds=kinds,
-        neighbourhoods=Neighbourhoods(page.relations),
+        neighbourhoods=Neighbourhoods(page.relations, structure),
         message_senders=page.relations.follow(MESSAGE_PATHS).T.copy(),
         line_words=line_words,
-        line_vectors=line_vectors,
+        line_vectors=np.vstack([line_vectors, label_vectors]),
         word_vectors=np.ascontiguousarray(word_vectors.T),
         word_counts=np.bincount(page.word_ids, minlength=len(words)).astype(np.float32),
+        least_strengths=np.where([is_unknown, np.ones_like(is_unknown)], MIN_SPELLING_STRENGTH, EXACT_STRENGTH),
+        words_by_stem=words_by_stem,
+        abbreviations=[(word, word_id) for word_id, word in enumerate(words) if word in in_capitals],
+        initials="".join(words[word_id][:1] or " " for word_id in words_of_initials),
+        words_of_initials=words_of_initials,
     )
 
 
 def _line_words(page: Page) -> LineWords:
-    all_ids, all_starts = np.append(page.word_ids, EMPTY_WORD), np.append(page.word_starts, len(page.word_ids))
-    is_kept = np.array([word not in STOP_WORDS for word in page.vocabulary.words])[all_ids]
-    has_only_stop_words = np.add.reduceat(is_kept, all_starts) == 0
-    is_kept[all_starts[has_only_stop_words]] = True  # such a line keeps its first
-
-    ids = all_ids[is_kept].astype(np.intp)
-    counts = np.add.reduceat(is_kept, all_starts)
-    starts = np.cumsum(counts) - counts
+    ids, starts = np.append(page.word_ids, EMPTY_WORD).astype(np.intp), np.append(page.word_starts, len(page.word_ids))
+    counts = np.diff(starts, append=len(ids))
     return LineWords(ids, starts, np.stack([ids[starts], ids[starts + counts - 1]]), (1 / counts).astype(np.float32))
+
+
+def _words_with_initials(line_words: LineWords, words: list[str]) -> list[int]:
+    """The ids of the page's words in order, without "of" and its like, and with the empty word between lines."""
+    word_ids = np.insert(line_words.ids, line_words.starts, EMPTY_WORD).tolist()
+    return [word_id for word_id in word_ids if words[word_id] not in ("of", "and", "the", "s")]
+
+
+def _labels(page: Page, structure: dict[int, list[list[int]]]) -> Ints:
+    """(m, MAX_LABEL_LINES) the lines that say what each is: its row's or block's first, its headers, or its neighbours."""
+    no_line = page.relations.no_line
+    labels = np.full((no_line + 1, MAX_LABEL_LINES), no_line)
+    for node, (_, row_or_block, headers, _, _) in structure.items():
+        found = [line for line in [row_or_block[0], *headers] if line != node]
+        found = (found or page.relations.nearest_by_each(node, Relation.LEFT, Relation.ABOVE))[:MAX_LABEL_LINES]
+        labels[node, : len(found)] = found
+    return labels
+
+
+def _write_parts(out: Floats, page: Page) -> None:
+    column_of = features.PARTS.index
+    for block in page.structure.blocks:
+        out[block.nodes, column_of(block.kind)] = 1
+    out[[block.nodes[0] for block in page.structure.blocks], column_of("start of a block")] = 1
+    for node, (_, row) in page.row_of.items():
+        out[node, column_of("first column" if node in row.cells[0] else "other column")] = 1
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), _TINY))
 
 
 def _highest_in_each_line(by_word: np.ndarray, line_words: LineWords) -> np.ndarray:

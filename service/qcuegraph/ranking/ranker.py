@@ -7,19 +7,20 @@ import numpy as np
 
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.page import Page
-from qcuegraph.question.request import Request
+from qcuegraph.question.lexicon import Lexicon
+from qcuegraph.question.request import Field
 from qcuegraph.ranking import features, network
-from qcuegraph.ranking.lexicon import Lexicon
 from qcuegraph.ranking.line_features import PreparedPage, prepare
 from qcuegraph.ranking.match_features import Matches, match
+from qcuegraph.ranking.term_chances import TermChances
 from qcuegraph.ranking.user_scorer import UserScorer
 
-TEMPERATURE = 1.25  # the network is fitted on generated pages, and is surer there than real ones allow
+TEMPERATURE = 1.1  # the network is fitted on invented pages, and is surer there than real ones allow
 
 
 @dataclass(frozen=True, slots=True)
 class LineRanking:
-    """The ranker's result for one question on one page."""
+    """The ranker's result for one field on one page."""
 
     page: Page
     probabilities: Floats  # (n,) what their sum lacks of 1 is the chance that no line is the evidence
@@ -37,12 +38,13 @@ class Ranker:
         features.check_names(weights)
         self.lexicon = lexicon
         self._weights = weights
+        self._term_chances = TermChances(weights)
         self._user_scorer = user_scorer
 
-    def rank(self, page: Page, request: Request) -> LineRanking:
-        """Scores every line of the page for the request."""
+    def rank(self, page: Page, field: Field) -> LineRanking:
+        """Scores every line of the page for one field."""
         prepared, lines = self._prepared(page)
-        matches = match(page, prepared, request, self.lexicon)
+        matches = match(page, prepared, field, self.lexicon, self._term_chances)
         question = network.embed_question(self._weights, matches.question_features[None])
         states = network.join(self._weights, lines, question, matches.match_features.T)
         logits = network.score_lines(self._weights, states, states.take(prepared.message_senders, axis=0))

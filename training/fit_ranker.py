@@ -1,63 +1,47 @@
 """Fits the ranker's network to samples, with PyTorch."""
 
-import math
-from collections.abc import Iterable
-
 import numpy as np
 
 from qcuegraph.ranking import features, network
 from qcuegraph.ranking.line_features import MESSAGE_PATHS
-from qcuegraph.ranking.network import Array
+from training.optimising import Array, initial_weights, optimise
 from training.samples import Sample
 
 WIDTH = 40  # of the hidden layers; scoring time grows with its square
 BATCH_SAMPLES = 64
-EPOCHS = 6
+EPOCHS = 4
 LEARNING_RATE = 6e-3
-WARM_UP_SHARE = 0.1  # of the steps, over which the learning rate rises
-WEIGHT_DECAY = 0.05
+WRITTEN_REPEATS = 2  # times in an epoch that a written page's sample is seen. A generated page's is seen once
 INPUT_DROPOUT = 0.1  # no single feature is as dependable on real pages as on generated ones
 SMOOTHING = 0.02  # share of each target spread over the whole page, for the same reason
 ANY_LINE_SHARE = 0.5  # of the loss is for finding any line that holds the answer, and the rest for its whole place
 _IMPOSSIBLE = -1e4  # a log probability. Minus infinity would spoil the gradients
 
 
-def fit(samples: list[Sample], epochs: Iterable[object], seed: int = 0) -> dict[str, np.ndarray]:
-    """A `Ranker`'s weights, with the names of their features. `epochs` has EPOCHS items, and may show progress."""
+def fit_ranker(samples: list[Sample]) -> dict[str, np.ndarray]:
+    """The network's weights, with the names of their features."""
     import torch
 
-    torch.manual_seed(seed)
-    weights = _initial_weights()
-    batch_count = len(samples) // BATCH_SAMPLES
-    optimiser = torch.optim.AdamW([weight.requires_grad_() for weight in weights.values()], weight_decay=WEIGHT_DECAY)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, total_steps=EPOCHS * batch_count, pct_start=WARM_UP_SHARE
+    weights = initial_weights(
+        line=(len(features.LINE_FEATURES), WIDTH),
+        match=(len(features.MATCH_FEATURES), WIDTH),
+        question=(len(features.QUESTION_FEATURES), 2 * WIDTH),
+        neighbours=(len(MESSAGE_PATHS) * WIDTH, WIDTH),
+        out=(WIDTH,),
+        skip=(WIDTH,),
     )
-    random = np.random.default_rng(seed)
-    for _ in epochs:
-        for chosen in np.array_split(random.permutation(len(samples)), batch_count):
-            batch = [samples[number] for number in chosen]
-            optimiser.zero_grad()
-            _loss(_logits(weights, batch, random), batch).backward()
-            optimiser.step()
-            schedule.step()
-    return {name: weight.detach().numpy() for name, weight in weights.items()} | features.stored_names()
-
-
-def _initial_weights() -> dict[str, Array]:
-    import torch
-
-    shapes = {
-        "line": (len(features.LINE_FEATURES), WIDTH),
-        "match": (len(features.MATCH_FEATURES), WIDTH),
-        "question": (len(features.QUESTION_FEATURES), 2 * WIDTH),
-        "neighbours": (len(MESSAGE_PATHS) * WIDTH, WIDTH),
-        "out": (WIDTH,),
-        "skip": (WIDTH,),
-    }
-    weights = {name: torch.randn(shape) / math.sqrt(2 * shape[0]) for name, shape in shapes.items()}
     scale_of_one, no_shift = torch.ones(WIDTH), torch.zeros(WIDTH)
-    return weights | {"bias": torch.zeros(WIDTH), "question_bias": torch.cat([scale_of_one, no_shift])}
+    weights |= {"bias": torch.zeros(WIDTH), "question_bias": torch.cat([scale_of_one, no_shift])}
+
+    random = np.random.default_rng(0)
+    epoch = [sample for sample in samples for _ in range(WRITTEN_REPEATS if sample.name else 1)]
+    batches = [
+        [epoch[number] for number in chosen]
+        for _ in range(EPOCHS)
+        for chosen in np.array_split(random.permutation(len(epoch)), len(epoch) // BATCH_SAMPLES)
+    ]
+    fitted = optimise(weights, batches, lambda batch: _loss(_logits(weights, batch, random), batch), LEARNING_RATE)
+    return fitted | features.stored_names()
 
 
 def _logits(weights: dict[str, Array], batch: list[Sample], random: np.random.Generator) -> Array:
