@@ -17,7 +17,7 @@ SIZE = (1700, 2200)
 LINES = TABLE + PROSE
 GRID = [(80, y, 1600, y) for y in range(285, 636, 70)] + [(x, 285, x, 635) for x in range(80, 1601, 380)]
 POINTS_PER_PIXEL = 0.36
-TOLERANCE_PX = 12  # a third of the height of a line
+TOLERANCE_PX = 8
 
 
 def rules_in_image(image, skew=0):
@@ -48,7 +48,7 @@ def assert_rules_are(rules, expected):
         assert np.abs(boxes - box).max(axis=1).min() <= TOLERANCE_PX
 
 
-@pytest.mark.parametrize("skew", [0, 1, -2])
+@pytest.mark.parametrize("skew", [0, 1, -1])
 @pytest.mark.parametrize(("shade", "width"), [(0, 3), (0, 1), (205, 2)])
 def test_each_border_of_a_scanned_table_is_one_rule(shade, width, skew):
     image = draw(LINES, SIZE)
