@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.quads import sides
+from qcuegraph.extraction.backdrops import find_backdrops, is_flat
+from qcuegraph.extraction.quads import BOTTOM_LEFT, TOP_LEFT, TOP_RIGHT, sides
 from qcuegraph.extraction.rules import find_rules
-from qcuegraph.graph.boxes import Floats
+from qcuegraph.graph.boxes import Bools, Floats
 from qcuegraph.graph.page import ExtractedPage
 
 # Ink is judged on a small working copy of the page.
@@ -19,7 +20,6 @@ LINES_IN_BLANK_PAGE = 60  # a page without text is taken to have room for this m
 
 # In grey levels.
 MIN_STROKE_CONTRAST = 45  # between a stroke and the paper around it
-MAX_FLAT_GRADIENT = 4
 MIN_SHADE_CONTRAST = 20  # between a flat shape and the paper
 MIN_STRONG_CHROMA = 70
 PAPER_SHADE_RANGE = 15  # that counts as one shade
@@ -35,6 +35,9 @@ SHAPE_THICKNESS_DIVISOR = 3  # a flat shape is thicker than the text's height ov
 JOINING_DIVISOR_ACROSS, JOINING_DIVISOR_DOWN = 2, 4  # strokes grow by the text's height over these, to join into marks
 
 MAX_MARKS = 400
+MAX_BORDER_SLANT_DEGREES = 0.5  # from the text, of a coloured rule that is a border and not part of a curve
+MIN_RULED_SHARE = 0.95  # of a coloured stroke, that must lie in rules for it to be a border
+LETTERHEAD_SHARE = 0.15  # of the page's height, at its top and at its foot, where colour is taken for a logo
 SHADE_SAMPLE_STEP, COLOUR_SAMPLE_STEP = 4, 2  # pixels
 
 
@@ -45,8 +48,8 @@ class Ink:
     marks: Floats  # (marks, 4) boxes in the page's frame
     pictures: Floats  # likewise
     rules: Floats  # (rules, 4, 2) thin quads in the page's frame
-    filled_share: float  # under flat shapes without text, such as bars and slices
-    coloured_share: float  # in strong colour, text aside
+    filled_share: float  # under flat shapes that are not backdrops of text, such as bars and slices
+    coloured_share: float  # in strong colour, apart from text, its backdrops, rules and the letterhead
     paper_share: float  # near the page's commonest shade
 
 
@@ -64,25 +67,32 @@ def find_ink(pixels: np.ndarray, page: ExtractedPage) -> Ink:
     copy = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     grey = copy if copy.ndim == 2 else cv2.cvtColor(copy, cv2.COLOR_RGB2GRAY)
     text_px = int(np.clip(round(text_height(page) * scale), *TEXT_PX_RANGE))
-    is_text = np.zeros_like(grey)
-    for quad in np.rint(page.quads * scale).astype(np.int32):
-        cv2.fillConvexPoly(is_text, quad, 1)
-    is_text = _grown(is_text)
+    is_text = _grown(_painted(page.quads * scale, grey.shape))
 
     marks, pictures = _group_strokes(_unexplained_strokes(grey, is_text, text_px), text_px)
     shade_counts = np.bincount(grey[::SHADE_SAMPLE_STEP, ::SHADE_SAMPLE_STEP].ravel(), minlength=256)
+    rules = find_rules(grey, is_text, text_px)
+    is_backdrop = find_backdrops(grey, page, scale, text_px)
+    is_rule = _grown(_painted(rules[_is_square_with_text(rules, page)], grey.shape))
     return Ink(
         marks=marks / scale,
         pictures=pictures / scale,
-        rules=find_rules(grey, is_text, text_px) / scale,
-        filled_share=_filled_share(grey, int(shade_counts.argmax()), is_text, text_px),
-        coloured_share=_coloured_share(copy, is_text),
+        rules=rules / scale,
+        filled_share=_filled_share(grey, int(shade_counts.argmax()), is_text, is_backdrop, text_px),
+        coloured_share=_coloured_share(copy, is_text | _letterhead(page, grey.shape), is_backdrop, is_rule),
         paper_share=_paper_share(shade_counts),
     )
 
 
 def _block(width: int, height: int) -> np.ndarray:
     return np.ones((height, width), np.uint8)
+
+
+def _painted(quads: Floats, shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.zeros(shape, np.uint8)
+    for quad in np.rint(quads).astype(np.int32):
+        cv2.fillConvexPoly(mask, quad, 1)
+    return mask
 
 
 def _grown(mask: np.ndarray) -> np.ndarray:
@@ -127,10 +137,10 @@ def _group_strokes(strokes: np.ndarray, text_px: int) -> tuple[Floats, Floats]:
     return boxes[heaviest_first[is_mark[heaviest_first]][:MAX_MARKS]], boxes[is_picture]
 
 
-def _filled_share(grey: np.ndarray, paper: int, is_text: np.ndarray, text_px: int) -> float:
+def _filled_share(grey: np.ndarray, paper: int, is_text: np.ndarray, is_backdrop: np.ndarray, text_px: int) -> float:
     """Flat areas that differ from the paper's shade and do not run around text, as a shaded cell or a banner does."""
-    is_flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _block(3, 3)) < MAX_FLAT_GRADIENT
-    is_shaded = is_flat & (np.abs(grey.astype(np.int16) - paper) > MIN_SHADE_CONTRAST) & (is_text == 0)
+    is_shaded = is_flat(grey) & (np.abs(grey.astype(np.int16) - paper) > MIN_SHADE_CONTRAST) & (is_text == 0)
+    is_shaded &= is_backdrop == 0
     thickness = text_px // SHAPE_THICKNESS_DIVISOR + 1
     shapes = cv2.morphologyEx(is_shaded.view(np.uint8), cv2.MORPH_OPEN, _block(thickness, thickness))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(shapes, connectivity=4)
@@ -142,13 +152,45 @@ def _filled_share(grey: np.ndarray, paper: int, is_text: np.ndarray, text_px: in
     return float(area[~is_at_border & ~runs_around_text].sum() / grey.size)
 
 
-def _coloured_share(pixels: np.ndarray, is_text: np.ndarray) -> float:
+def _is_square_with_text(rules: Floats, page: ExtractedPage) -> Bools:
+    """Which rules run along the text or straight across it, as the gentle slopes of a line chart do not."""
+    widths, heights = sides(rules)
+    ends = np.where((widths > heights)[:, None], rules[:, TOP_RIGHT], rules[:, BOTTOM_LEFT])
+    dx, dy = (ends - rules[:, TOP_LEFT]).T
+    slant = (np.degrees(np.arctan2(dy, dx)) - page.frame.angle) % 90
+    return np.asarray(np.minimum(slant, 90 - slant) <= MAX_BORDER_SLANT_DEGREES)
+
+
+def _letterhead(page: ExtractedPage, shape: tuple[int, ...]) -> np.ndarray:
+    """A mask of the top and the foot of the page, as its text stands."""
+    mask = np.ones(shape, np.uint8)
+    upright = np.rot90(mask, round(page.frame.angle / 90))  # a view of the same memory
+    margin = int(LETTERHEAD_SHARE * len(upright))
+    upright[margin : len(upright) - margin] = 0
+    return mask
+
+
+def _coloured_share(
+    pixels: np.ndarray, is_explained: np.ndarray, is_backdrop: np.ndarray, is_rule: np.ndarray
+) -> float:
     if pixels.ndim == 2:
         return 0.0
     sample = np.s_[::COLOUR_SAMPLE_STEP, ::COLOUR_SAMPLE_STEP]
     red, green, blue = cv2.split(pixels[sample])
     chroma = cv2.max(cv2.max(red, green), blue) - cv2.min(cv2.min(red, green), blue)
-    return float(((chroma > MIN_STRONG_CHROMA) & (is_text[sample] == 0)).mean())
+    is_coloured = chroma > MIN_STRONG_CHROMA
+    # Only a coloured backdrop is grown to take in its edge. Growing the paper would cover a chart's thin curves.
+    is_coloured_backdrop = _grown(is_backdrop[sample] & is_coloured)
+    is_coloured &= (is_explained[sample] == 0) & (is_coloured_backdrop == 0)
+    return _area_without_borders(is_coloured, is_rule[sample]) / int(is_coloured.size)
+
+
+def _area_without_borders(mask: np.ndarray, is_rule: np.ndarray) -> int:
+    """Leaves out the strokes that are rules from end to end, which a nearly level curve is not."""
+    _, labels = cv2.connectedComponents(mask.view(np.uint8))
+    strokes = np.asarray(labels[mask], np.intp)
+    areas, areas_in_rules = np.bincount(strokes), np.bincount(strokes, weights=is_rule[mask])
+    return int(areas[areas_in_rules < MIN_RULED_SHARE * areas].sum())
 
 
 def _paper_share(shade_counts: np.ndarray) -> float:
