@@ -142,7 +142,7 @@ def _scaled(box: list[float], scale: float) -> Box:
 
 def _distance(value: Place, label: Place) -> float:
     """A label is seldom under its value."""
-    (left, top, right, bottom), (label_left, label_top, label_right, label_bottom) = union(value), union(label)
+    (left, top, right, _), (label_left, label_top, label_right, label_bottom) = union(value), union(label)
     across = max(0, label_left - right, left - label_right)
     down = max(0, top - label_bottom, OFF_LINE_COST * (label_top - top))
     return math.sqrt(max(across, down) + OFF_LINE_COST * min(across, down))

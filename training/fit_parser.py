@@ -13,16 +13,17 @@ from pathlib import Path
 import numpy as np
 
 from qcuegraph.question.lexicon import DIMENSIONS, Lexicon
-from qcuegraph.question.parser import INTENTS, WINDOW, Array, Tag, run_network, with_edges
+from qcuegraph.question.parser import INTENTS, MAX_FIELDS, WINDOW, Array, Tag, run_network, with_edges
 from qcuegraph.question.request import Intent
 from qcuegraph.question.tokens import Token, features_of, tokens_of
 from training import needs
+from training.drawing import written_documents
 from training.optimising import initial_weights, optimise
 
 CORPUS = Path(__file__).with_name("questions")
 
 EMBEDDING_WIDTH, WIDTH = 32, 48
-EPOCHS = 14
+EPOCHS = 8
 BATCH_REQUESTS = 64
 LEARNING_RATE = 1e-2
 MIN_FEATURE_COUNT = 2
@@ -33,7 +34,7 @@ LOOK_SHARE = 0.1  # of the requests about a page's look or geometry are added, a
 LABEL_SMOOTHING = 0.02
 
 # A word that stands outside the brackets this often only frames a request, even inside them: "date of birth".
-MIN_FRAMING_SHARE, MIN_FRAMING_COUNT = 0.3, 6
+MIN_FRAMING_SHARE, MIN_FRAMING_COUNT = 0.4, 4
 
 UNTAGGED = -100  # what PyTorch's loss leaves out
 _MARKED = re.compile(r"\[[^\]]*\]|\{[^}]*\}")
@@ -50,7 +51,19 @@ class LabelledRequest:
 
 def read_requests(files: Iterable[Path]) -> list[LabelledRequest]:
     lines = [line.split("\t") for file in sorted(files) for line in file.read_text("utf-8").splitlines()]
-    return [_labelled(INTENTS[INTENTS.index(intent)], language, text) for intent, language, text in lines]  # type: ignore[arg-type]
+    return [_labelled(INTENTS[INTENTS.index(intent)], language, text) for intent, language, text in lines]
+
+
+def written_requests() -> list[LabelledRequest]:
+    """The written documents' questions. Their number of values gives their intent, and their words have no tags."""
+    requests = []
+    for name, _, questions in written_documents():
+        for text, values, *_ in (question.split(" | ") for question in questions):
+            value_count, tokens = values.count(" ;; ") + 1, tokens_of(text)
+            if value_count == 1 or (value_count <= MAX_FIELDS and re.search(r",|&|\band\b|\bthan\b", text)):
+                intent: Intent = "lookup" if value_count == 1 else "several"
+                requests.append(LabelledRequest(intent, name.split()[-1], text, tokens, [UNTAGGED] * len(tokens)))
+    return requests
 
 
 def fit_parser(requests: list[LabelledRequest], lexicon: Lexicon, epochs: int = EPOCHS) -> dict[str, np.ndarray]:
@@ -59,7 +72,8 @@ def fit_parser(requests: list[LabelledRequest], lexicon: Lexicon, epochs: int = 
 
     chance = random.Random(0)
     about_look = [text for label, text in needs.read_labelled(needs.CORPUS.glob("*.tsv")) if label != "content"]
-    requests = _with_framing_words_untagged(requests)
+    framing = _framing_words(requests)
+    requests = [_with_framing_untagged(request, framing) for request in requests]
     requests += [_labelled("page", "", text) for text in chance.sample(about_look, int(LOOK_SHARE * len(requests)))]
     counts = Counter(
         feature for each in requests for token in with_edges(each.tokens) for feature in features_of(token)
@@ -80,7 +94,8 @@ def fit_parser(requests: list[LabelledRequest], lexicon: Lexicon, epochs: int = 
     batches = [batch for _ in range(epochs) for batch in _batches(requests, chance)]
     fitted = optimise(weights, batches, lambda batch: _loss(weights, batch, row_of, lexicon), LEARNING_RATE)
     halved = {name: array.astype(np.float16) for name, array in fitted.items()}
-    return halved | {"features": np.frombuffer("\t".join(features).encode(), np.uint8)}
+    lists = {"features": features, "framing_words": sorted({word for _, word in framing})}
+    return halved | {name: np.frombuffer("	".join(items).encode(), np.uint8) for name, items in lists.items()}
 
 
 def _labelled(intent: Intent, language: str, marked: str) -> LabelledRequest:
@@ -100,26 +115,26 @@ def _labelled(intent: Intent, language: str, marked: str) -> LabelledRequest:
     return LabelledRequest(intent, language, text, tokens, tags)
 
 
-def _with_framing_words_untagged(requests: list[LabelledRequest]) -> list[LabelledRequest]:
-    """Such a word keeps its tag where it is all that its brackets hold, or is in capitals: [To], {US}."""
+def _framing_words(requests: list[LabelledRequest]) -> set[tuple[str, str]]:
+    """Each with its language."""
     seen, outside = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for request in requests:
         for token, tag in zip(request.tokens, request.tags, strict=True):
-            if request.intent in ("lookup", "several"):
+            if tag != UNTAGGED:
                 seen[request.language, token.text] += 1
                 outside[request.language, token.text] += tag == Tag.FRAME
-    framing = {key for key, count in outside.items() if count >= max(MIN_FRAMING_COUNT, MIN_FRAMING_SHARE * seen[key])}
+    return {key for key, count in outside.items() if count >= max(MIN_FRAMING_COUNT, MIN_FRAMING_SHARE * seen[key])}
 
-    changed = []
-    for request in requests:
-        tags = [*request.tags, Tag.FRAME]
-        for place, token in enumerate(request.tokens):
-            goes_on = tags[place + 1] == (Tag.QUALIFIER if tags[place] == Tag.QUALIFIER else Tag.FIELD)
-            is_framing = token.shape == "mark" or ((request.language, token.text) in framing and token.shape != "upper")
-            if is_framing and goes_on and tags[place] > Tag.FRAME:
-                tags[place], tags[place + 1] = Tag.FRAME, tags[place]
-        changed.append(replace(request, tags=tags[:-1]))
-    return changed
+
+def _with_framing_untagged(request: LabelledRequest, framing: set[tuple[str, str]]) -> LabelledRequest:
+    """Such a word keeps its tag where it ends its brackets, or is in capitals: [invoice no], [To], {US sales}."""
+    tags = [*request.tags, Tag.FRAME]
+    for place, token in enumerate(request.tokens):
+        goes_on = tags[place + 1] == (Tag.QUALIFIER if tags[place] == Tag.QUALIFIER else Tag.FIELD)
+        is_framing = token.shape == "mark" or ((request.language, token.text) in framing and token.shape != "upper")
+        if is_framing and goes_on and tags[place] > Tag.FRAME:
+            tags[place], tags[place + 1] = Tag.FRAME, tags[place]
+    return replace(request, tags=tags[:-1])
 
 
 def _batches(requests: list[LabelledRequest], chance: random.Random) -> list[list[LabelledRequest]]:

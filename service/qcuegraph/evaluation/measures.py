@@ -8,7 +8,6 @@ import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from qcuegraph.evaluation.dataset import Place
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.text import words
 
@@ -33,7 +32,7 @@ def union_area(boxes: Sequence[Sequence[float]] | np.ndarray) -> float:
     return float(np.diff(ys) @ cells[:-1, :-1] @ np.diff(xs))
 
 
-def covers(selection: Sequence[Box], places: Sequence[Place]) -> bool:
+def covers(selection: Sequence[Box], places: Sequence[Sequence[Sequence[float]]]) -> bool:
     """Whether the selection holds every box of one of the places."""
     return any(all(_holds(selection, box) for box in place) for place in places)
 

@@ -84,8 +84,8 @@ def kind_of_miss(case: Case, result: Result) -> Miss | None:
     if example.places:
         was_extracted = isinstance(evidence, ObjectEvidence) or covers(page.box_of, example.places)
         return "ranking" if was_extracted else "extraction"
-    pieces = evidence.pieces if isinstance(evidence, TextEvidence) else []
-    if holds_answer([page.texts[piece] for piece in pieces if piece < len(page)], example.answers):
+    nodes = sorted(evidence.roles) if isinstance(evidence, TextEvidence) else []
+    if holds_answer([page.texts[node] for node in nodes], example.answers):
         return "reading"
     return "ranking" if holds_answer(page.texts, example.answers) else "wrong_view"
 

@@ -13,6 +13,7 @@ from qcuegraph.errors import InvalidRequest, MissingExtra
 from qcuegraph.evaluation.harness import Case, Harness, open_harness, with_progress, with_selection
 from qcuegraph.evaluation.measures import ANLS_FLOOR, anls, holds_answer
 from qcuegraph.ranking import features
+from qcuegraph.ranking.request_ranking import RequestRanking
 from qcuegraph.ranking.user_scorer import LOG_ODDS, UserScorer, candidates
 from qcuegraph.selection.compose import compose
 from qcuegraph.selection.evidence import Selection
@@ -106,11 +107,12 @@ async def _label(harness: Harness, case: Case) -> LabelledQuestion | None:
     page = observation.page
     if not len(page):
         return None
-    ranking = harness.service.observer.ranker.rank(page, observation.request)
-    best = candidates(ranking.probabilities, ranking.matches, ranking.prepared)
+    lines = harness.service.observer.ranker.rank(page, observation.request.whole)
+    best = candidates(lines.probabilities, lines.matches, lines.prepared)
+    ranking = RequestRanking(observation.request, [lines])
     each_alone = [compose(ranking, [group]) for group in expand(ranking, best.nodes.tolist())]
     texts = [[page.texts[node] for node in sorted(evidence.roles)] for evidence in each_alone]
-    labels = {"answer presence": [holds_answer(lines, example.answers) for lines in texts]}
+    labels = {"answer presence": [holds_answer(each, example.answers) for each in texts]}
     if harness.has_reader:
         labels["reader answers"] = []
         for evidence in each_alone[:CANDIDATES_FOR_READER]:

@@ -35,7 +35,13 @@ def find_blocks(lines: PageLines, in_tables: set[int], options: set[int]) -> lis
     free = [line for line in lines.all if line.node not in in_tables]
     keyed = list(_keys_with_values(lines, free))
     values = {value for _, value in keyed + lines.boxed_fields}
-    pairs = [*keyed, *_marks_with_text(lines, free), *lines.boxed_fields, *_lines_that_run_on(lines, free, keyed), *_options_together(lines, options)]
+    pairs = [
+        *keyed,
+        *_marks_with_text(lines, free),
+        *lines.boxed_fields,
+        *_lines_that_run_on(lines, free, keyed),
+        *_options_together(lines, options),
+    ]
     links = [(first.node, second.node) for first, second in pairs if in_tables.isdisjoint((first.node, second.node))]
     block_ids = connected(len(lines.all), links)
     members: dict[int, list[Line]] = {}

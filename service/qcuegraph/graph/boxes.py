@@ -130,6 +130,13 @@ class Frame:
         """(n, 4, 2) quads on the page as (n, 4) boxes on the upright page."""
         return enclose(transformed(quads, self.to_upright), *self.upright_size)
 
+    def box_on_page(self, upright_box: Box) -> Box:
+        """The box of the page that holds this box of the upright page."""
+        if not self.angle:
+            return upright_box
+        rotation, shift = self.to_upright[:, :2], self.to_upright[:, 2]
+        return as_boxes(enclose((as_quads(np.array([upright_box])) - shift) @ rotation, self.width, self.height))[0]
+
     def upright_box(self, box: Box) -> Box:
         """The box on the upright page that holds this box of the page."""
         if not self.angle:

@@ -1,5 +1,6 @@
 """Where a page's ink is and how large its text is: all that its compact view is planned from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -49,6 +50,17 @@ class Layout:
             for band in fields["bands"]
         ]
         return cls(tuple(fields["size"]), bands, fields["letter_px"], fields["is_transposed"], fields["skew"])
+
+
+def merged(spans: Iterable[Span], max_gap: int = 0) -> list[Span]:
+    """The spans in order, with those that overlap or are no more than `max_gap` apart made into one."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if not joined or start - joined[-1][1] > max_gap:
+            joined.append((start, end))
+        elif end > joined[-1][1]:
+            joined[-1] = joined[-1][0], end
+    return joined
 
 
 def length(spans: list[Span]) -> int:

@@ -17,9 +17,9 @@ from qcuegraph.reader.citations import ShownLines, check, cite
 from qcuegraph.reader.upstream import Reply
 from qcuegraph.schemas import Answer, Citation, Options, Usage
 from qcuegraph.selection import gate
+from qcuegraph.selection.cuttings import pieces_of
 from qcuegraph.selection.evidence import TextEvidence
 from qcuegraph.views.draw import View
-from qcuegraph.views.plan import Plan
 
 QUESTIONS_AT_ONCE = 4
 
@@ -145,8 +145,8 @@ def _note_on_pages_left_out(first: PlannedObservation, shown: Shown) -> str | No
 
 def _lines_in_view(observation: PlannedObservation) -> ShownLines:
     page, evidence = observation.page, observation.selection.evidence
-    if isinstance(observation.plan, Plan) and observation.plan.kind == "packed":
-        nodes = {piece for piece in observation.plan.pieces if piece < len(page)}
+    if isinstance(evidence, TextEvidence) and observation.plan.kind == "packed":
+        nodes = {piece for piece in pieces_of(evidence.cuttings) if piece < len(page)}
     else:
         line_boxes = page.boxes[: len(page)]
         middles = (line_boxes[:, :2] + line_boxes[:, 2:]) / 2

@@ -3,20 +3,25 @@
 import time
 from functools import cache
 
+from qcuegraph.graph import boxes
+from qcuegraph.graph.continuation import start_of_first_table
 from qcuegraph.ingest.documents import Document
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.detector import ObjectDetector
 from qcuegraph.pipeline.layouts import Layouts
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.planner import Planner
+from qcuegraph.pipeline.weights import confidence, request_parser
 from qcuegraph.question import scene
-from qcuegraph.question.request import Request, understand
-from qcuegraph.ranking.ranker import LineRanking, Ranker
+from qcuegraph.question.request import Request
+from qcuegraph.ranking.ranker import Ranker
+from qcuegraph.ranking.request_ranking import RequestRanking, rank_request
 from qcuegraph.retrieval.pages import RetrievedPages, retrieve
 from qcuegraph.schemas import Options
 from qcuegraph.selection import gate, paper, photos
 from qcuegraph.selection.compose import choose_lines
 from qcuegraph.selection.evidence import Evidence
+from qcuegraph.selection.focus import choose_whole_things
 from qcuegraph.selection.gate import Ranking
 from qcuegraph.selection.paper import AnchorRanking
 from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking
@@ -29,7 +34,7 @@ class Observer:
     def __init__(
         self, ranker: Ranker, profiles: Profiles, detector: ObjectDetector, layouts: Layouts, metrics: Metrics
     ) -> None:
-        self._layouts = layouts
+        self._layouts, self._parser = layouts, request_parser()
         self.ranker, self._profiles, self._detector = ranker, profiles, detector
         self._observations = cache(metrics.observations.labels)
         self._seconds = metrics.stages.labels("select")
@@ -39,13 +44,13 @@ class Observer:
         start = time.perf_counter()
         planner = Planner(document, self._profiles.named(options.reader_profile), options)
 
-        request = understand(question)
+        request = self._parser.understand(question)
         pages = retrieve(document.graph, request, options.page)
         ranking = await self._rank(document, pages, request, options)
         evidence = _expand(ranking, options)
         wants_page = options.view in ("compact", "full")
         selection = gate.apply(request, pages, ranking, evidence, is_on=options.gate, wants_page=wants_page)
-        observation = await planner.plan(request, selection, ranking, self._layouts)
+        observation = await planner.plan(request, selection, ranking, evidence, self._layouts)
 
         self._seconds.observe(time.perf_counter() - start)
         self._observations(observation.selection.strategy, observation.selection.reason).inc()
@@ -66,16 +71,19 @@ class Observer:
             top_k = options.k if options.policy == "paper" else None
             return ObjectRanking(detections, paper.rank(page, request), top_k)
         if options.policy == "paper":
-            utility = self.ranker.rank(page, request).probabilities if options.utility else None
+            utility = self.ranker.rank(page, request.whole).probabilities if options.utility else None
             return paper.rank(page, request, utility)
-        return self.ranker.rank(page, request)
+        return rank_request(self.ranker, page, request, start_of_first_table(document.graph, pages.best.number))
 
 
 def _expand(ranking: Ranking, options: Options) -> Evidence:
     """Takes the best of a ranking, with what gives it meaning."""
     match ranking:
-        case LineRanking():
-            return choose_lines(ranking, gate.probability_to_show(is_on=options.gate), options.max_area)
+        case RequestRanking():
+            evidence = choose_whole_things(ranking)
+            if options.max_area and boxes.area(evidence.box) > options.max_area * ranking.page.frame.area:
+                evidence = choose_lines(ranking, options.max_area)
+            return confidence().judged(ranking, evidence)
         case AnchorRanking():
             return paper.choose_regions(ranking, options.k, options.padding)
         case ObjectRanking():

@@ -50,8 +50,10 @@ class Renderer:
             async with self._limiter:
                 if isinstance(plan, CompactPlan):
                     return await self._compact_view(observation, plan)
-                upright = await self._upright_page(observation, plan)
-                return await self._in_thread(draw.render, upright, observation.page, plan)
+                document, head = observation.document, plan.carried_head
+                upright = await self._upright_page(document, observation.page_number, plan)
+                earlier = await self._upright_page(document, head.page_number, plan) if head else None
+                return await self._in_thread(draw.render, upright, observation.page, plan, earlier)
 
     async def preview(self, document: Document, page_number: int) -> View:
         """A page as a viewer shows it, for people."""
@@ -69,15 +71,14 @@ class Renderer:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    async def _upright_page(self, observation: PlannedObservation, plan: Plan) -> Image.Image:
+    async def _upright_page(self, document: Document, page_number: int, plan: Plan) -> Image.Image:
         """Kept for the page's later views."""
-        document = observation.document
         zoom = plan.zoom if document.graph.is_vector_pdf else 1
-        key = DerivedKey(document.key, f"pixels:{zoom}:{observation.page_number}")
+        key = DerivedKey(document.key, f"pixels:{zoom}:{page_number}")
         upright = self._documents.derived.get(key)
         if not isinstance(upright, Image.Image):
-            pixels = await self.pixels(document, observation.page_number, zoom)
-            upright = await self._in_thread(draw.stand_upright, pixels, observation.page.frame)
+            pixels = await self.pixels(document, page_number, zoom)
+            upright = await self._in_thread(draw.stand_upright, pixels, document.graph.page(page_number).frame)
             pixel_bytes = 1 if upright.mode == "L" else COLOUR_PIXEL_BYTES
             self._documents.derived.put(key, upright, upright.width * upright.height * pixel_bytes)
         return upright

@@ -5,17 +5,21 @@ from pathlib import Path
 
 import safetensors.numpy
 
-from qcuegraph import question, ranking
+import qcuegraph
 from qcuegraph.errors import BadSetting
 from qcuegraph.question.appearance import NeedClassifier
 from qcuegraph.question.lexicon import Lexicon
+from qcuegraph.question.parser import RequestParser
 from qcuegraph.ranking.features import OtherFeatures
 from qcuegraph.ranking.ranker import Ranker
 from qcuegraph.ranking.user_scorer import UserScorer
+from qcuegraph.selection.confidence import Confidence
 
-SHIPPED_FOLDER = Path(ranking.__file__).parent
-LEXICON_FILE, RANKER_FILE = "lexicon.safetensors", "ranker.safetensors"
-NEEDS_PATH = Path(question.__file__).with_name("needs.safetensors")
+SHIPPED_FOLDER = Path(qcuegraph.__file__).parent
+# Within the package, or within the folder that `python -m training` writes to.
+LEXICON_FILE, PARSER_FILE = "question/lexicon.safetensors", "question/parser.safetensors"
+RANKER_FILE, CONFIDENCE_FILE = "ranking/ranker.safetensors", "selection/confidence.safetensors"
+NEEDS_PATH = SHIPPED_FOLDER / "question/needs.safetensors"
 
 
 @cache
@@ -23,10 +27,25 @@ def need_classifier() -> NeedClassifier:
     return NeedClassifier(safetensors.numpy.load_file(NEEDS_PATH))
 
 
+def request_parser(folder: Path = SHIPPED_FOLDER) -> RequestParser:
+    return _load_parser(folder)
+
+
+@cache
+def _load_parser(folder: Path) -> RequestParser:
+    lexicon = Lexicon(safetensors.numpy.load_file(folder / LEXICON_FILE))
+    return RequestParser(safetensors.numpy.load_file(folder / PARSER_FILE), lexicon)
+
+
+@cache
+def confidence(folder: Path = SHIPPED_FOLDER) -> Confidence:
+    return Confidence(safetensors.numpy.load_file(folder / CONFIDENCE_FILE))
+
+
 def load_ranker(scorer_path: Path | None = None, folder: Path = SHIPPED_FOLDER) -> Ranker:
     """Refuses weights that were fitted for other features, and names the command that fits them anew."""
     user_scorer = _load_user_scorer(scorer_path) if scorer_path else None
-    lexicon = Lexicon(safetensors.numpy.load_file(folder / LEXICON_FILE))
+    lexicon = request_parser(folder).lexicon
     try:
         return Ranker(safetensors.numpy.load_file(folder / RANKER_FILE), lexicon, user_scorer)
     except OtherFeatures as difference:

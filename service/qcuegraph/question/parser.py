@@ -6,7 +6,7 @@ what numpy and PyTorch share, so that fitting runs that very function.
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -16,13 +16,15 @@ from qcuegraph.question.cues import cues_of
 from qcuegraph.question.lexicon import Lexicon
 from qcuegraph.question.patterns import QUOTATION
 from qcuegraph.question.request import Field, Intent, Request, Term
-from qcuegraph.question.tokens import FEATURES_PER_TOKEN, Token, features_of, tokens_of
+from qcuegraph.question.tokens import FEATURES_PER_TOKEN, SENTENCE_ENDS, Token, features_of, tokens_of
 
 Array = Any  # of numpy, or of PyTorch
 
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 WINDOW = (-2, -1, 0, 1, 2)  # the tokens that each layer sees, counted from the one in hand
-FRAME_MARGIN = 0.8  # in log odds. A word that may be either is kept as a term, since a lost one can change the answer
+FRAME_MARGIN = 0.8  # in log odds. A word that may be either is taken for a term
+EVEN = 0.5
+MAX_ABBREVIATION_LETTERS = 2
 
 # These bound the work that a very long question can cause. One that is past any of them gets the whole page.
 MAX_TOKENS = 160
@@ -40,6 +42,13 @@ class Tag(IntEnum):
     QUALIFIER = 1
     FIELD_START = 2
     FIELD = 3
+
+
+class _Word(NamedTuple):
+    place: int  # among the tokens
+    text: str
+    tag: int
+    term: Term | None
 
 
 def run_network(
@@ -68,7 +77,8 @@ class RequestParser:
         self.lexicon = lexicon
         features = arrays["features"].tobytes().decode().split("\t")  # the first stands for any other
         self._feature_rows = {feature: row for row, feature in enumerate(features)}
-        self._weights = {name: array.astype(np.float32) for name, array in arrays.items() if name != "features"}
+        self._framing_words = frozenset(arrays["framing_words"].tobytes().decode().split("\t"))
+        self._weights = {name: array.astype(np.float32) for name, array in arrays.items() if array.dtype != np.uint8}
 
     def understand(self, question: str) -> Request:
         """Finds a question's intent, and the terms and cues of each field that it wants."""
@@ -79,21 +89,35 @@ class RequestParser:
 
         text = " ".join(fold(question).split())
         quoted = {word for match in QUOTATION.finditer(text) for word in words(match[1] or match[2])}
-        places = [place for place, token in enumerate(tokens) if token.shape not in ("mark", "edge")]
-        for place in places:
-            if tags[place] == Tag.FRAME and tokens[place].text in quoted:
-                tags[place] = Tag.FIELD
-
-        def field_of(chosen: list[int]) -> Field:
-            return _field([(place, tokens[place], tags[place]) for place in chosen], vectors, quoted)
-
-        whole = field_of(places)
+        places = _sentences(tokens)
+        asks = [any(tags[place] != Tag.FRAME for place in sentence) for sentence in places]
+        sentences = [
+            self._words_of(sentence, tokens, tags, quoted, asks_for_something or not any(asks))
+            for sentence, asks_for_something in zip(places, asks, strict=True)
+        ]
+        all_words = [word for sentence in sentences for word in sentence]
+        whole = _field(all_words, vectors)
         intent, lookup_probability = _intent_of(chances)
-        parts = _split_into_fields(places, tags) if intent == "several" else [places]
+        parts = _split_into_fields(sentences, is_several=intent == "several") if lookup_probability > EVEN else []
         if len(all_tokens) > MAX_TOKENS or len(whole.terms) >= MAX_TERMS or len(parts) > MAX_FIELDS:
-            intent, lookup_probability, parts = "document" if intent == "document" else "page", 0.0, [places]
-        fields = list(map(field_of, parts)) if len(parts) > 1 else [whole]
-        return Request(text, [tokens[place].text for place in places], intent, lookup_probability, whole, fields)
+            intent, lookup_probability, parts = "document" if intent == "document" else "page", 0.0, []
+        fields = [_field(part, vectors) for part in parts] if len(parts) > 1 else [whole]
+        return Request(text, [word.text for word in all_words], intent, lookup_probability, whole, fields)
+
+    def _words_of(
+        self, sentence: list[int], tokens: list[Token], tags: list[int], quoted: set[str], asks_for_something: bool
+    ) -> list[_Word]:
+        """A lost term can change the answer. So in a sentence that asks for anything, only common framing is dropped."""
+        found = []
+        for place in sentence:
+            (text, shape), tag = tokens[place], tags[place]
+            is_framing = tag == Tag.FRAME and text not in quoted
+            if is_framing and (text in self._framing_words or not asks_for_something):
+                term = None
+            else:
+                term = Term(text, tag == Tag.QUALIFIER, shape in ("capitalised", "upper"), text in quoted, is_framing)
+            found.append(_Word(place, text, tag, term))
+        return found
 
     def _tag(self, tokens: list[Token], vectors: Floats) -> tuple[list[int], list[float]]:
         """Each token's Tag, and the chance of each of INTENTS."""
@@ -116,35 +140,58 @@ def _intent_of(chances: list[float]) -> tuple[Intent, float]:
     """The likeliest intent, and the chance of a lookup of one value or of several, which count together."""
     by_intent = dict(zip(INTENTS, chances, strict=True))
     lookup_probability = by_intent["lookup"] + by_intent["several"]
-    rivals: list[Intent] = ["lookup", "several"] if lookup_probability > 0.5 else ["page", "document", "nothing"]
+    rivals: list[Intent] = ["lookup", "several"] if lookup_probability > EVEN else ["page", "document", "nothing"]
     return max(rivals, key=by_intent.__getitem__), lookup_probability
 
 
-def _split_into_fields(places: list[int], tags: list[int]) -> list[list[int]]:
-    """Each field gets its own words, the framing words just before them, and every qualifier."""
-    qualifiers = [place for place in places if tags[place] == Tag.QUALIFIER]
-    parts: list[list[int]] = []
-    framing: list[int] = []
-    for place in places:
-        if tags[place] == Tag.FRAME:
-            framing.append(place)
-        elif tags[place] != Tag.QUALIFIER:
-            if tags[place] == Tag.FIELD_START or not parts:
-                parts.append([])
-            parts[-1] += [*framing, place]
-            framing = []
-    return [sorted(part + qualifiers) for part in parts]
+def _sentences(tokens: list[Token]) -> list[list[int]]:
+    """The places of each sentence's words. A full stop ends one only before a capital, and "Dr." and "No." end none."""
+    sentences: list[list[int]] = [[]]
+    for place, (text, shape) in enumerate(tokens):
+        if shape not in ("mark", "edge"):
+            sentences[-1].append(place)
+        elif text in SENTENCE_ENDS:
+            is_abbreviation = (
+                len(tokens[place - 1].text) <= MAX_ABBREVIATION_LETTERS or tokens[place + 1].shape != "first"
+            )
+            if text != "." or not is_abbreviation:
+                sentences.append([])
+    return sentences
 
 
-def _field(tagged: list[tuple[int, Token, int]], vectors: Floats, quoted: set[str]) -> Field:
-    """`tagged` has the place, the token and the tag of each word. `vectors` are by place."""
-    terms: dict[str, Term] = {}
-    rows = []
-    for place, (word, shape), tag in tagged:
-        if tag != Tag.FRAME and word not in terms and len(terms) < MAX_TERMS:
-            terms[word] = Term(word, tag == Tag.QUALIFIER, shape in ("capitalised", "upper"), word in quoted)
-            rows.append(place)
-    return Field(list(terms.values()), vectors.take(rows, axis=0), cues_of([token.text for _, token, _ in tagged]))
+def _split_into_fields(sentences: list[list[_Word]], is_several: bool) -> list[list[_Word]]:
+    """Each field gets its own words, the untagged words just before them, and its sentence's qualifiers.
+
+    Every sentence with a field starts a new one. The qualifiers of a sentence that has none go to all the others.
+    """
+    fields: list[list[_Word]] = []
+    shared: list[_Word] = []
+    for sentence in sentences:
+        parts: list[list[_Word]] = []
+        pending: list[_Word] = []
+        for word in sentence:
+            if word.tag == Tag.FRAME:
+                pending.append(word)
+            elif word.tag != Tag.QUALIFIER:
+                if not parts or (is_several and word.tag == Tag.FIELD_START):
+                    parts.append([])
+                parts[-1] += [*pending, word]
+                pending = []
+        of_all = [word for word in sentence if word.tag == Tag.QUALIFIER] + [word for word in pending if word.term]
+        fields += [part + of_all for part in parts]
+        if not parts:
+            shared += of_all
+    return [sorted(field + shared) for field in fields]
+
+
+def _field(field_words: list[_Word], vectors: Floats) -> Field:
+    """`vectors` are by place."""
+    distinct: dict[str, tuple[int, Term]] = {}
+    for place, text, _, term in field_words:
+        if term and len(distinct) < MAX_TERMS:
+            distinct.setdefault(text, (place, term))
+    places, terms = [place for place, _ in distinct.values()], [term for _, term in distinct.values()]
+    return Field(terms, vectors.take(places, axis=0), cues_of([word.text for word in field_words]))
 
 
 def _relu(values: Array) -> Array:

@@ -22,6 +22,7 @@ class Term:
     is_qualifier: bool  # it narrows the field, as a party or a year does
     is_capitalised: bool  # within its sentence, as a name is
     is_quoted: bool
+    may_be_framing: bool  # the parser took it for no part of the request, but it is not a word that commonly is
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,10 @@ class Field:
     @property
     def words(self) -> list[str]:
         return [term.word for term in self.terms]
+
+    def keeping(self, places: list[int]) -> "Field":
+        """The field with only these of its terms."""
+        return Field([self.terms[place] for place in places], self.vectors[places], self.cues)
 
 
 @dataclass(frozen=True, slots=True)

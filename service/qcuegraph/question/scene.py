@@ -37,7 +37,7 @@ _PAPERWORK = bits(
 
 def is_about_paperwork(request: Request) -> bool:
     """A date or a title is not a thing that a detector could find, even on a page that is mostly picture."""
-    return bool(request.cues & _PAPERWORK)
+    return bool(request.whole.cues & _PAPERWORK)
 
 
 def is_about_whole_scene(request: Request) -> bool:

@@ -12,7 +12,7 @@ _MARKS = ',;:?!&/+()"“”„«»¿、，；：？！。\n'
 _CHUNK = re.compile(rf"(?:[^\s.{_MARKS}]|(?<=\d)[,:/](?=\d)|\.(?=\w))+|[.{_MARKS}]")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _SHORT_FISCAL_YEAR = re.compile(r"\b(fy) ?['’]?(?=\d\d\b)", re.IGNORECASE)
-_SENTENCE_ENDS = frozenset(".?!:¿。？！\n")
+SENTENCE_ENDS = frozenset(".?!。？！\n")
 
 
 class Token(NamedTuple):
@@ -30,7 +30,7 @@ def tokens_of(question: str) -> list[Token]:
         if chunk.isupper() and len(chunk) > 1:
             shape = "upper"
         elif chunk[0].isupper():
-            shape = "capitalised" if found and found[-1].text not in _SENTENCE_ENDS else "first"
+            shape = "capitalised" if found and found[-1].text not in SENTENCE_ENDS else "first"
         else:
             shape = "lower"
         if chunk.isascii() and chunk.isalpha() and chunk.lower() != "percentage":  # a plain word, which is quick

@@ -18,14 +18,8 @@ STOP_WORDS = frozenset(
 )
 
 # A *framing word* more often frames a question than names its subject, as "name" and "top" do in "What is the name
-# at the top?". It counts for less. Which words those are depends on what is sought: a line, a page or a thing.
+# at the top?". It counts for less. Which words those are depends on what is sought: a page or a thing.
 _ALWAYS_FRAMING = frozenset(words("name number page table type based"))
-FRAMING_FOR_LINES = _ALWAYS_FRAMING | frozenset(
-    words("""
-    value no top bottom left right corner side text column row first second last kind title heading letter form full
-    present printed provided picture amount field under below above
-    """)
-)
 FRAMING_FOR_PAGES = _ALWAYS_FRAMING.union(
     MONTHS, words("report paper article slide figure chart list use used using describe fiscal year ending ended fy")
 )
@@ -35,6 +29,3 @@ FRAMING_FOR_THINGS = frozenset(
     made doing located position positioned say read relative visible look like only big small tall brand name one
     """)
 )
-
-AND = frozenset(["and", "und", "et"])
-SIGNS_OF_ENGLISH = frozenset(["the", "of"])

@@ -10,6 +10,7 @@ a table. A mask has three parts, from its lowest bits up:
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,7 +40,7 @@ _TINY = 1e-6  # in place of zero, in a division
 _ALL_TERMS = (1 << TERM_BITS) - 1
 _KEY_BIT = 1 << 2 * TERM_BITS
 # It matches nothing, and stands in for the terms of a question that has none.
-_NO_TERM = Term("\0", is_qualifier=False, is_capitalised=False, is_quoted=False)
+_NO_TERM = Term("\0", is_qualifier=False, is_capitalised=False, is_quoted=False, may_be_framing=False)
 _IN_CONTEXT = NEIGHBOURHOODS.index(IN_CONTEXT)
 _ITSELF = NEIGHBOURHOODS.index("itself")
 _WITH_KEYS = np.array([NEIGHBOURHOODS.index(name) for name in features.NEIGHBOURHOODS_WITH_KEYS])
@@ -66,11 +67,20 @@ class Matches:
     context_masks: Ints  # (m,) of each line together with its row or block, headers, section and heading
     terms: list[Term]  # by bit
     surprises: list[float]  # by bit: minus the log of the chance that a page with the answer lacks the term
+    said_on_page: int  # a bit set of terms
+    meant_on_page: int
 
-    def relevance_masks(self) -> list[int]:
-        """For each line, a bit set of the terms that it means, with one more bit for an expected key."""
-        relevance: list[int] = (self.masks >> TERM_BITS).tolist()
-        return relevance
+    def relevance_masks(self) -> Ints:
+        """(m,) bit sets of the terms that each line means, with one more bit for an expected key."""
+        return self.masks >> TERM_BITS
+
+    def mask_of(self, nodes: Iterable[int]) -> int:
+        """Of some lines together."""
+        return int(np.bitwise_or.reduce(self.masks.take(list(nodes))))
+
+    def lines_saying(self, bit: int) -> list[int]:
+        nodes: list[int] = np.flatnonzero(self.masks & 1 << bit).tolist()
+        return nodes
 
 
 def said_and_meant(mask: int) -> tuple[int, int]:
@@ -118,7 +128,8 @@ def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, te
     question_features[features.HAS_QUOTATION] = any(term.is_quoted for term in field.terms)
     question_features[features.BEST_LINE_SHARE] = best_shares.item(_ITSELF)
     context_masks = neighbourhood_masks[_IN_CONTEXT]
-    return Matches(out, question_features, found / count, line_masks, context_masks, field.terms, surprises)
+    on_page = said_and_meant(int(np.bitwise_or.reduce(word_masks)))
+    return Matches(out, question_features, found / count, line_masks, context_masks, field.terms, surprises, *on_page)
 
 
 def _with_telling_terms(
@@ -132,8 +143,7 @@ def _with_telling_terms(
     if len(rows) <= TERM_BITS:
         return field, rows, chances
     kept = sorted(sorted(range(len(rows)), key=chances.__getitem__)[-TERM_BITS:])
-    field = replace(field, terms=[field.terms[place] for place in kept], vectors=field.vectors[kept])
-    return field, [rows[place] for place in kept], [chances[place] for place in kept]
+    return field.keeping(kept), [rows[place] for place in kept], [chances[place] for place in kept]
 
 
 def _weigh(chances: list[float], times_said: list[float], times_meant: list[float], line_count: int) -> list[float]:

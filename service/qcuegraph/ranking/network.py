@@ -27,14 +27,14 @@ def join(weights: Weights, lines: Array, question: Array, match_features: Array)
     """
     width = lines.shape[1]
     scale, shift = question[:, :width], question[:, width:]
-    return _relu(lines * scale + shift + match_features @ weights["match"])
+    return relu(lines * scale + shift + match_features @ weights["match"])
 
 
 def score_lines(weights: Weights, states: Array, messages: Array) -> Array:
     """A logit for each of m lines. `messages` is (m, MESSAGE_PATHS, width): the states of the lines that it hears."""
-    with_neighbours = _relu(messages.reshape(len(states), -1) @ weights["neighbours"] + weights["bias"])
+    with_neighbours = relu(messages.reshape(len(states), -1) @ weights["neighbours"] + weights["bias"])
     return with_neighbours @ weights["out"] + states @ weights["skip"]
 
 
-def _relu(values: Array) -> Array:
+def relu(values: Array) -> Array:
     return values * (values > 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from qcuegraph.ranking.match_features import Matches, match
 from qcuegraph.ranking.term_chances import TermChances
 from qcuegraph.ranking.user_scorer import UserScorer
 
+MAX_BEST_LINES = 12
 TEMPERATURE = 1.1  # the network is fitted on invented pages, and is surer there than real ones allow
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LineRanking:
     """The ranker's result for one field on one page."""
 
@@ -26,6 +28,21 @@ class LineRanking:
     probabilities: Floats  # (n,) what their sum lacks of 1 is the chance that no line is the evidence
     matches: Matches
     prepared: PreparedPage
+    cues: int  # of the field
+
+    @cached_property
+    def best_lines(self) -> list[int]:
+        """The likeliest first."""
+        nodes: list[int] = (-self.probabilities).argsort()[:MAX_BEST_LINES].tolist()
+        return nodes
+
+    @property
+    def best_line(self) -> int:
+        return self.best_lines[0]
+
+    @cached_property
+    def none_probability(self) -> float:
+        return 1 - float(np.add.reduce(self.probabilities))
 
 
 class Ranker:
@@ -52,7 +69,7 @@ class Ranker:
         probabilities = odds[: len(page)] / odds.sum()
         if self._user_scorer and len(page):
             probabilities = self._user_scorer.reorder(probabilities, matches, prepared)
-        return LineRanking(page, probabilities, matches, prepared)
+        return LineRanking(page, probabilities, matches, prepared, field.cues)
 
     def _prepared(self, page: Page) -> tuple[PreparedPage, Floats]:
         """What does not depend on the question, with the lines' embeddings. It is kept for as long as the page is."""

@@ -13,14 +13,15 @@ import numpy as np
 from qcuegraph.question.lexicon import UNKNOWN_WORD
 from qcuegraph.question.request import Field, Term
 
-TRAITS = ("any", "qualifier", "capitalised", "quoted", "number", "unknown", "alone")
+TRAITS = ("any", "qualifier", "capitalised", "quoted", "may be framing", "number", "unknown", "alone")
 
 
 def traits_of(term: Term, row: int, term_count: int) -> tuple[bool, ...]:
     """In the order of TRAITS. `row` is the term's in the lexicon."""
     is_number = term.word[0].isdigit()
     is_unknown = row == UNKNOWN_WORD and not is_number
-    return True, term.is_qualifier, term.is_capitalised, term.is_quoted, is_number, is_unknown, term_count == 1
+    of_term = term.is_qualifier, term.is_capitalised, term.is_quoted, term.may_be_framing
+    return True, *of_term, is_number, is_unknown, term_count == 1
 
 
 class TermChances:

@@ -1,6 +1,5 @@
 """A user's own scorer, made by `qcuegraph train`: boosted trees that reorder the ranker's best lines."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -15,9 +14,6 @@ MAX_CANDIDATES = 12
 INPUTS = 1 + len(features.FEATURE_NAMES)
 LOG_ODDS = 0  # the input that holds the ranker's log odds. The match, line and question features follow it
 _TINY = 1e-6  # keeps log odds finite
-
-# A scorer made by 0.1.0 stores no feature names. This is the SHA-256 of the names of the features that it had.
-_FEATURES_OF_0_1_0 = "530199fa9306363060d64ed9565116ec6e3c1a022af29cd83e5dc60cb6ff06a3"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +37,13 @@ def candidates(probabilities: Floats, matches: Matches, prepared: PreparedPage) 
     return Candidates(nodes, np.column_stack(inputs))
 
 
-def _has_features_of_0_1_0() -> bool:
-    return hashlib.sha256("\n".join(features.FEATURE_NAMES).encode()).hexdigest() == _FEATURES_OF_0_1_0
-
-
 class UserScorer:
     """Full binary trees, stored breadth first: `inputs` and `thresholds` for each fork, then `leaves`."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Raises OtherFeatures for trees that were not fitted for this version's features."""
         self._inputs, self._thresholds, self._leaves = arrays["inputs"], arrays["thresholds"], arrays["leaves"]
-        if features.NAMES_KEY in arrays or not _has_features_of_0_1_0():
-            features.check_names(arrays)
+        features.check_names(arrays)
 
     def corrections(self, inputs: Floats) -> Floats:
         """What the trees add to the log odds of each candidate. All candidates go down all trees at once."""

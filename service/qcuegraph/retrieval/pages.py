@@ -11,9 +11,9 @@ from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.document import Graph
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.word_lists import CAPTION_WORDS
-from qcuegraph.question.pages import named_page, search_words
+from qcuegraph.question.pages import named_page
 from qcuegraph.question.request import Request
-from qcuegraph.question.word_lists import FRAMING_FOR_PAGES, STOP_WORDS
+from qcuegraph.question.word_lists import FRAMING_FOR_PAGES
 
 MAX_RANKED_PAGES = 10
 
@@ -63,7 +63,7 @@ def retrieve(graph: Graph, request: Request, chosen_page: int | None = None) -> 
 
 def _page_probabilities(graph: Graph, request: Request) -> Floats:
     """The softmax of the pages' scores."""
-    scores = graph.index.score(_weighted_terms(search_words(request)))
+    scores = graph.index.score(_weighted_terms(request))
     scores[0] += FIRST_PAGE_BONUS
     if named := named_page(request, len(graph)):
         scores[named - 1] = scores.max() + NAMED_PAGE_LEAD + np.log(len(graph))
@@ -71,9 +71,9 @@ def _page_probabilities(graph: Graph, request: Request) -> Floats:
     return np.asarray(odds / odds.sum())
 
 
-def _weighted_terms(words: list[str]) -> dict[str, float]:
+def _weighted_terms(request: Request) -> dict[str, float]:
     """Every term of the index that a question could be asking about."""
-    content_words = [word for word in words if word not in STOP_WORDS]
+    content_words = request.whole.words
     stems = index.stems(content_words)
     weights = {
         stem: FRAMING_WEIGHT if word in FRAMING_FOR_PAGES else 1.0
@@ -85,7 +85,7 @@ def _weighted_terms(words: list[str]) -> dict[str, float]:
         weight = LABEL_WEIGHT * length**0.5
         for start in range(len(stems) - length + 1):
             weights[index.label_term(stems[start : start + length])] = weight
-    for word, number in pairwise(words):
+    for word, number in pairwise(request.words):
         if word in CAPTION_WORDS:
             weights[index.caption_term(word, number)] = CAPTION_WEIGHT
     return weights

@@ -1,27 +1,30 @@
-"""The `auto` policy's composition: groups of lines become evidence, with one window and a probability."""
+"""Where a cap leaves no room for whole things: groups of lines become evidence, with one window."""
 
-import math
 from collections.abc import Sequence
 
 from qcuegraph.graph import boxes
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.page import Page
-from qcuegraph.ranking.ranker import LineRanking
-from qcuegraph.selection.evidence import Group, Role, TextEvidence, brought_by, with_companions
+from qcuegraph.ranking.request_ranking import RequestRanking
+from qcuegraph.selection.evidence import (
+    Group,
+    Role,
+    TextEvidence,
+    brought_by,
+    each_alone,
+    window_around,
+    with_companions,
+)
 from qcuegraph.selection.expand import expand, likeliest_lines
 
-PADDING = 0.5  # text heights around the window
-PADDING_KEPT = (0.75, 0.5, 0.25)  # shares of it that are tried in turn where the window is past its cap
+PADDING_KEPT = (0.75, 0.5, 0.25)  # shares of its padding that are tried in turn where the window is past its cap
 WINDOW_STARTS = 3  # under a cap on area, a window is grown from each of this many of the best lines
-
-# Added to the log odds of the lines shown. An answer often stands in several places, and showing one is enough.
-LOG_ODDS_OFFSET = 1.0
-_TINY = 1e-4  # keeps log odds finite
+WANTED_PROBABILITY = 0.8  # lines are taken, best first, until they hold this much. More distracts a weak reader
 
 
-def choose_lines(ranking: LineRanking, wanted_probability: float, max_area: float | None = None) -> TextEvidence:
+def choose_lines(ranking: RequestRanking, max_area: float | None = None) -> TextEvidence:
     """The likeliest lines with their context. `max_area` caps the window, as a share of the page."""
-    groups = expand(ranking, likeliest_lines(ranking, wanted_probability))
+    groups = expand(ranking, likeliest_lines(ranking, WANTED_PROBABILITY))
     if not groups:
         return TextEvidence(ranking.page.frame.box, ranking.probabilities, probability=1.0)
     if max_area is not None:
@@ -29,28 +32,21 @@ def choose_lines(ranking: LineRanking, wanted_probability: float, max_area: floa
     return compose(ranking, groups, max_area)
 
 
-def compose(ranking: LineRanking, groups: Sequence[Group], max_area: float | None = None) -> TextEvidence:
+def compose(ranking: RequestRanking, groups: Sequence[Group], max_area: float | None = None) -> TextEvidence:
     """The evidence that shows these groups, of which there must be at least one."""
-    page, relevance = ranking.page, ranking.matches.relevance_masks()
+    page, relevance = ranking.page, ranking.relevance
     roles: dict[int, Role] = {group.node: "evidence" for group in groups}
     for node in brought_by(groups):
         roles[node] = "anchor" if relevance[node] else "context"
     pieces = with_companions(page, roles)
-    margin = round(PADDING * page.text_height)
-    window = boxes.pad(page.box_around(pieces), margin, margin, page.frame.width, page.frame.height)
+    window = window_around(page, page.box_around(pieces))
     if max_area is not None and boxes.area(window) > max_area * page.frame.area:
         window = _trimmed(window, page.box_around(roles), max_area * page.frame.area)
         pieces = [piece for piece in pieces if piece in roles or boxes.contains(window, page.box_of[piece])]
-    probability = _calibrated(float(ranking.probabilities.take(list(roles)).sum()))
-    return TextEvidence(window, ranking.probabilities, probability, groups, roles, pieces)
+    return TextEvidence(window, ranking.probabilities, None, groups, roles, each_alone(page, pieces))
 
 
-def _calibrated(probability_shown: float) -> float:
-    shown = min(max(probability_shown, _TINY), 1 - _TINY)
-    return 1 / (1 + math.exp(-math.log(shown / (1 - shown)) - LOG_ODDS_OFFSET))
-
-
-def _best_within(ranking: LineRanking, groups: list[Group], max_pixels: float) -> list[Group]:
+def _best_within(ranking: RequestRanking, groups: list[Group], max_pixels: float) -> list[Group]:
     """The groups of the window that holds the most probability within the cap."""
     windows = [_grown(ranking.page, first, groups, max_pixels) for first in groups[:WINDOW_STARTS]]
     held = [sum(ranking.probabilities.item(group.node) for group in window) for window in windows]

@@ -6,9 +6,12 @@ from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from qcuegraph.graph.boxes import Box, Floats
+from qcuegraph.graph.boxes import Box, Floats, pad
 from qcuegraph.graph.page import Page
 from qcuegraph.retrieval.pages import RetrievedPages
+from qcuegraph.selection.cuttings import Cutting, cut_out_alone, pieces_of
+
+PADDING = 0.5  # text heights around a window
 
 Role = Literal[
     "evidence",  # may hold the answer
@@ -28,10 +31,10 @@ Reason = Literal[
     "no_anchor",
     "low_confidence",
     "global_question",
-    "unrecognised_question",  # not a lookup in any language that the gate knows
+    "unrecognised_question",  # it seems to ask for nothing
     "chart",
     "photo",  # and the detector is not installed, or not used for this question
-    "no_saving",  # a view would cost this reader as much as the page
+    "no_saving",  # a view would cost this reader more than half of the compact page
     "whole_document",
     "requested",  # view: "compact" or "full"
 ]
@@ -42,6 +45,14 @@ class Group(NamedTuple):
 
     node: int
     context: list[int]
+
+
+class CarriedHead(NamedTuple):
+    """The caption and the headers of a table that runs on from an earlier page."""
+
+    page_number: int
+    page: Page
+    cuttings: list[Cutting]
 
 
 class Detection(NamedTuple):
@@ -60,10 +71,12 @@ class TextEvidence:
 
     box: Box  # one padded window around it
     scores: Floats  # one for every node of the page
-    probability: float | None  # that it holds the answer, if this page does. The paper's policy gives none
+    probability: float | None  # that it is complete, if this is the right page. The paper's policy gives none
     groups: Sequence[Group] = ()  # best first
     roles: dict[int, Role] = field(default_factory=dict)  # of every node in the groups, best first
-    pieces: list[int] = field(default_factory=list)  # for a packed view. Empty where the lines must keep their places
+    cuttings: Sequence[Cutting] = ()  # for a packed view. Empty where the lines must keep their places
+    carried_head: CarriedHead | None = None
+    is_whole: bool = False  # each chosen line has its whole thing, and not just the few lines that a tight cap allows
 
     @property
     def is_whole_page(self) -> bool:
@@ -130,13 +143,15 @@ class Selection:
     @property
     def regions(self) -> list[Box]:
         """The source pixels that a packed view shows. Where there is nothing to pack, that is the window."""
-        if isinstance(self.evidence, TextEvidence) and self.evidence.pieces:
-            return [self.page.box_of[piece] for piece in self.evidence.pieces]
+        if isinstance(self.evidence, TextEvidence) and (cuttings := self.evidence.cuttings):
+            if self.page.frame.angle % 90:  # a tilted cutting's box on the page would claim more than it shows
+                return [self.page.box_of[piece] for piece in sorted(pieces_of(cuttings))]
+            return [self.page.frame.box_on_page(cutting.box) for cutting in cuttings]
         return [self.evidence.box]
 
     @property
     def confidence(self) -> float | None:
-        """The chance that the view holds the answer, the choice of page included. The paper's policy has none."""
+        """The chance that the view is complete, the choice of page included. The paper's policy has none."""
         if self.evidence.probability is None:
             return None
         return self.evidence.probability * self.pages.best.probability
@@ -146,6 +161,15 @@ def brought_by(groups: Sequence[Group]) -> dict[int, int]:
     """For each node that is only context, the best chosen node that brought it."""
     chosen = {group.node for group in groups}
     return {node: group.node for group in reversed(groups) for node in group.context if node not in chosen}
+
+
+def window_around(page: Page, box: Box) -> Box:
+    margin = round(PADDING * page.text_height)
+    return pad(box, margin, margin, page.frame.width, page.frame.height)
+
+
+def each_alone(page: Page, pieces: Iterable[int]) -> list[Cutting]:
+    return [cut_out_alone(page, piece) for piece in pieces]
 
 
 def with_companions(page: Page, nodes: Iterable[int]) -> list[int]:

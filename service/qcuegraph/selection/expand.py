@@ -1,11 +1,11 @@
-"""The `auto` policy's expansion: takes the likeliest lines, each with the lines that say what it is."""
+"""Where a cap leaves no room for whole things: takes the likeliest lines, each with the few that say what it is."""
 
 import numpy as np
 
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Relation, Surroundings
-from qcuegraph.ranking.ranker import LineRanking
+from qcuegraph.ranking.request_ranking import RequestRanking
 from qcuegraph.selection.evidence import Group
 
 MAX_LINES = 40
@@ -14,7 +14,6 @@ LIKELY = 0.08  # from this probability a line brings its sentence, its key, and 
 
 MAX_FIELD_LINES = 14  # of a value that runs over several lines, as an address does
 MAX_FIELD_GAP = 1.2  # text heights between two of them
-MIN_OPTIONS = 2  # tick boxes beside a line that has none, for it to be their label
 MAX_OPTIONS = 40
 
 _NUMERIC = bits(Kind.NUMERIC)
@@ -31,10 +30,9 @@ _MAY_SAY_WHAT_IT_IS = Surroundings(
     ],
     nearest=[Relation.ABOVE, Relation.RIGHT, Relation.BELOW],
 )
-_ONWARD_FIRST = (Relation.RIGHT, Relation.BELOW, Relation.LEFT, Relation.ABOVE)
 
 
-def likeliest_lines(ranking: LineRanking, wanted_probability: float) -> list[int]:
+def likeliest_lines(ranking: RequestRanking, wanted_probability: float) -> list[int]:
     """The best lines, until they hold the wanted probability. There is at least one, unless the page has none."""
     order = (-ranking.probabilities).argsort()[:MAX_LINES]
     probabilities = ranking.probabilities[order]
@@ -44,9 +42,9 @@ def likeliest_lines(ranking: LineRanking, wanted_probability: float) -> list[int
     return nodes
 
 
-def expand(ranking: LineRanking, nodes: list[int]) -> list[Group]:
+def expand(ranking: RequestRanking, nodes: list[int]) -> list[Group]:
     """Each of the nodes with its context."""
-    page, relevance = ranking.page, ranking.matches.relevance_masks()
+    page, relevance = ranking.page, ranking.relevance
     groups = []
     for node, surroundings in zip(nodes, page.relations.surroundings(nodes, _MAY_SAY_WHAT_IT_IS), strict=True):
         is_likely = ranking.probabilities.item(node) >= LIKELY
@@ -100,17 +98,9 @@ def _rest_of_phrase(page: Page, node: int, may_be_key: bool) -> list[int]:
 
 
 def _other_options(page: Page, node: int) -> list[int]:
-    """Every option in a run of tick boxes at or beside a line, since the ticked one is not the one that matches."""
-    options = page.nodes_with_tick_box
-    if not options:
-        return []
-    run = [node]
-    for line in run:  # it grows as options are found
-        for neighbour in page.relations.nearest_by_each(line, *_ONWARD_FIRST):
-            if neighbour in options and neighbour not in run and len(run) < MAX_OPTIONS:
-                run.append(neighbour)
-    others = run[1:]
-    return others if node in options or len(others) >= MIN_OPTIONS else []
+    """Every option of a line's group, since the ticked one is not the one that matches."""
+    block = page.block_of.get(node)
+    return [other for other in block.nodes[:MAX_OPTIONS] if other != node] if block and block.kind == "options" else []
 
 
 def _rest_of_field(page: Page, node: int, relevance: list[int]) -> list[int]:

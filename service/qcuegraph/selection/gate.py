@@ -3,7 +3,7 @@
 Other modules report facts: what a question's wording calls for, what was found, what a view costs, and whether an
 answer appears on the page. The rules here come in the order in which they are met:
 
-    1. how many lines are taken, and whether they or the whole page are shown
+    1. whether the evidence or the whole page is shown
     2. what changes once the view's cost is known
     3. which further pages /answer shows
     4. whether /answer calls the reader a second time
@@ -15,41 +15,33 @@ from typing import Literal
 
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Content, Page
-from qcuegraph.graph.relations import Relation
 from qcuegraph.question import scene
-from qcuegraph.question.cues import says_what_or_where
-from qcuegraph.question.pages import named_page, needs_every_page
+from qcuegraph.question.cues import Cue, says_what_or_where
+from qcuegraph.question.pages import named_page
 from qcuegraph.question.request import Request
 from qcuegraph.ranking.ranker import LineRanking
+from qcuegraph.ranking.request_ranking import RequestRanking
 from qcuegraph.retrieval.pages import RetrievedPages
 from qcuegraph.selection.evidence import Evidence, Reason, Selection, TextEvidence
 from qcuegraph.selection.paper import AnchorRanking
 from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking, plausible
 
-# Lines are taken, best first, until they hold this much probability. More costs tokens and distracts a reader.
-PROBABILITY_TO_SHOW = 0.88
-UNGATED_PROBABILITY_TO_SHOW = 0.8
-# Evidence below this gives way to its page. Higher loses the answer less often, and shows more whole pages. It is held
-# against the confidence on the page in hand, since showing more of a wrong page would not help.
+# Evidence with a lower confidence gives way to its page. Higher is incomplete less often, and focuses less often.
 MIN_CONFIDENCE = 0.85
+MAX_COST_SHARE = 0.5  # of the compact page's tokens. A focused view that costs more is not worth its risk
 MIN_DETECTION_SCORE = 0.05  # a best detection below this is a guess
 MAX_PLAUSIBLE_DETECTIONS = 3  # of one target. With more, there is no telling which is meant
 MAX_PAGES_FOR_LOOKUP = 3
 RIVAL_PAGE_SHARE = 0.2  # of the best page's probability, from which a runner-up is shown too
 MAX_PAGES_SHOWN_WHOLE = 8  # a document this short is shown whole for a question that needs all of it
 
-Ranking = LineRanking | AnchorRanking | ObjectRanking | SceneTextRanking
+Ranking = RequestRanking | AnchorRanking | ObjectRanking | SceneTextRanking
 Verdict = Literal["supported", "unsupported", "refusal"]  # of a reader's answer, held against the lines shown
 
 _NOT_TEXT: dict[Content, Reason] = {"unreadable": "unreadable_text", "photo": "photo", "chart": "chart"}
 
 
 # 1. The evidence, or its whole page.
-
-
-def probability_to_show(*, is_on: bool) -> float:
-    """How much of the ranker's probability the chosen lines must hold."""
-    return PROBABILITY_TO_SHOW if is_on else UNGATED_PROBABILITY_TO_SHOW
 
 
 def apply(
@@ -61,12 +53,12 @@ def apply(
     """
     if wants_page:
         return _whole_page(pages, evidence, "requested")
-    if is_on and pages.runners_up and needs_every_page(request) and not named_page(request, pages.page_count):
+    if is_on and pages.runners_up and request.intent == "document" and not named_page(request, pages.page_count):
         return _whole_page(pages, evidence, "whole_document", probability=0.0)
     if evidence.is_whole_page:
         is_picture = isinstance(ranking, ObjectRanking)
         return _whole_page(pages, evidence, "global_question" if is_picture else _why_no_lines(pages.page))
-    if is_on and (doubt := _doubt(request, ranking, evidence)):
+    if is_on and (doubt := _doubt(ranking, evidence, pages.best.probability)):
         return _whole_page(pages, evidence, doubt)
     return Selection(pages, evidence, _how_found(ranking))
 
@@ -87,8 +79,8 @@ def _why_no_lines(page: Page) -> Reason:
 
 def _how_found(ranking: Ranking) -> Reason:
     match ranking:
-        case LineRanking():
-            return "anchored" if ranking.matches.share_found else "inferred"
+        case RequestRanking():
+            return "anchored" if ranking.has_anchor else "inferred"
         case AnchorRanking():
             return "anchored" if ranking.anchor_count else "no_anchor"
         case ObjectRanking():
@@ -97,10 +89,10 @@ def _how_found(ranking: Ranking) -> Reason:
             return "scene_text"
 
 
-def _doubt(request: Request, ranking: Ranking, evidence: Evidence) -> Reason | None:
+def _doubt(ranking: Ranking, evidence: Evidence, page_probability: float) -> Reason | None:
     match ranking, evidence:
-        case LineRanking() as lines, TextEvidence() as text:
-            return _doubt_about_lines(request, lines, text)
+        case RequestRanking() as lines, TextEvidence() as text:
+            return _doubt_about_lines(lines, (text.probability or 0) * page_probability)
         case AnchorRanking() as anchors, _:
             return _doubt_about_anchors(anchors)
         case ObjectRanking() as objects, _:
@@ -108,21 +100,22 @@ def _doubt(request: Request, ranking: Ranking, evidence: Evidence) -> Reason | N
     return None
 
 
-def _doubt_about_lines(request: Request, ranking: LineRanking, evidence: TextEvidence) -> Reason | None:
-    page, intent, share_found = ranking.page, request.intent, ranking.matches.share_found
+def _doubt_about_lines(ranking: RequestRanking, confidence: float) -> Reason | None:
+    page, request = ranking.page, ranking.request
     if page.content in _NOT_TEXT:
         return _NOT_TEXT[page.content]
-    if intent == "whole_page" or _asks_for_two_things(request, page, evidence):
-        return "global_question"
-    if intent == "count" and not _is_printed_count(ranking, evidence):
-        return "global_question"
-    if not share_found and not says_what_or_where(request.cues):
-        return "no_anchor"
-    if request.quotes_only_stop_words:  # the ranker does not see those
-        return "low_confidence"
-    if intent == "unknown" and share_found < 1 and not request.is_in_english:
+    if request.intent == "nothing":
         return "unrecognised_question"
-    return "low_confidence" if _is_unlikely(evidence) else None
+    if not request.is_lookup or any(map(_is_count_of_rows, ranking.by_field)):
+        return "global_question"
+    if confidence >= MIN_CONFIDENCE:
+        return None
+    return "low_confidence" if ranking.has_anchor or says_what_or_where(request.whole.cues) else "no_anchor"
+
+
+def _is_count_of_rows(ranking: LineRanking) -> bool:
+    """Whether "how many" is asked, and the best line prints no number. The reader must then do the counting."""
+    return bool(ranking.cues & bits(Cue.COUNT)) and not ranking.page.kinds.item(ranking.best_line) & bits(Kind.NUMBER)
 
 
 def _doubt_about_anchors(ranking: AnchorRanking) -> Reason | None:
@@ -142,57 +135,31 @@ def _doubt_about_objects(ranking: ObjectRanking) -> Reason | None:
     return None
 
 
-def _is_unlikely(evidence: Evidence) -> bool:
-    return (evidence.probability or 0) < MIN_CONFIDENCE
-
-
-def _is_printed_count(ranking: LineRanking, evidence: TextEvidence) -> bool:
-    """Whether the best line is a number whose column and row the question names, and every such row is shown."""
-    page, relations, spelled = ranking.page, ranking.page.relations, ranking.matches.spelled_masks()
-    cell = evidence.groups[0].node
-    row_label = relations.nearest(cell, Relation.ROW_LABEL)
-    if row_label is None or not page.kinds.item(cell) & bits(Kind.NUMERIC):
-        return False
-    column_terms = 0
-    for header in relations.neighbours(cell, Relation.COLUMN_LABEL, Relation.COLUMN_HEADER):
-        column_terms |= spelled[header]
-    row_terms = spelled[row_label] & ~column_terms
-    if not column_terms or not row_terms:
-        return False
-    like_labels = [node for node in range(len(page)) if spelled[node] & row_terms == row_terms]
-    return all(node in evidence.roles or relations.nearest(node, Relation.RIGHT) is None for node in like_labels)
-
-
-def _asks_for_two_things(request: Request, page: Page, evidence: TextEvidence) -> bool:
-    """The "date and total" are two things. "Research and development" is one, where the evidence prints it so."""
-    pairs = request.joined_words
-    if not pairs:
-        return False
-    phrases = []
-    for node in evidence.roles:
-        lines = [node, *page.relations.nearest_by_each(node, Relation.NEXT)]
-        phrases.append({word for line in lines for word in page.words_of(line)})
-    return not all(any(pair <= phrase for phrase in phrases) for pair in pairs)
-
-
 # 2. Once the view's cost is known.
 
 
-def whole_page_if_no_saving(selection: Selection, view_tokens: int, page_tokens: int) -> Selection:
-    """The selection itself, unless its view costs as much as the page. That would be a risk for nothing."""
-    if selection.is_whole_page or view_tokens < page_tokens:
+def whole_page_if_little_saving(selection: Selection, view_tokens: int, compact_tokens: int) -> Selection:
+    """The selection itself, if its view halves the compact page's cost, or shows headers that the page lacks."""
+    has_carried_head = isinstance(selection.evidence, TextEvidence) and selection.evidence.carried_head
+    if has_carried_head or view_tokens <= MAX_COST_SHARE * compact_tokens:
         return selection
     return _whole_page(selection.pages, selection.evidence, "no_saving")
 
 
+def whole_picture_if_no_saving(selection: Selection, view_tokens: int, page_tokens: int) -> Selection:
+    """The selection itself, unless its window costs as much as the picture. That would be a risk for nothing."""
+    return selection if view_tokens < page_tokens else _whole_page(selection.pages, selection.evidence, "no_saving")
+
+
 def marked_if_cut_by_budget(selection: Selection) -> Selection:
     """A budget outranks the gate. Where it has left less than the gate would pass, the reason says so."""
-    return replace(selection, reason="token_budget") if _is_unlikely(selection.evidence) else selection
+    return replace(selection, reason="token_budget") if (selection.confidence or 0) < MIN_CONFIDENCE else selection
 
 
-def prefers_best_guess(selection: Selection, is_legible: bool) -> bool:
-    """Whether to show the likeliest lines after all, because a budget makes the page too small to settle a doubt."""
-    return not is_legible and selection.reason in ("low_confidence", "no_anchor")
+def prefers_best_guess(selection: Selection, is_cut_by_budget: bool) -> bool:
+    """Whether to show the evidence after all, because a budget makes the page too small to read."""
+    is_of_lines = isinstance(selection.evidence, TextEvidence) and selection.evidence.probability is not None
+    return is_cut_by_budget and is_of_lines and selection.reason in ("low_confidence", "no_anchor", "no_saving")
 
 
 # 3. Further pages.

@@ -11,7 +11,7 @@ from qcuegraph.graph.boxes import Box, Floats
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Relation
 from qcuegraph.question.request import Request
-from qcuegraph.selection.evidence import Group, Role, TextEvidence, brought_by, with_companions
+from qcuegraph.selection.evidence import Group, Role, TextEvidence, brought_by, each_alone, with_companions
 
 TOP_K = 2  # regions that are united
 PADDING = 0.02  # of the page's width and height
@@ -53,9 +53,9 @@ def regions(ranking: AnchorRanking) -> Iterator[Group]:
 
 def score(page: Page, request: Request) -> Floats:
     """(n,) each line's fuzzy matches with the question's terms, the rarer the weightier."""
-    if not len(page) or not request.terms:
+    if not len(page) or not request.whole.terms:
         return np.zeros(len(page), np.float32)
-    by_word = page.vocabulary.match(request.terms)
+    by_word = page.vocabulary.match(request.whole.words)
     by_line = np.maximum.reduceat(by_word.take(page.word_ids, axis=1), page.word_starts, axis=1)
     lines_matching = np.add.reduce(by_line > 0, axis=1)
     rarity = np.log1p(len(page) / np.maximum(lines_matching, 1))
@@ -92,4 +92,4 @@ def compose(ranking: AnchorRanking, chosen: Sequence[Group], padding: float = PA
     roles |= dict.fromkeys(brought_by(chosen), "context")
     dx, dy = round(padding * frame.width), round(padding * frame.height)
     window = boxes.pad(page.box_around(roles), dx, dy, frame.width, frame.height)
-    return TextEvidence(window, ranking.scores, None, chosen, roles, with_companions(page, roles))
+    return TextEvidence(window, ranking.scores, None, chosen, roles, each_alone(page, with_companions(page, roles)))

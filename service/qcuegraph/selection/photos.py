@@ -91,7 +91,7 @@ def choose_scene_text(ranking: SceneTextRanking) -> TextEvidence:
     page, lines = ranking.writing.page, paper.choose_regions(ranking.writing)
     margin = SCENE_TEXT_CONTEXT * max(page.letter_heights[node] for node in lines.roles)
     window = boxes.pad(lines.box, margin, margin, page.frame.width, page.frame.height)
-    return replace(lines, box=window, probability=SCENE_TEXT_PROBABILITY, pieces=[])
+    return replace(lines, box=window, probability=SCENE_TEXT_PROBABILITY, cuttings=())
 
 
 def _total_score(detections: list[Detection]) -> float:

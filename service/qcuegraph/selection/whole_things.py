@@ -10,7 +10,7 @@ from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.structure import Block, Row, Table
-from qcuegraph.selection.cuttings import Cutting, cut_out
+from qcuegraph.selection.cuttings import Cutting, cut_out, joined, pieces_of
 
 SHORT_TABLE_ROWS = 3  # a table with no more is shown whole
 MAX_BLOCK_LINES = 14  # of a longer block, this many are shown around the line
@@ -37,7 +37,8 @@ class WholeThing:
 
     nodes: list[int]  # those lines
     cuttings: list[Cutting]
-    table: Table | None = None
+    shown_nodes: list[int]  # all the lines in the cuttings
+    table: Table | None
 
 
 class WholeThings:
@@ -70,7 +71,7 @@ class WholeThings:
 
     def _of_row(self, table: Table, row: Row) -> WholeThing:
         """The row, its sections and the head, each as wide as the table, so that an empty cell shows as one."""
-        page, across = self._page, (table.columns[0][0], table.columns[-1][1])
+        page = self._page
         is_short = len(table.rows) <= SHORT_TABLE_ROWS
         nodes = [node for each in (table.rows if is_short else [row]) for node in each.nodes]
         first_row = table.rows[0]
@@ -81,8 +82,8 @@ class WholeThings:
         wide[0] = wide[0] + self._label_under(table, row)
         labels = [node for cell in [row.cells[0], row.section, table.head] for node in cell]
         others = [table.caption, table.unit, *self._footnotes(nodes + labels + table.caption)]
-        cuttings = [cut_out(page, part, across) for part in wide if part] + self._cut_out_each(others)
-        return WholeThing(nodes, cuttings, table)
+        cuttings = [cut_out(page, part, table.columns) for part in wide if part] + self._cut_out_each(others)
+        return self._whole_thing(nodes, cuttings, table)
 
     def _heads_above(self, table: Table) -> list[list[int]]:
         """A table that follows another with no caption between may be a part of it, under headers of its own or none."""
@@ -118,7 +119,7 @@ class WholeThings:
         parts = [nodes, block.heading, *around, *self._footnotes(nodes)]
         if not is_running_text and any(page.kinds.item(each) & _FIGURE for each in nodes):
             parts += [[each] for each in self._units]
-        return WholeThing(nodes if len(nodes) == len(block.nodes) else [node], self._cut_out_each(parts))
+        return self._whole_thing(nodes if len(nodes) == len(block.nodes) else [node], self._cut_out_each(parts))
 
     def _around_text(self, nodes: list[int]) -> list[list[int]]:
         """Its number or its label in the margin, the sentence that introduces its list, or the list that it opens."""
@@ -207,6 +208,11 @@ class WholeThings:
     def _units(self) -> list[int]:
         """The first line of the page that gives a unit, if any does."""
         return [node for node, kinds in enumerate(self._page.kinds.tolist()) if kinds & bits(Kind.UNIT)][:1]
+
+    def _whole_thing(self, nodes: list[int], cuttings: list[Cutting], table: Table | None = None) -> WholeThing:
+        cuttings = joined(self._page, cuttings)
+        shown_nodes = sorted(piece for piece in pieces_of(cuttings) if piece < len(self._page))
+        return WholeThing(nodes, cuttings, shown_nodes, table)
 
     def _cut_out_each(self, parts: list[list[int]]) -> list[Cutting]:
         return [cut_out(self._page, part) for part in parts if part]

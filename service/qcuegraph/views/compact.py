@@ -28,6 +28,11 @@ class CompactPlan:
     tokens: int
     legible: bool
 
+    @property
+    def text_scale(self) -> float:
+        """Of the page's pixels, in the part with the smallest print. Infinite where it may be too small to read."""
+        return max(self.scales) * _enlargement(self.sheet_size, self.drawn_size) if self.legible else math.inf
+
 
 def plan_compact(
     layout: Layout, profile: Profile, budget: int | None = None, *, is_from_pdf: bool = False

@@ -1,15 +1,16 @@
 """Draws a plan from a page's pixels: the image that the reader gets."""
 
 import io
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import pybase64
 from PIL import Image
 
-from qcuegraph.graph.boxes import Box, Frame, as_boxes, intersection, without_margins
+from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.page import Page
+from qcuegraph.views.draw_packed import draw_packed, stacked
+from qcuegraph.views.pixels import background, zoomed
 from qcuegraph.views.plan import Plan
 
 MAX_PNG_PIXELS = 2_500_000  # a larger view takes too long to encode exactly
@@ -18,7 +19,6 @@ PREVIEW_PX = 2400
 REDUCING_GAP = (
     3  # Pillow shrinks by whole factors first, down to this many times the size. It is quick, and looks alike
 )
-BACKGROUND_SAMPLES = (15, 9)  # across and down
 _QUARTER_ROTATIONS = {90: Image.Transpose.ROTATE_90, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_270}
 
 
@@ -53,16 +53,23 @@ def stand_upright(image: Image.Image, frame: Frame) -> Image.Image:
     )
 
 
-def draw(upright: Image.Image, page: Page, plan: Plan) -> Image.Image:
-    """The view's pixels. `upright` is what `stand_upright` gives."""
-    zoom = max(1, round(upright.width / page.frame.upright_size[0]))
-    if plan.kind == "packed":
-        sheet = _packed_sheet(upright, page, plan, zoom)
-    elif plan.kind == "window":
-        sheet = upright.crop(_zoomed(plan.crop_boxes[0], zoom))
+def draw(upright: Image.Image, page: Page, plan: Plan, earlier: Image.Image | None = None) -> Image.Image:
+    """The view's pixels. `upright` is what `stand_upright` gives, and `earlier` the same for a carried head's page."""
+    zoom = _zoom_of(upright, page)
+    if not plan.packings:
+        sheet = upright.crop(zoomed(plan.crop_box, zoom)) if plan.kind == "window" else upright
     else:
-        sheet = upright
+        sheet = draw_packed(upright, page, plan.packings[-1], zoom)
+        if earlier and (head := plan.carried_head):
+            above = draw_packed(
+                earlier.convert(upright.mode), head.page, plan.packings[0], _zoom_of(earlier, head.page)
+            )
+            sheet = stacked(above, sheet, plan.packings[0].band_px * zoom)
     return on_canvas(sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), plan.size)
+
+
+def _zoom_of(upright: Image.Image, page: Page) -> int:
+    return max(1, round(upright.width / page.frame.upright_size[0]))
 
 
 def on_canvas(drawn: Image.Image, size: tuple[int, int]) -> Image.Image:
@@ -74,9 +81,9 @@ def on_canvas(drawn: Image.Image, size: tuple[int, int]) -> Image.Image:
     return canvas
 
 
-def render(upright: Image.Image, page: Page, plan: Plan) -> View:
+def render(upright: Image.Image, page: Page, plan: Plan, earlier: Image.Image | None = None) -> View:
     """Draws and encodes a view."""
-    image = draw(upright, page, plan)
+    image = draw(upright, page, plan, earlier)
     return encode(image, is_as_on_page=plan.kind != "packed" and plan.drawn_size == plan.sheet_size)
 
 
@@ -104,31 +111,3 @@ def encoded(image: Image.Image, image_format: str, **options: int) -> bytes:
     image.info.clear()  # no metadata of the original travels with a view
     image.save(out, image_format, **options)
     return out.getvalue()
-
-
-def _packed_sheet(upright: Image.Image, page: Page, plan: Plan, zoom: int) -> Image.Image:
-    """Lines that were not chosen are painted out where they reach into a piece, so that no half letter shows."""
-    crops = [upright.crop(_zoomed(crop_box, zoom)) for crop_box in plan.crop_boxes]
-    width, height = plan.sheet_size
-    sheet = Image.new(upright.mode, (width * zoom, height * zoom), background(max(crops, key=lambda crop: crop.width)))
-    chosen_nodes = [piece for piece in plan.pieces if piece < len(page)]
-    other_lines = without_margins(np.delete(page.upright_boxes[: len(page)], chosen_nodes, axis=0))
-    for crop, crop_box, (x, y) in zip(crops, plan.crop_boxes, plan.paste_positions, strict=True):
-        left, top, right, bottom = crop_box
-        reaches_in = ((other_lines[:, :2] < (right, bottom)) & (other_lines[:, 2:] > (left, top))).all(axis=1)
-        for line in as_boxes(other_lines[reaches_in]):
-            x0, y0, x1, y1 = intersection(line, crop_box)
-            crop.paste(background(crop), _zoomed((x0 - left, y0 - top, x1 - left, y1 - top), zoom))
-        sheet.paste(crop, (x * zoom, y * zoom))
-    return sheet
-
-
-def _zoomed(box: Box, zoom: int) -> Box:
-    return box[0] * zoom, box[1] * zoom, box[2] * zoom, box[3] * zoom
-
-
-def background(image: Image.Image) -> tuple[int, ...]:
-    """The median colour, since most of any part of a page is background."""
-    samples = np.asarray(image.resize(BACKGROUND_SAMPLES, Image.Resampling.NEAREST))
-    colours = samples.reshape(math.prod(BACKGROUND_SAMPLES), -1)
-    return tuple(np.sort(colours, axis=0)[len(colours) // 2].tolist())

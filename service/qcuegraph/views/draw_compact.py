@@ -4,9 +4,10 @@ from itertools import pairwise
 
 from PIL import Image
 
-from qcuegraph.graph.layout import Band, Layout, Span, length
+from qcuegraph.graph.layout import Band, Layout, Span
 from qcuegraph.views.compact import CompactPlan
-from qcuegraph.views.draw import REDUCING_GAP, View, background, encode, encoded, on_canvas
+from qcuegraph.views.draw import REDUCING_GAP, View, encode, encoded, on_canvas
+from qcuegraph.views.pixels import background, closed
 
 MAX_QUICK_PNG_PIXELS = 400_000
 JPEG_QUALITY = 90  # with colour at full resolution, so that thin coloured strokes stay sharp
@@ -43,11 +44,11 @@ def draw_compact(page: Image.Image, plan: CompactPlan) -> Image.Image:
 
     drawn, top = Image.new(level.mode, (width, height), background(level)), 0.0
     for band, scale in zip(layout.bands, plan.scales, strict=True):
-        closed = _closed(level, band.rows, _reopened(band, in_use, int(sheet_width / scale)))
-        bottom = top + closed.height * scale * down
-        size = min(width, round(closed.width * scale * across)), min(height, round(bottom)) - round(top)
+        sheet = closed(level, band.rows, _reopened(band, in_use, int(sheet_width / scale)))
+        bottom = top + sheet.height * scale * down
+        size = min(width, round(sheet.width * scale * across)), min(height, round(bottom)) - round(top)
         if min(size) > 0:  # a tiny budget may leave a band no row at all
-            drawn.paste(closed.resize(size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), (0, round(top)))
+            drawn.paste(sheet.resize(size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), (0, round(top)))
         top = bottom
     return on_canvas(drawn.transpose(Image.Transpose.TRANSPOSE) if layout.is_transposed else drawn, plan.size)
 
@@ -61,17 +62,3 @@ def _reopened(band: Band, in_use: Span, width: int) -> list[Span]:
     share = min(1, spare / cut)
     columns = [(left, left), *band.columns, (right, right)]
     return [(start, end + int(share * (following - end))) for (start, end), (following, _) in pairwise(columns)]
-
-
-def _closed(page: Image.Image, rows: list[Span], columns: list[Span]) -> Image.Image:
-    """The pixels in which these rows and columns cross."""
-    left, right = columns[0][0], columns[-1][1]
-    stacked, y = Image.new(page.mode, (right - left, length(rows))), 0
-    for top, bottom in rows:
-        stacked.paste(page.crop((left, top, right, bottom)), (0, y))
-        y += bottom - top
-    closed, x = Image.new(page.mode, (length(columns), stacked.height)), 0
-    for start, end in columns:
-        closed.paste(stacked.crop((start - left, 0, end - left, stacked.height)), (x, 0))
-        x += end - start
-    return closed

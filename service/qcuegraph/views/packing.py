@@ -1,36 +1,45 @@
-"""Closes the empty rows and columns between boxes. Order and alignment stay, and no box is cut."""
+"""Lays cuttings out on a sheet, with the space between them closed. Order and alignment stay, and no line is cut."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from qcuegraph.graph.boxes import Box
+from qcuegraph.graph.layout import Span, length, merged
+from qcuegraph.selection.cuttings import Cutting
 
-COLUMN_GAP = 1.5  # text heights left between columns: too wide to be read as a space within a word or number
-ROW_GAP = 0.3  # and between rows
-
-
-class Packing(NamedTuple):
-    positions: list[tuple[int, int]]  # where each box's top left corner goes
-    size: tuple[int, int]  # of the whole
+# In text heights.
+COLUMN_GAP = 1.2  # left between columns: too wide to be read as a space within a word or number
+ROW_GAP = 0.4
+OMISSION_HEIGHT = 0.45  # of the band that stands for what is left out between two rows
 
 
-def pack(boxes: Sequence[Box], text_height: int) -> Packing:
-    """`text_height` is that of the taller lines, and sets the gaps."""
-    x0, y0, x1, y1 = zip(*boxes, strict=True)
-    xs, width = _close_gaps(x0, x1, round(COLUMN_GAP * text_height))
-    ys, height = _close_gaps(y0, y1, round(ROW_GAP * text_height) + 1)
-    return Packing(list(zip(xs, ys, strict=True)), (width, height))
+@dataclass(frozen=True, slots=True)
+class Packing:
+    """The rows and columns of the upright page that are kept. Between each two strips there is a band."""
+
+    cuttings: Sequence[Cutting]  # what is shown within them
+    strips: list[list[Span]]  # the rows of each run of cuttings that has nothing left out between
+    columns: list[Span]
+    band_px: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return length(self.columns), sum(map(length, self.strips)) + self.band_px * (len(self.strips) - 1)
 
 
-def _close_gaps(starts: Sequence[int], ends: Sequence[int], max_gap: int) -> tuple[list[int], int]:
-    """The new starts of spans along one axis, once every wider gap is narrowed to `max_gap`, and their whole length."""
-    new_starts = [0] * len(starts)
-    covered_to = removed = min(starts)
-    for span in sorted(range(len(starts)), key=starts.__getitem__):
-        gap = starts[span] - covered_to
-        if gap > max_gap:
-            removed += gap - max_gap
-        new_starts[span] = starts[span] - removed
-        if ends[span] > covered_to:
-            covered_to = ends[span]
-    return new_starts, covered_to - removed
+def pack(cuttings: Sequence[Cutting], inked_columns: Iterable[Span], text_height: int) -> Packing:
+    """`inked_columns` are the spans that must stay whole. `text_height` is that of the taller lines."""
+    band_px = round(OMISSION_HEIGHT * text_height) + 1
+    inked_rows = merged(span for cutting in cuttings for span in cutting.rows)
+    strips = [
+        _with_gaps([span for span in inked_rows if top <= span[0] < bottom], ROW_GAP * text_height, (top, bottom))
+        for top, bottom in merged((cutting.box[1::2] for cutting in cuttings), max_gap=band_px)
+    ]
+    columns = merged(inked_columns)
+    columns = _with_gaps(columns, COLUMN_GAP * text_height, (columns[0][0], columns[-1][1]))
+    return Packing(cuttings, strips, columns, band_px)
+
+
+def _with_gaps(inked: list[Span], gap: float, within: Span) -> list[Span]:
+    """The spans, with as much of the space between each two as stays."""
+    margin, (first, last) = round(gap / 2), within
+    return merged((max(first, start - margin), min(last, end + margin)) for start, end in inked)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.page import Page
-from qcuegraph.selection.evidence import Evidence, TextEvidence
-from qcuegraph.views.packing import pack
+from qcuegraph.selection.evidence import CarriedHead, Evidence, TextEvidence
+from qcuegraph.views.packing import Packing, pack
 from qcuegraph.views.profiles import Profile
 from qcuegraph.views.sizing import Size, size_focused_view, size_whole_page
 
@@ -26,12 +26,12 @@ PICTURE_LONG_SIDE_PX = 1536
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """How to draw a view: crop boxes, paste them on a sheet, resize the sheet, and centre it on a canvas."""
+    """How to draw a view: crop the page or pack its cuttings, resize that sheet, and centre it on a canvas."""
 
     kind: ViewKind
-    pieces: list[int]  # that a packed view shows
-    crop_boxes: list[Box]  # on the upright page
-    paste_positions: list[tuple[int, int]]
+    crop_box: Box  # of a window, on the upright page
+    packings: list[Packing]  # of a packed view: that of a carried head if there is one, then the page's own
+    carried_head: CarriedHead | None
     sheet_size: Size
     drawn_size: Size  # of the sheet, once resized
     size: Size  # of the canvas, which is the view's
@@ -47,29 +47,40 @@ class Plan:
 
 
 def plan_view(
-    page: Page, evidence: Evidence, profile: Profile, *, packed: bool, budget: int | None, is_vector_pdf: bool
+    page: Page,
+    evidence: Evidence,
+    profile: Profile,
+    *,
+    packed: bool,
+    budget: int | None,
+    is_vector_pdf: bool,
+    max_scale: float = math.inf,
 ) -> Plan:
     """The cheapest view of the evidence that this reader reads well, within `budget` tokens.
 
-    Evidence that has no pieces gets a window even where `packed` is set.
+    Evidence that has no cuttings gets a window even where `packed` is set. `max_scale` is one at which the
+    reader is known to read this page well.
     """
     heights = _letter_heights(page, evidence)
     kind: ViewKind
-    if packed and isinstance(evidence, TextEvidence) and evidence.pieces:
-        kind, pieces = "packed", evidence.pieces
-        crop_boxes = [page.upright_box_of[piece] for piece in pieces]
-        paste_positions, sheet_size = pack(crop_boxes, _height_for_gaps(heights))
+    x0, y0, x1, y1 = crop_box = page.frame.upright_box(evidence.box)
+    if packed and isinstance(evidence, TextEvidence) and evidence.cuttings:
+        kind, head = "packed", evidence.carried_head
+        parts = [head.cuttings, evidence.cuttings] if head else [evidence.cuttings]
+        columns = [span for part in parts for cutting in part for span in cutting.columns]
+        packings = [pack(part, columns, _height_for_gaps(heights)) for part in parts]
+        band_px = packings[0].band_px
+        sheet_size = packings[0].size[0], sum(packing.size[1] + band_px for packing in packings) - band_px
     else:
-        kind, pieces = "full" if evidence.is_whole_page else "window", []
-        x0, y0, x1, y1 = crop_box = page.frame.upright_box(evidence.box)
-        crop_boxes, paste_positions, sheet_size = [crop_box], [(0, 0)], (x1 - x0, y1 - y0)
+        kind, head = "full" if evidence.is_whole_page else "window", None
+        packings, sheet_size = [], (x1 - x0, y1 - y0)
 
     if not heights or page.content in ("photo", "unreadable"):
         wanted_scale, needed_scale = 1.0, 0.0  # there is no telling how fine the detail is
     else:
         text_px = profile.page_text_px if kind == "full" else profile.text_px
         small_text = heights[int(SMALL_TEXT_SHARE * len(heights))]
-        wanted_scale = needed_scale = min(text_px / small_text, MAX_ZOOM if is_vector_pdf else 1)
+        wanted_scale = needed_scale = min(text_px / small_text, MAX_ZOOM if is_vector_pdf else 1, max_scale)
         if kind == "full" and (page.content == "chart" or page.picture_share > MIN_PICTURE_SHARE):
             wanted_scale = max(wanted_scale, min(1, PICTURE_LONG_SIDE_PX / max(sheet_size)))
 
@@ -77,7 +88,7 @@ def plan_view(
     drawn_size, size, tokens = choose_size(sheet_size, wanted_scale, profile, budget)
     scale = drawn_size[0] / sheet_size[0] * profile.resize_factor(*size)
     legible = scale >= LEGIBLE * needed_scale
-    return Plan(kind, pieces, crop_boxes, paste_positions, sheet_size, drawn_size, size, tokens, legible, scale)
+    return Plan(kind, crop_box, packings, head, sheet_size, drawn_size, size, tokens, legible, scale)
 
 
 def _letter_heights(page: Page, evidence: Evidence) -> list[int]:

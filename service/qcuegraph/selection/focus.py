@@ -1,0 +1,87 @@
+"""The `auto` policy's evidence: the likeliest whole things for each field, and labels that the question names."""
+
+from qcuegraph.graph import boxes
+from qcuegraph.graph.continuation import TableStart
+from qcuegraph.ranking.match_features import said_and_meant
+from qcuegraph.ranking.ranker import LineRanking
+from qcuegraph.ranking.request_ranking import RequestRanking
+from qcuegraph.selection.cuttings import cut_out, joined, pieces_of
+from qcuegraph.selection.evidence import CarriedHead, Group, Role, TextEvidence, window_around
+from qcuegraph.selection.whole_things import WholeThing, WholeThings
+
+MAX_THINGS = 4  # for one field
+MIN_LINE_SHARE = 0.02  # of a field's probability, for a line to bring its whole thing. Lower shows more, and costs more
+MAX_LABELS = 2  # that are added for one field
+MIN_LABEL_SURPRISE = 0.7  # of a term, for a line that says it to be worth adding
+OFFSET_BELOW = 4  # a label under the evidence counts as this many times further than one above it
+
+
+def choose_whole_things(ranking: RequestRanking, min_line_share: float = MIN_LINE_SHARE) -> TextEvidence:
+    """Evidence without a probability, which `confidence` gives it. On a page without lines, it is the page."""
+    page = ranking.page
+    if not len(page):
+        return TextEvidence(page.frame.box, ranking.probabilities, probability=1.0)
+    things = WholeThings.on(page)
+    best_nodes: dict[WholeThing, int] = {}
+    roles: dict[int, Role] = {}
+    for field in ranking.by_field:
+        for node, thing in _likeliest(field, things, min_line_share):
+            best_nodes.setdefault(thing, node)
+            roles[node] = "evidence"
+
+    cuttings = dict.fromkeys(cutting for thing in best_nodes for cutting in thing.cuttings)
+    groups = [Group(node, thing.shown_nodes) for thing, node in best_nodes.items()]
+    for field in ranking.by_field:
+        for label in _labels_to_add(field, pieces_of(cuttings)):
+            cutting = things.as_label(label)
+            cuttings[cutting] = None
+            groups.append(Group(field.best_line, [piece for piece in cutting.pieces if piece < len(page)]))
+
+    relevance = ranking.relevance
+    for group in groups:
+        for node in group.context:
+            if node not in roles:
+                roles[node] = "anchor" if relevance[node] else "context"
+    window = window_around(page, boxes.union(page.frame.box_on_page(cutting.box) for cutting in cuttings))
+    start = ranking.table_start
+    is_continued = start is not None and any(thing.table is page.structure.tables[0] for thing in best_nodes)
+    carried = _carried_head(start) if start and is_continued else None
+    return TextEvidence(window, ranking.probabilities, None, groups, roles, list(cuttings), carried, is_whole=True)
+
+
+def _likeliest(field: LineRanking, things: WholeThings, min_line_share: float) -> list[tuple[int, WholeThing]]:
+    """The best line and those that are likely beside it, each with its whole thing."""
+    least = min_line_share * (1 - field.none_probability)
+    found: list[tuple[int, WholeThing]] = []
+    distinct: set[WholeThing] = set()
+    for node in field.best_lines:
+        if found and (field.probabilities.item(node) < least or len(distinct) == MAX_THINGS):
+            break
+        found.append((node, things.of(node)))
+        distinct.add(found[-1][1])
+    return found
+
+
+def _labels_to_add(field: LineRanking, shown: set[int]) -> list[int]:
+    """For each telling term that the page says and the view does not, the line that says it nearest the evidence."""
+    page, matches = field.page, field.matches
+    said_in_view, _ = said_and_meant(matches.mask_of(piece for piece in shown if piece < len(page)))
+    _, evidence_top, _, _ = page.upright_box_of[field.best_line]
+
+    def distance(node: int) -> int:
+        rise = evidence_top - page.upright_box_of[node][1]
+        return max(rise, -OFFSET_BELOW * rise)
+
+    labels: list[int] = []
+    for bit, surprise in enumerate(matches.surprises):
+        is_wanted = surprise > MIN_LABEL_SURPRISE and (matches.said_on_page & ~said_in_view) >> bit & 1
+        if is_wanted and len(labels) < MAX_LABELS:
+            labels.append(min(matches.lines_saying(bit), key=distance))
+            said_in_view |= said_and_meant(matches.mask_of(labels))[0]
+    return labels
+
+
+def _carried_head(start: TableStart) -> CarriedHead:
+    table = start.table
+    cuttings = [cut_out(start.page, part, table.columns) for part in (table.caption, table.unit, table.head) if part]
+    return CarriedHead(start.page_number, start.page, joined(start.page, cuttings))
