@@ -17,13 +17,13 @@ from qcuegraph.pipeline.weights import CONFIDENCE_FILE, LEXICON_FILE, PARSER_FIL
 from qcuegraph.question.lexicon import Lexicon
 from qcuegraph.question.parser import RequestParser
 from qcuegraph.ranking.ranker import Ranker
-from qcuegraph.ranking.term_chances import TermChances
+from qcuegraph.ranking.term_weights import TermWeigher
 from training import fit_parser
 from training.distil import distil
 from training.drawing import DrawnDocument, draw_documents, written_documents
 from training.fit_confidence import Outcome, fit_confidence, outcomes_of
 from training.fit_ranker import fit_ranker
-from training.fit_term_chances import fit_term_chances
+from training.fit_term_weights import fit_term_weights
 from training.pages.values import Values, load_reports
 from training.samples import LabelledPage, generated_pages, samples_of, written_pages
 
@@ -70,8 +70,8 @@ def refit(
 
 def ranker_weights(written: list[LabelledPage], generated: list[LabelledPage], parser: RequestParser) -> Arrays:
     """Generated questions are made of a page's own words, and so say nothing of which words a page may lack."""
-    chances = fit_term_chances(written, parser.lexicon)
-    return chances | fit_ranker(list(samples_of(written + generated, parser, TermChances(chances))))
+    term_weights = fit_term_weights([page for page in written if not page.is_erased], parser.lexicon)
+    return term_weights | fit_ranker(list(samples_of(written + generated, parser, TermWeigher(term_weights))))
 
 
 def held_apart_outcomes(

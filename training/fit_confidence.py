@@ -11,8 +11,9 @@ from qcuegraph.question.parser import RequestParser
 from qcuegraph.ranking.ranker import Ranker
 from qcuegraph.ranking.request_ranking import rank_request
 from qcuegraph.selection.compose import choose_lines, compose
-from qcuegraph.selection.confidence import Facts, facts_of, log_odds_of
+from qcuegraph.selection.confidence import log_odds_of
 from qcuegraph.selection.evidence import TextEvidence
+from qcuegraph.selection.facts import FACTS, facts_of
 from qcuegraph.selection.focus import choose_whole_things
 from training.drawing import DrawnDocument, WrittenQuestion
 from training.optimising import Array, initial_weights, optimise
@@ -20,7 +21,7 @@ from training.optimising import Array, initial_weights, optimise
 WIDTH = 24
 STEPS = 500
 LEARNING_RATE = 0.02
-PENALTY = 1e-3  # on the squares of the hidden layer's weights. Higher makes the network more nearly linear
+PENALTY = 3e-4  # on the squares of the hidden layer's weights. Higher makes the network more nearly linear
 LEAN_WEIGHT = 0.15  # of a view of a few lines, as a tight cap makes, beside 1 for one of whole things
 ABSENT_WEIGHT = 0.7  # the written pages have more questions without an answer than callers are likely to send
 
@@ -29,7 +30,7 @@ ABSENT_WEIGHT = 0.7  # the written pages have more questions without an answer t
 class Outcome:
     """One view of one question."""
 
-    facts: list[Facts]  # for each field
+    facts: np.ndarray  # (fields, FACTS)
     is_complete: bool
     weight: float
 
@@ -52,22 +53,30 @@ def fit_confidence(outcomes: list[Outcome]) -> dict[str, np.ndarray]:
     """A `Confidence`'s weights. A view is complete if each of its fields is, so their probabilities are multiplied."""
     import torch
 
-    facts = torch.tensor([each for outcome in outcomes for each in outcome.facts], dtype=torch.float32)
+    facts = torch.from_numpy(np.concatenate([outcome.facts for outcome in outcomes]))
     outcome_of_field = torch.tensor([number for number, outcome in enumerate(outcomes) for _ in outcome.facts])
     targets = torch.tensor([float(outcome.is_complete) for outcome in outcomes])
     shares = torch.tensor([outcome.weight for outcome in outcomes])
     scaling = {"mean": facts.mean(dim=0), "spread": facts.std(dim=0).clamp(min=0.1)}
-    weights = initial_weights(hidden=(len(Facts._fields), WIDTH), out=(WIDTH,), skip=(len(Facts._fields),))
+    weights = initial_weights(hidden=(len(FACTS), WIDTH), out=(WIDTH,), skip=(len(FACTS),))
     weights |= {"hidden_bias": torch.zeros(WIDTH), "bias": torch.zeros(1)}
 
+    signs = torch.tensor(list(FACTS.values()))
+
+    def held() -> dict[str, Array]:
+        """The weights with the signs that FACTS asks for, so that the network behaves on pages unlike these too."""
+        hidden = torch.where(signs[:, None] == 0, weights["hidden"], signs[:, None] * weights["hidden"].abs())
+        skip = torch.where(signs == 0, weights["skip"], signs * weights["skip"].abs())
+        return weights | {"hidden": hidden, "skip": skip, "out": weights["out"].abs()}
+
     def loss(_: int) -> Array:
-        by_field = torch.nn.functional.logsigmoid(log_odds_of(weights | scaling, facts))
+        by_field = torch.nn.functional.logsigmoid(log_odds_of(held() | scaling, facts))
         probabilities = torch.zeros(len(outcomes)).index_add(0, outcome_of_field, by_field).exp()
         misfit = torch.nn.functional.binary_cross_entropy(probabilities, targets, shares / shares.mean())
         return misfit + PENALTY * sum(weights[name].square().sum() for name in ("hidden", "out", "skip"))
 
-    fitted = optimise(weights, range(STEPS), loss, LEARNING_RATE, weight_decay=0)
-    return fitted | {name: array.numpy() for name, array in scaling.items()}
+    optimise(weights, range(STEPS), loss, LEARNING_RATE, weight_decay=0)
+    return {name: array.detach().numpy() for name, array in (held() | scaling).items()}
 
 
 def _is_complete(page: Page, evidence: TextEvidence, question: WrittenQuestion) -> bool:

@@ -12,14 +12,14 @@ from qcuegraph.question.parser import RequestParser
 from qcuegraph.question.request import Field
 from qcuegraph.ranking.line_features import prepare
 from qcuegraph.ranking.match_features import match
-from qcuegraph.ranking.term_chances import TermChances
+from qcuegraph.ranking.term_weights import TermWeigher
 from training.drawing import DrawnDocument, Place
 from training.pages.layouts import lay_out_page
 from training.pages.values import Values
 
 QUESTIONS_PER_PAGE = 6
 STRAY_QUESTION_CHANCE = 0.08  # that a page also gets another page's question, whose answer is "none of these lines"
-ERASURES_PER_DOCUMENT = 1  # questions that are asked again with their answer taken off the page
+ERASURES_PER_DOCUMENT = 2  # questions that are asked again with their answer taken off the page
 MIN_SHARED_AREA = 0.4  # of the smaller of a label's box and a line's, for the line to hold the label
 
 
@@ -37,6 +37,7 @@ class LabelledPage:
     name: str  # of its written document. Empty for a generated page
     page: Page
     fields: list[LabelledField]
+    is_erased: bool = False  # an answer was taken off it
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,16 +81,16 @@ def written_pages(documents: Iterable[DrawnDocument], parser: RequestParser) -> 
         erasable = [field for field in fields if field.place and not field.repeats]
         for field in chance.sample(erasable, min(ERASURES_PER_DOCUMENT, len(erasable))):
             erased = _without_answer(document.page, page, field.place)
-            yield LabelledPage(document.name, build_page(erased), [replace(field, place=[])])
+            yield LabelledPage(document.name, build_page(erased), [replace(field, place=[])], is_erased=True)
 
 
-def samples_of(pages: Iterable[LabelledPage], parser: RequestParser, term_chances: TermChances) -> Iterator[Sample]:
+def samples_of(pages: Iterable[LabelledPage], parser: RequestParser, weigher: TermWeigher) -> Iterator[Sample]:
     for labelled in pages:
         page = labelled.page
         prepared = prepare(page, parser.lexicon)
         line_features = prepared.line_features.astype(np.float16)
         for field in labelled.fields:
-            matches = match(page, prepared, field.field, parser.lexicon, term_chances)
+            matches = match(page, prepared, field.field, parser.lexicon, weigher)
             yield Sample(
                 name=labelled.name,
                 line_features=line_features,

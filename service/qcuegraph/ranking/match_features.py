@@ -23,8 +23,8 @@ from qcuegraph.question.request import Field, Term
 from qcuegraph.ranking import features
 from qcuegraph.ranking.line_features import LineWords, PreparedPage
 from qcuegraph.ranking.neighbourhoods import IN_CONTEXT, NEIGHBOURHOODS
-from qcuegraph.ranking.term_chances import TermChances
 from qcuegraph.ranking.term_matches import match_terms
+from qcuegraph.ranking.term_weights import SAID_IF_ANSWERED, TermWeigher
 
 TERM_BITS = 10  # only this many terms, the most telling, get a bit. The table of shares doubles with each
 ONLY_MEANT_WEIGHT = 0.5  # of a term that the page does not say, beside 1 for one that it does
@@ -67,6 +67,7 @@ class Matches:
     context_masks: Ints  # (m,) of each line together with its row or block, headers, section and heading
     terms: list[Term]  # by bit
     surprises: list[float]  # by bit: minus the log of the chance that a page with the answer lacks the term
+    doubts: list[float]  # by bit: minus the log of the chance that a page without the term has the answer
     said_on_page: int  # a bit set of terms
     meant_on_page: int
 
@@ -88,9 +89,15 @@ def said_and_meant(mask: int) -> tuple[int, int]:
     return mask & _ALL_TERMS, mask >> TERM_BITS & _ALL_TERMS
 
 
-def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, term_chances: TermChances) -> Matches:
+def terms_outside(term_sets: list[int], term_count: int) -> Floats:
+    """(sets, terms): 1 for each term that a bit set lacks."""
+    return 1 - _TERMS_IN_MASK[term_count].take(term_sets, axis=0)
+
+
+def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, weigher: TermWeigher) -> Matches:
     """Works out the match features and the question features of one field on one page."""
-    field, rows, chances = _with_telling_terms(field, lexicon, term_chances)
+    field, rows, both_chances = _with_telling_terms(field, lexicon, weigher)
+    chances = both_chances[:, SAID_IF_ANSWERED].tolist()
     count, expected = len(rows), expectation_of(field.cues)
     hits = match_terms(page, prepared, field, rows)
     times_said, times_meant = (hits @ prepared.word_counts).tolist()
@@ -117,7 +124,8 @@ def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, te
     if expected.key_kinds:
         out[features.KEY_NEARBY] = _has_key(neighbourhood_masks.take(_WITH_KEYS, axis=0))
 
-    found, surprises = count - times_said.count(0), [-math.log1p(-chance) for chance in chances]
+    found = count - times_said.count(0)
+    surprises, doubts = (-np.log1p(-both_chances)).T.tolist()
     question_features = np.empty(len(features.QUESTION_FEATURES), np.float32)
     question_features[features.CUES] = expected.flags
     question_features[features.SHARE_FOUND] = found / count
@@ -129,21 +137,21 @@ def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, te
     question_features[features.BEST_LINE_SHARE] = best_shares.item(_ITSELF)
     context_masks = neighbourhood_masks[_IN_CONTEXT]
     on_page = said_and_meant(int(np.bitwise_or.reduce(word_masks)))
-    return Matches(out, question_features, found / count, line_masks, context_masks, field.terms, surprises, *on_page)
+    return Matches(
+        out, question_features, found / count, line_masks, context_masks, field.terms, surprises, doubts, *on_page
+    )
 
 
-def _with_telling_terms(
-    field: Field, lexicon: Lexicon, term_chances: TermChances
-) -> tuple[Field, list[int], list[float]]:
+def _with_telling_terms(field: Field, lexicon: Lexicon, weigher: TermWeigher) -> tuple[Field, list[int], Floats]:
     """The field with at least one term and at most TERM_BITS, then their rows in the lexicon, and their chances."""
     if not field.terms:
         field = replace(field, terms=[_NO_TERM], vectors=np.zeros((1, DIMENSIONS), np.float32))
     rows = lexicon.rows(field.words)
-    chances = term_chances.of(field, rows)
+    chances = weigher.chances(field, rows)
     if len(rows) <= TERM_BITS:
         return field, rows, chances
-    kept = sorted(sorted(range(len(rows)), key=chances.__getitem__)[-TERM_BITS:])
-    return field.keeping(kept), [rows[place] for place in kept], [chances[place] for place in kept]
+    kept = sorted(sorted(range(len(rows)), key=lambda place: chances[place, SAID_IF_ANSWERED])[-TERM_BITS:])
+    return field.keeping(kept), [rows[place] for place in kept], chances[kept]
 
 
 def _weigh(chances: list[float], times_said: list[float], times_meant: list[float], line_count: int) -> list[float]:

@@ -13,7 +13,7 @@ from qcuegraph.question.request import Field
 from qcuegraph.ranking import features, network
 from qcuegraph.ranking.line_features import PreparedPage, prepare
 from qcuegraph.ranking.match_features import Matches, match
-from qcuegraph.ranking.term_chances import TermChances
+from qcuegraph.ranking.term_weights import TermWeigher
 from qcuegraph.ranking.user_scorer import UserScorer
 
 MAX_BEST_LINES = 12
@@ -55,13 +55,13 @@ class Ranker:
         features.check_names(weights)
         self.lexicon = lexicon
         self._weights = weights
-        self._term_chances = TermChances(weights)
+        self._weigher = TermWeigher(weights)
         self._user_scorer = user_scorer
 
     def rank(self, page: Page, field: Field) -> LineRanking:
         """Scores every line of the page for one field."""
         prepared, lines = self._prepared(page)
-        matches = match(page, prepared, field, self.lexicon, self._term_chances)
+        matches = match(page, prepared, field, self.lexicon, self._weigher)
         question = network.embed_question(self._weights, matches.question_features[None])
         states = network.join(self._weights, lines, question, matches.match_features.T)
         logits = network.score_lines(self._weights, states, states.take(prepared.message_senders, axis=0))

@@ -15,6 +15,7 @@ from qcuegraph.selection.cuttings import Cutting, cut_out, joined, pieces_of
 SHORT_TABLE_ROWS = 3  # a table with no more is shown whole
 MAX_BLOCK_LINES = 14  # of a longer block, this many are shown around the line
 SHORT_BLOCK_LINES = 5  # a neighbouring block with no more is shown whole. Of a longer one, the nearest line is
+TITLE_LINES, FOOTER_LINES = 4, 2
 MAX_LEAD_IN_STEPS = 8  # up a list, to the sentence that introduces it
 MAX_CODE_LETTERS = 3  # a row with no more in any cell has no name of its own
 
@@ -68,6 +69,12 @@ class WholeThings:
         if node not in self._labels:
             self._labels[node] = cut_out(self._page, self._with_short_block(node))
         return self._labels[node]
+
+    @cached_property
+    def titles(self) -> list[int]:
+        """The lines that may name what the whole page is about, such as its company or its year."""
+        outside_tables = sorted(self._page.block_of, key=self._top_of)
+        return outside_tables[:TITLE_LINES] + outside_tables[-FOOTER_LINES:]
 
     def _of_row(self, table: Table, row: Row) -> WholeThing:
         """The row, its sections and the head, each as wide as the table, so that an empty cell shows as one."""
