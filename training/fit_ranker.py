@@ -9,10 +9,11 @@ from training.samples import Sample
 
 WIDTH = 40  # of the hidden layers; scoring time grows with its square
 BATCH_SAMPLES = 64
-EPOCHS = 4
+EPOCHS = 5
 LEARNING_RATE = 6e-3
 WRITTEN_REPEATS = 2  # times in an epoch that a written page's sample is seen. A generated page's is seen once
 INPUT_DROPOUT = 0.1  # no single feature is as dependable on real pages as on generated ones
+MEANING_DROPOUT = 0.75  # of samples are seen without their vectors, which could otherwise be learned by heart
 SMOOTHING = 0.02  # share of each target spread over the whole page, for the same reason
 ANY_LINE_SHARE = 0.5  # of the loss is for finding any line that holds the answer, and the rest for its whole place
 _IMPOSSIBLE = -1e4  # a log probability. Minus infinity would spoil the gradients
@@ -52,15 +53,20 @@ def _logits(weights: dict[str, Array], batch: list[Sample], random: np.random.Ge
     first_lines = np.cumsum(line_counts) - line_counts
     sample_of_line = torch.from_numpy(np.repeat(np.arange(len(batch)), line_counts))
 
-    def with_dropout(arrays: list[np.ndarray]) -> Array:
+    has_meaning = random.random((len(batch), 1)) > MEANING_DROPOUT
+
+    def with_dropout(arrays: list[np.ndarray], meanings: list[slice]) -> Array:
         """A feature that is dropped is dropped for all the lines of a sample."""
         kept = (random.random((len(batch), arrays[0].shape[1])) > INPUT_DROPOUT) / (1 - INPUT_DROPOUT)
+        for meaning in meanings:
+            kept[:, meaning] *= has_meaning
         return torch.from_numpy(np.concatenate(arrays)).float() * torch.from_numpy(kept).float()[sample_of_line]
 
     question_features = torch.from_numpy(np.stack([sample.question_features for sample in batch]))
+    question_features[:, features.MEANING] *= torch.from_numpy(has_meaning)
     questions = network.embed_question(weights, question_features)[sample_of_line]
-    lines = network.embed_lines(weights, with_dropout([sample.line_features for sample in batch]))
-    states = network.join(weights, lines, questions, with_dropout([sample.match_features for sample in batch]))
+    lines = network.embed_lines(weights, with_dropout([sample.line_features for sample in batch], [features.LINE_MEANING, features.LABEL_MEANING]))
+    states = network.join(weights, lines, questions, with_dropout([sample.match_features for sample in batch], []))
     senders = np.concatenate([sample.message_senders + first for sample, first in zip(batch, first_lines, strict=True)])
     return network.score_lines(weights, states, states[torch.from_numpy(senders)])
 

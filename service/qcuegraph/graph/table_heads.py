@@ -12,10 +12,12 @@ from qcuegraph.graph.relations import Relation
 MAX_GAP_UNDER_HEAD = 4.0
 MAX_GAP_IN_HEAD = 1.6
 MAX_CAPTION_GAP = 3.5
+MAX_GAP_IN_CAPTION = 1.7
 MAX_HEADER_HEIGHT = 1.8
 ALIGNED = 0.6  # between two edges or centres that count as one
 
 MAX_HEAD_LEVELS = 12
+MAX_LABEL_PARTS = 2  # side by side, as a section's number and its name are
 MAX_LABELS_UNDER_HEAD = 4
 MAX_CAPTION_LEVELS = 5
 MAX_CAPTION_PARTS = 2  # side by side, as "Table 3" and its title are
@@ -30,23 +32,32 @@ class Top:
     labels: list[Line] = field(default_factory=list)  # under the head: the first section's, or the first row's own
 
 
-def find_top(lines: PageLines, first_row: list[Line], columns: list[Span], taken: set[Line]) -> Top:
-    """Goes up from the first row through labels, then headers, then a caption. It stops at another table."""
+def find_top(lines: PageLines, first_row: list[Line], columns: list[Span], values_left: int, taken: set[Line]) -> Top:
+    """Goes up from the first row through labels, then headers, then a caption. It stops at another table.
+
+    `values_left` is where the columns of labels end.
+    """
     top, height = Top(), lines.text_height
     y, caption_levels = min(line.top for line in first_row), 0
     for level in levels(lines.above(y, (columns[0][0], columns[-1][1]))):
         gap = (y - max(line.bottom for line in level)) / height
         if not taken.isdisjoint(level) or gap > MAX_GAP_UNDER_HEAD:
             break
+        max_caption_gap = MAX_GAP_IN_CAPTION if top.caption else MAX_CAPTION_GAP
         is_in_reach = not top.caption and (not top.head or gap < MAX_GAP_IN_HEAD) and len(top.head) < MAX_HEAD_LEVELS
-        if is_in_reach and _is_of_headers(lines, level, columns, top):
+        is_label = len(level) <= MAX_LABEL_PARTS and (level[-1].left < columns[0][1] or level[-1].right < values_left)
+        if (
+            is_in_reach
+            and (top.head or not is_label or level[0].has(Kind.UNIT))
+            and _is_of_headers(lines, level, columns, top)
+        ):
             top.head.insert(0, level)
         elif gap < MAX_GAP_IN_HEAD and _spans_over_caption(level, columns, top):
             top.head[:0] = [level, top.caption]
             top.caption = []
-        elif is_in_reach and not top.head and len(top.labels) < MAX_LABELS_UNDER_HEAD and _is_label(level, columns):
+        elif is_in_reach and not top.head and len(top.labels) < MAX_LABELS_UNDER_HEAD and is_label:
             top.labels[:0] = level
-        elif gap < MAX_CAPTION_GAP and caption_levels < MAX_CAPTION_LEVELS and not _ends_caption(lines, level, top):
+        elif gap < max_caption_gap and caption_levels < MAX_CAPTION_LEVELS and not _ends_caption(lines, level, top):
             top.caption[:0] = level
             caption_levels += 1
         else:
@@ -71,10 +82,6 @@ def nearest_column(line: Line, columns: list[Span]) -> int:
     return max(range(len(columns)), key=lambda column: overlap(line.span, columns[column]))
 
 
-def _is_label(level: list[Line], columns: list[Span]) -> bool:
-    return len(level) == 1 and level[0].left < columns[0][1]
-
-
 def _is_of_headers(lines: PageLines, level: list[Line], columns: list[Span], top: Top) -> bool:
     in_first_column = level[0].left < columns[0][1]
     if any(line.has(Kind.ADDRESS) or line.height > MAX_HEADER_HEIGHT * lines.text_height for line in level):
@@ -93,7 +100,7 @@ def _spans_over_caption(level: list[Line], columns: list[Span], top: Top) -> boo
     """Whether what was taken for a caption is the first column's header, since further headers stand above it."""
     if not top.head or not 0 < len(top.caption) <= MAX_CAPTION_PARTS or len(top.head) >= MAX_HEAD_LEVELS:
         return False
-    return level[0].left > columns[0][1] and all(line.right < columns[1][0] for line in top.caption)
+    return level[-1].left > columns[0][1] and all(line.right < columns[1][0] for line in top.caption)
 
 
 def caption_under(lines: PageLines, bottom: int, span: Span) -> list[Line]:
@@ -114,7 +121,11 @@ def _ends_caption(lines: PageLines, level: list[Line], top: Top) -> bool:
         is_one_paragraph_with_unit = bool(top.caption) and top.caption[0] in lines.prose and line.has(Kind.UNIT)
         return bool(top.caption) and line.text.endswith(".") and not is_one_paragraph_with_unit
     is_field = line.has(Kind.KEY_AND_VALUE) and not line.has(Kind.CAPTION) and not line.has(Kind.UNIT)
-    return len(level) > MAX_CAPTION_PARTS or is_field or any(each in lines.amounts for each in level)
+    return (
+        len(level) > (MAX_CAPTION_PARTS if line.has(Kind.CAPTION) or not top.caption else 1)
+        or is_field
+        or any(each in lines.amounts for each in level)
+    )
 
 
 def _columns_covered(lines: PageLines, level: list[Line], columns: list[Span], has_repeats: bool) -> list[list[int]]:

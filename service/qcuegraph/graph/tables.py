@@ -1,8 +1,9 @@
 """Makes tables of a page's runs of rows: their columns, the cells that wrap, their sections, units and notes."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
 from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.layout import Span
@@ -13,6 +14,7 @@ from qcuegraph.graph.table_heads import Top, caption_under, find_top, headers_by
 
 MAX_COLUMNS = 64
 MIN_HEADED_SHARE = 0.6  # of its columns of values, for a table to count as having headers
+MIN_WORDED_SHARE = 0.7
 MIN_HEADERS_OF_ONE_ROW = 3
 MAX_OTHER_LINES_PER_ROW = 3
 MIN_ROWS_WITHOUT_HEADERS = 3  # with two columns of figures or more
@@ -24,6 +26,7 @@ MAX_STAGGER = 0.6  # between the middles of a row and of a line of one of its ce
 MIN_INDENT = 0.4
 MAX_NOTES_GAP = 3.0
 
+_WORDED_FIGURE = re.compile(r"[^\W\d]|\d ?[-–+]")
 _OPEN_ENDS = (",", "-", "&", "(", "/", " and", " of")
 
 
@@ -57,7 +60,11 @@ def _table_of_figures(lines: PageLines, body: Body, taken: set[Line]) -> Table |
     columns = _columns_of(body.rows)
     if not 1 < len(columns) <= MAX_COLUMNS or any(map(taken.intersection, body.rows)) or _is_keys_and_values(body):
         return None
-    top = find_top(lines, body.rows[0], columns, taken)
+    top = find_top(lines, body.rows[0], columns, body.values_left, taken)
+    if _opens_with_headers(body):
+        top.head += [*levels(top.labels), body.rows[0]]
+        top.labels = body.lines_before[1]
+        body = Body(body.rows[1:], body.values, [[], *body.lines_before[2:]], body.lines_after)
     headed = sum(map(bool, headers_by_column(lines, top.head, columns)[1:]))
     header_count = len({nearest_column(line, columns) for level in top.head for line in level})
     if len(body.rows) == 1:
@@ -68,6 +75,21 @@ def _table_of_figures(lines: PageLines, body: Body, taken: set[Line]) -> Table |
         figures = median(sum(line in lines.amounts for line in row) for row in body.rows)
         is_table = len(body.rows) >= (MIN_ROWS_WITHOUT_HEADERS if figures > 1 else MIN_ROWS_OF_ONE_FIGURE)
     return _table(lines, body, columns, top, taken) if is_table else None
+
+
+def _opens_with_headers(body: Body) -> bool:
+    """Headers may be figures, such as "50 mg" or "18-24". They are told by their letters or dashes, which the rest lack."""
+
+    def share_worded(row: list[Line]) -> float:
+        return fmean(bool(_WORDED_FIGURE.search(line.text)) for line in row[1:])
+
+    first, *rest = body.rows
+    return (
+        len(first) > 2
+        and len(rest) > 1
+        and share_worded(first) > MIN_WORDED_SHARE
+        and not any(map(share_worded, rest[:2]))
+    )
 
 
 def _without_totals(body: Body) -> Body:
@@ -100,7 +122,7 @@ def _table_of_words(lines: PageLines, body: Body, taken: set[Line]) -> Table | N
         return None
     if not lines.amounts.isdisjoint(rows[0]):  # headers are words
         return None
-    top = find_top(lines, rows[0], columns, taken)
+    top = find_top(lines, rows[0], columns, body.values_left, taken)
     top = Top([*top.caption, *top.labels], [*top.head, rows[0], *levels(lines_before[1])])
     rest = Body(rows[1:], body.values, [[], *lines_before[2:]], wrapped + body.lines_after)
     return _table(lines, rest, columns, top, taken)
@@ -134,8 +156,7 @@ def _table(lines: PageLines, body: Body, columns: list[Span], top: Top, taken: s
     rows = _rows_of(lines, body, columns, top.labels, taken)
     bottom, span = max(lines.all[node].bottom for node in rows[-1].nodes), (columns[0][0], columns[-1][1])
     notes = _notes_under(lines, bottom, span)
-    is_numbered_above = any(line.has(Kind.CAPTION) and line not in lines.prose for line in top.caption)
-    caption = top.caption if is_numbered_above else caption_under(lines, bottom, span) or top.caption
+    caption = _caption_of(top, caption_under(lines, bottom, span), body.rows[0], bottom)
     unit = [line for line in [*caption, *head, *top.labels] if line.has(Kind.UNIT)]
     return Table(
         columns=columns,
@@ -148,15 +169,28 @@ def _table(lines: PageLines, body: Body, columns: list[Span], top: Top, taken: s
     )
 
 
+def _caption_of(top: Top, under: list[Line], first_row: list[Line], bottom: int) -> list[Line]:
+    """With a numbered caption both above and under it, a table has the nearer."""
+    if under and any(line.has(Kind.CAPTION) for line in top.caption):
+        gap_above = (top.head[0] if top.head else first_row)[0].top - top.caption[-1].bottom
+        return under if under[0].top - bottom < gap_above and top.caption[-1].text.endswith(".") else top.caption
+    return under or top.caption
+
+
 def _rows_of(
     lines: PageLines, body: Body, columns: list[Span], first_labels: list[Line], taken: set[Line]
 ) -> list[Row]:
     """Gives each line between two rows to the one above, to the one below, or to a new section."""
     members = [list(row) for row in body.rows]
+    names_come_first = bool(first_labels)
     new_sections: list[list[Line]] = []
     for number, between in enumerate([first_labels, *body.lines_before[1:], body.lines_after]):
         between = [line for line in between if line not in taken]
-        while between and number < len(members) and _leads_into(lines, between[-1], members[number], columns):
+        while (
+            between
+            and number < len(members)
+            and _leads_into(lines, between[-1], members[number], columns, names_come_first)
+        ):
             members[number].insert(0, between.pop())
         while between and number and _trails(lines, between[0], members[number - 1], columns):
             members[number - 1].append(between.pop(0))
@@ -223,15 +257,18 @@ def _outranks(label: Line, other: Line, indent: float) -> bool:
     return label.left < other.left - indent or (label.text.isupper() and not other.text.isupper())
 
 
-def _leads_into(lines: PageLines, line: Line, row: list[Line], columns: list[Span]) -> bool:
-    """Whether a line above a row is the start of one of its cells."""
+def _leads_into(lines: PageLines, line: Line, row: list[Line], columns: list[Span], names_come_first: bool) -> bool:
+    """Whether a line above a row is the start of one of its cells.
+
+    A till receipt gives an item's name a line of its own, above its figures throughout, or under them throughout.
+    """
     if row[-1].middle - line.middle < MAX_STAGGER * lines.text_height:
         return True
     under = [cell for cell in row if overlap(cell.span, line.span) > 0 and cell not in lines.amounts]
     if not lines.is_wrapped(line, (under or row)[0]) or line.has(Kind.KEY):
         return False
     if not under:
-        return nearest_column(line, columns) == 0
+        return nearest_column(line, columns) == 0 and (names_come_first or nearest_column(row[0], columns) > 0)
     return under[0].text[:1].islower() or line.text.endswith(_OPEN_ENDS)
 
 
@@ -243,7 +280,8 @@ def _trails(lines: PageLines, line: Line, row: list[Line], columns: list[Span]) 
     if not lines.is_wrapped((over or row)[-1], line) or line.has(Kind.KEY) or line.has(Kind.NOTE):
         return False
     is_indented = bool(over) and line.left > over[0].left + MIN_INDENT * lines.text_height
-    return nearest_column(line, columns) > 0 or not line.text[:1].isupper() or is_indented
+    is_name_of_code = len(row) > 1 and row[0] in lines.amounts and row[0] in over
+    return is_name_of_code or nearest_column(line, columns) > 0 or not line.text[:1].isupper() or is_indented
 
 
 def _unit_elsewhere(lines: PageLines, body: Body) -> list[Line]:

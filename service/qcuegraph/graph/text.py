@@ -16,7 +16,7 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "ø": "o
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d\d\d(?!\d)|\d\d,\d)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")
 _SPACED_OUT = re.compile(r"(?<![\w'])(?:[^\W\d] ){2,}[^\W\d](?!\w)")  # T O T A L
-_DOTTED = re.compile(r"(?<![\w.])[a-z](?:\.[a-z])+(?!\w)")  # P.O.
+_INITIALS = re.compile(r"(?<![\w.])(?:[a-z](?:\.[a-z])+|[a-z]{1,2}&[a-z])(?!\w)")  # P.O., R&D
 _QUARTER = re.compile(r"\bq([1-4])\b|\b([1-4])q\b")
 _QUARTERS = ("first quarter", "second quarter", "third quarter", "fourth quarter")
 _DIGIT_IN_WORD = re.compile(r"[015]?(?:[a-z]+[015])*[a-z]*")
@@ -42,8 +42,8 @@ def words(text: str) -> list[str]:
     text = _SPACED_OUT.sub(lambda match: match[0].replace(" ", ""), fold(text))
     if "q" in text:
         text = _QUARTER.sub(lambda match: _QUARTERS[int(match[1] or match[2]) - 1], text)
-    if "." in text:
-        text = _DOTTED.sub(lambda match: match[0].replace(".", ""), text)
+    if "." in text or "&" in text:
+        text = _INITIALS.sub(lambda match: match[0].replace(".", "").replace("&", ""), text)
     if "," in text:
         text = _DECIMAL_COMMA.sub(".", _THOUSANDS.sub("", text))
     found: list[str] = []

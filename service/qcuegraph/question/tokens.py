@@ -9,7 +9,7 @@ PREFIX_LETTERS, SUFFIX_LETTERS = 4, 3
 FEATURES_PER_TOKEN = 4
 
 _MARKS = ',;:?!&/+()"“”„«»¿、，；：？！。\n'
-_CHUNK = re.compile(rf"(?:[^\s.{_MARKS}]|(?<=\d)[,:/](?=\d)|\.(?=\w))+|[.{_MARKS}]")
+_CHUNK = re.compile(rf"(?:[^\s.{_MARKS}]|(?<=\d)[,:/](?=\d)|\.(?=\w)|(?<=[^\W\d])&(?=[^\W\d]\b))+|[.{_MARKS}]")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _SHORT_FISCAL_YEAR = re.compile(r"\b(fy) ?['’]?(?=\d\d\b)", re.IGNORECASE)
 SENTENCE_ENDS = frozenset(".?!。？！\n")

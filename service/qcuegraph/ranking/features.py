@@ -58,12 +58,22 @@ IS_NO_LINE = LINE_FEATURES.add("stands for none of the lines")
 
 NEIGHBOURHOODS_WITH_KEYS = ["itself", "row before", "lines above", "column headers", "cell or block"]
 
+LABELS = ["row label or block's first line", "second label", "last header", "section or heading"]
+_WORDING = [
+    "share of the line's words that match",
+    "matches in the question's order",
+    "both shares, over the best line's",
+]
+
 MATCH_FEATURES = FeatureList()
 SAID = MATCH_FEATURES.add_each("share of the question said in", NEIGHBOURHOODS)
 MEANT = MATCH_FEATURES.add_each("share of the question said or meant in", NEIGHBOURHOODS)
 SAID_OVER_BEST = MATCH_FEATURES.add_each("share said, over the best line's, in", NEIGHBOURHOODS)
-SHARE_OF_LINE_MATCHED = MATCH_FEATURES.add("share of the line's words that match")
-MATCHES_IN_ORDER = MATCH_FEATURES.add("matches in the question's order")
+WORDING = MATCH_FEATURES.add_each("wording", _WORDING)
+SHARE_OF_LINE_MATCHED, MATCHES_IN_ORDER, BEST_WORDED = range(WORDING.start, WORDING.stop)
+WORDING_OF_LABELS = MATCH_FEATURES.add_each(
+    "wording", [f"{what}, of its {label}" for what in _WORDING for label in LABELS]
+)
 ENDS_MATCH = MATCH_FEATURES.add_each("matches with its word", ["first", "last"])
 WHOLE_LINE_MATCHES = MATCH_FEATURES.add("all of the line's words match")
 LIKENESS = MATCH_FEATURES.add_each("likeness in meaning to the question, of", ["itself", "its labels"])

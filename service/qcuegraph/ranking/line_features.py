@@ -11,7 +11,7 @@ import numpy as np
 
 from qcuegraph.graph.boxes import Floats, Ints
 from qcuegraph.graph.index import whole_stems
-from qcuegraph.graph.kinds import Kind
+from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import DIRECTIONS, TO_ITSELF, Relation, to_nearest
 from qcuegraph.graph.vocabulary import EMPTY_WORD
@@ -22,13 +22,12 @@ from qcuegraph.ranking.neighbourhoods import Neighbourhoods, structure_around
 MESSAGE_PATHS = [TO_ITSELF, *map(to_nearest, DIRECTIONS)]  # to the lines that the network hears from
 MIN_TELLING_LETTERS = 4  # a shorter word, such as "of", counts for less in a line's meaning
 SHORT_WORD_WEIGHT = 0.3
-MAX_LABEL_LINES = 4
 INITIALS_LETTERS = range(2, 6)
 
 # Above which two spellings are one word: where the lexicon has both, and where it lacks one, which may be a misreading.
 EXACT_STRENGTH, MIN_SPELLING_STRENGTH = 0.99, 0.7
 
-_ABBREVIATION = re.compile(r"\b[A-Z](?:\.?[A-Z]){1,4}\b")
+_ABBREVIATION = re.compile(r"\b[A-Z](?:[.&]?[A-Z]){1,4}\b")
 _TINY = 1e-6  # in place of zero, in a division
 
 
@@ -50,6 +49,7 @@ class PreparedPage:
     kinds: Ints  # (m,) bit sets of Kind
     neighbourhoods: Neighbourhoods
     message_senders: Ints  # (m, MESSAGE_PATHS) line ids
+    labels: Ints  # (LABELS, m) line ids
     line_words: LineWords
     line_vectors: Floats  # (2 * m, dimensions) of each line, then of the lines that label it
     word_vectors: Floats  # (dimensions, words in the vocabulary)
@@ -70,7 +70,8 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
         [1 if len(word) >= MIN_TELLING_LETTERS else SHORT_WORD_WEIGHT for word in words], np.float32
     )
     line_vectors = _unit(np.add.reduceat((word_vectors * word_weights[:, None])[line_words.ids], line_words.starts))
-    label_vectors = _unit(line_vectors[_labels(page, structure)].sum(axis=1))
+    labels = _labels(page, structure)
+    label_vectors = _unit(line_vectors[labels[:-1]].sum(axis=0))
     is_unknown = (np.array(lexicon.rows(words)) == UNKNOWN_WORD) & np.array(list(map(str.isalpha, words)))
     kinds = np.append(page.kinds, 0)
 
@@ -87,13 +88,14 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
     words_by_stem: dict[str, list[int]] = {}
     for word_id, stem in enumerate(whole_stems(words)):
         words_by_stem.setdefault(stem, []).append(word_id)
-    in_capitals = {found.replace(".", "").lower() for found in _ABBREVIATION.findall(" ".join(page.texts))}
+    in_capitals = {re.sub("[.&]", "", found).lower() for found in _ABBREVIATION.findall(" ".join(page.texts))}
     words_of_initials = _words_with_initials(line_words, words)
     return PreparedPage(
         line_features=out,
         kinds=kinds,
         neighbourhoods=Neighbourhoods(page.relations, structure),
         message_senders=page.relations.follow(MESSAGE_PATHS).T.copy(),
+        labels=labels,
         line_words=line_words,
         line_vectors=np.vstack([line_vectors, label_vectors]),
         word_vectors=np.ascontiguousarray(word_vectors.T),
@@ -113,19 +115,24 @@ def _line_words(page: Page) -> LineWords:
 
 
 def _words_with_initials(line_words: LineWords, words: list[str]) -> list[int]:
-    """The ids of the page's words in order, without "of" and its like, and with the empty word between lines."""
+    """The ids of the page's words in order, with the empty word between lines. Then again without "of" and its like."""
     word_ids = np.insert(line_words.ids, line_words.starts, EMPTY_WORD).tolist()
-    return [word_id for word_id in word_ids if words[word_id] not in ("of", "and", "the", "s")]
+    return word_ids + [word_id for word_id in word_ids if words[word_id] not in ("of", "and", "the", "s")]
 
 
 def _labels(page: Page, structure: dict[int, list[list[int]]]) -> Ints:
-    """(m, MAX_LABEL_LINES) the lines that say what each is: its row's or block's first, its headers, or its neighbours."""
+    """(LABELS, m) the lines that say what each is. Outside a table, its left and upper neighbours stand in for headers."""
     no_line = page.relations.no_line
-    labels = np.full((no_line + 1, MAX_LABEL_LINES), no_line)
-    for node, (_, row_or_block, headers, _, _) in structure.items():
-        found = [line for line in [row_or_block[0], *headers] if line != node]
-        found = (found or page.relations.nearest_by_each(node, Relation.LEFT, Relation.ABOVE))[:MAX_LABEL_LINES]
-        labels[node, : len(found)] = found
+    labels = np.full((len(features.LABELS), no_line + 1), no_line)
+    labels[1:3, :no_line] = [page.relations.nearest_of_all(relation) for relation in (Relation.LEFT, Relation.ABOVE)]
+    for node, (_, row_or_block, headers, section, heading) in structure.items():
+        labels[0, node] = row_or_block[0] if row_or_block[0] != node else no_line
+        labels[3, node] = (section or heading or [no_line])[-1]
+        if node in page.row_of:
+            worded = [
+                line for line in row_or_block[1:3] if line != node and not page.kinds.item(line) & bits(Kind.NUMERIC)
+            ]
+            labels[1:3, node] = (worded or [no_line])[0], (headers or [no_line])[-1]
     return labels
 
 

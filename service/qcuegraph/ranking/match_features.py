@@ -118,6 +118,7 @@ def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, we
     out = np.zeros((len(features.MATCH_FEATURES), len(line_masks)), np.float32)
     best_shares = _write_shares(out, neighbourhood_masks, _TERMS_IN_MASK[count] @ shares_and_chances[0])
     _write_wording(out, prepared.line_words, word_masks, masks_along_lines & _ALL_TERMS)
+    out[features.WORDING_OF_LABELS] = out[features.WORDING].take(prepared.labels, axis=1).reshape(-1, len(line_masks))
     np.matmul(prepared.line_vectors, meaning, out=out[features.LIKENESS].reshape(-1))
     if expected.value_kinds:
         _write_expected_values(out, (prepared.kinds & expected.value_kinds) != 0)
@@ -190,6 +191,8 @@ def _write_wording(out: Floats, line_words: LineWords, word_masks: Ints, said_al
     share_matched = out[features.SHARE_OF_LINE_MATCHED]
     share_matched[:] = np.add.reduceat(said_along_lines > 0, line_words.starts) * line_words.one_over_count
     out[features.MATCHES_IN_ORDER] = np.add.reduceat(follows_previous_term, line_words.starts) / MANY_IN_ORDER
+    both_shares = share_matched * out[features.SAID.start + _ITSELF]
+    out[features.BEST_WORDED] = np.square(both_shares / (both_shares.max() + _TINY))
     out[features.ENDS_MATCH] = word_masks.take(line_words.first_and_last) > 0
     out[features.WHOLE_LINE_MATCHES] = share_matched > _ALL_BUT_ROUNDING
 

@@ -60,7 +60,7 @@ def structure_around(page: Page) -> dict[int, list[list[int]]]:
     }
     for table in page.structure.tables:
         # What stands over the first column, such as "Year ended May 31", is said of every column.
-        headers = [own + table.headers[0] * (column > 0) for column, own in enumerate(table.headers)]
+        headers = [table.headers[0] * (column > 0) + own for column, own in enumerate(table.headers)]
         title = table.caption + table.unit
         for row in table.rows:
             row_nodes = row.nodes

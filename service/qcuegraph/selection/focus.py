@@ -1,5 +1,7 @@
 """The `auto` policy's evidence: the likeliest whole things for each field, and labels that the question names."""
 
+import math
+
 from qcuegraph.graph import boxes
 from qcuegraph.graph.continuation import TableStart
 from qcuegraph.ranking.match_features import said_and_meant
@@ -9,14 +11,20 @@ from qcuegraph.selection.cuttings import cut_out, joined, pieces_of
 from qcuegraph.selection.evidence import CarriedHead, Group, Role, TextEvidence, window_around
 from qcuegraph.selection.whole_things import WholeThing, WholeThings
 
-MAX_THINGS = 4  # for one field
-MIN_LINE_SHARE = 0.02  # of a field's probability, for a line to bring its whole thing. Lower shows more, and costs more
+# After a field's best line, another brings its whole thing if it has this share of the field's probability,
+MIN_LINE_SHARE = 0.03
+# and this many times the share of the page's lines that it would add. Lower shows more, and costs more.
+PRICE_OF_LINES = 1.0
+MAX_SHARE_OF_LINES = 0.4  # past which only a line that is likely adds to a view
+LIKELY = 0.2
+
 MAX_LABELS = 2  # that are added for one field
 MIN_LABEL_SURPRISE = 0.7  # of a term, for a line that says it to be worth adding
 OFFSET_BELOW = 4  # a label under the evidence counts as this many times further than one above it
+_TINY = 1e-6
 
 
-def choose_whole_things(ranking: RequestRanking, min_line_share: float = MIN_LINE_SHARE) -> TextEvidence:
+def choose_whole_things(ranking: RequestRanking) -> TextEvidence:
     """Evidence without a probability, which `confidence` gives it. On a page without lines, it is the page."""
     page = ranking.page
     if not len(page):
@@ -24,10 +32,15 @@ def choose_whole_things(ranking: RequestRanking, min_line_share: float = MIN_LIN
     things = WholeThings.on(page)
     best_nodes: dict[WholeThing, int] = {}
     roles: dict[int, Role] = {}
-    for field in ranking.by_field:
-        for node, thing in _likeliest(field, things, min_line_share):
+    shown: set[int] = set()
+    for share, node in _candidates(ranking):
+        thing = things.of(node)
+        added = len(set(thing.shown_nodes) - shown) / len(page)
+        has_room = len(shown) / len(page) + added <= MAX_SHARE_OF_LINES or share >= LIKELY or not added
+        if has_room and share >= PRICE_OF_LINES * added:
             best_nodes.setdefault(thing, node)
             roles[node] = "evidence"
+            shown.update(thing.shown_nodes)
 
     cuttings = dict.fromkeys(cutting for thing in best_nodes for cutting in thing.cuttings)
     groups = [Group(node, thing.shown_nodes) for thing, node in best_nodes.items()]
@@ -49,17 +62,15 @@ def choose_whole_things(ranking: RequestRanking, min_line_share: float = MIN_LIN
     return TextEvidence(window, ranking.probabilities, None, groups, roles, list(cuttings), carried, is_whole=True)
 
 
-def _likeliest(field: LineRanking, things: WholeThings, min_line_share: float) -> list[tuple[int, WholeThing]]:
-    """The best line and those that are likely beside it, each with its whole thing."""
-    least = min_line_share * (1 - field.none_probability)
-    found: list[tuple[int, WholeThing]] = []
-    distinct: set[WholeThing] = set()
-    for node in field.best_lines:
-        if found and (field.probabilities.item(node) < least or len(distinct) == MAX_THINGS):
-            break
-        found.append((node, things.of(node)))
-        distinct.add(found[-1][1])
-    return found
+def _candidates(ranking: RequestRanking) -> list[tuple[float, int]]:
+    """The likely lines of all fields, each after its share of its field's probability. Each field's best has all of it."""
+    found = [(math.inf, field.best_line) for field in ranking.by_field]
+    others = []
+    for field in ranking.by_field:
+        on_page = max(1 - field.none_probability, _TINY)
+        shares = (field.probabilities.take(field.best_lines[1:]) / on_page).tolist()
+        others += [pair for pair in zip(shares, field.best_lines[1:], strict=True) if pair[0] >= MIN_LINE_SHARE]
+    return found + sorted(others, reverse=True)
 
 
 def _labels_to_add(field: LineRanking, shown: set[int]) -> list[int]:

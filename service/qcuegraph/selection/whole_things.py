@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 from qcuegraph.graph import boxes
 from qcuegraph.graph.kinds import Kind, bits
@@ -17,12 +16,14 @@ MAX_BLOCK_LINES = 14  # of a longer block, this many are shown around the line
 SHORT_BLOCK_LINES = 5  # a neighbouring block with no more is shown whole. Of a longer one, the nearest line is
 TITLE_LINES, FOOTER_LINES = 4, 2
 MAX_LEAD_IN_STEPS = 8  # up a list, to the sentence that introduces it
-MAX_CODE_LETTERS = 3  # a row with no more in any cell has no name of its own
+MIN_HEADED_SHARE = 0.75  # of a table's columns have headers that differ, or else its first row may be more of them
+TALL_TITLE = 1.15  # times the text's height
 
 # In text heights.
 MAX_GAP_BETWEEN_PARTS = 6  # of one table, from the top of a row to the top of the next head
 REACH_UP = 2.5
 REACH_FURTHER_UP = 0.8  # from that neighbour, where the two stand in one stack
+REACH_TO_TITLE = 15
 REACH_DOWN = 2.0
 REACH_ACROSS = 4  # to a neighbour that is neither this line's key nor its value
 
@@ -81,12 +82,12 @@ class WholeThings:
         page = self._page
         is_short = len(table.rows) <= SHORT_TABLE_ROWS
         nodes = [node for each in (table.rows if is_short else [row]) for node in each.nodes]
-        first_row = table.rows[0]
-        may_be_headers = not first_row.cells[0] or not all(table.headers[1:])  # though they are figures
+        first_row, has_own_headers = table.rows[0], len({tuple(own) for own in table.headers[1:] if own})
+        may_be_headers = not first_row.cells[0] or has_own_headers < MIN_HEADED_SHARE * (len(table.columns) - 1)
         head = table.head + first_row.nodes * may_be_headers
         wide = [table.nodes] if is_short else [nodes, head, *([node] for node in row.section)]
         wide += self._heads_above(table)
-        wide[0] = wide[0] + self._label_under(table, row)
+        wide[0] = wide[0] + [node for each in self._rows_that_may_belong(table, row) for node in each.nodes]
         labels = [node for cell in [row.cells[0], row.section, table.head] for node in cell]
         others = [table.caption, table.unit, *self._footnotes(nodes + labels + table.caption)]
         cuttings = [cut_out(page, part, table.columns) for part in wide if part] + self._cut_out_each(others)
@@ -105,11 +106,19 @@ class WholeThings:
             table = upper
         return heads
 
-    def _label_under(self, table: Table, row: Row) -> list[int]:
-        """What was taken for the next section's label may be this row's own, as an item's name is on a till receipt."""
-        following = next((after for before, after in pairwise(table.rows) if before is row), None)
-        is_named = any(sum(map(str.isalpha, self._page.texts[node])) > MAX_CODE_LETTERS for node in row.nodes)
-        return [node for node in following.section if node not in row.section] if following and not is_named else []
+    def _rows_that_may_belong(self, table: Table, row: Row) -> list[Row]:
+        """The rows around one, where its name, the rest of its address or its group's label may be in any of them."""
+        rows, kinds = table.rows, self._page.kinds
+        place = next(place for place, each in enumerate(rows) if each is row)
+        labelled = [number for number, each in enumerate(rows) if each.cells[0]]
+        if labelled and labelled[0] and not row.cells[0]:  # labels stand at the middle or the foot of their groups
+            before = max((number for number in labelled if number < place), default=0)
+            after = min((number for number in labelled if number > place), default=place)
+            return rows[before : after + 1][: 2 * MAX_BLOCK_LINES]
+        is_under_code = len(row.cells[0]) > 1 and any(kinds.item(node) & bits(Kind.NUMERIC) for node in row.cells[0])
+        if is_under_code or any(kinds.item(node) & bits(Kind.ADDRESS) for node in row.nodes):
+            return rows[max(0, place - 1) : place + 2]
+        return []
 
     def _top_of(self, node: int) -> int:
         return self._page.upright_box_of[node][1]
@@ -124,9 +133,33 @@ class WholeThings:
         is_running_text = block.kind == "paragraph" and page.word_count(nodes[0]) > SHORT_BLOCK_LINES
         around = self._around_text(nodes) if is_running_text else self._around_field(block, nodes)
         parts = [nodes, block.heading, *around, *self._footnotes(nodes)]
+        parts += self._section_title(nodes[0])
         if not is_running_text and any(page.kinds.item(each) & _FIGURE for each in nodes):
             parts += [[each] for each in self._units]
         return self._whole_thing(nodes if len(nodes) == len(block.nodes) else [node], self._cut_out_each(parts))
+
+    def _section_title(self, node: int) -> list[list[int]]:
+        """The nearest heading over a line that stands out, since on a form the nearest of all is only a label."""
+        page = self._page
+        _, top, right, _ = page.upright_box_of[node]
+        above = [
+            (page.upright_box_of[block.nodes[0]][1], block.nodes)
+            for block in self._section_titles
+            if page.upright_box_of[block.nodes[0]][0] < right
+            and 0 < top - self._top_of(block.nodes[0]) < REACH_TO_TITLE * page.text_height
+        ]
+        return [max(above)[1]] if above else []
+
+    @cached_property
+    def _section_titles(self) -> list[Block]:
+        page = self._page
+        headings = [block for block in page.structure.blocks if block.kind == "heading"]
+        return [
+            block
+            for block in headings
+            if page.texts[block.nodes[0]].isupper()
+            or page.letter_heights[block.nodes[0]] > TALL_TITLE * page.text_height
+        ]
 
     def _around_text(self, nodes: list[int]) -> list[list[int]]:
         """Its number or its label in the margin, the sentence that introduces its list, or the list that it opens."""
