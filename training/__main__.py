@@ -21,11 +21,12 @@ from qcuegraph.ranking.term_weights import TermWeigher
 from training import fit_parser
 from training.distil import distil
 from training.drawing import DrawnDocument, draw_documents, written_documents
+from training.erasing import with_an_answer_erased
 from training.fit_confidence import Outcome, fit_confidence, outcomes_of
 from training.fit_ranker import fit_ranker
 from training.fit_term_weights import fit_term_weights
 from training.pages.values import Values, load_reports
-from training.samples import LabelledPage, generated_pages, samples_of, written_pages
+from training.samples import LabelledPage, generated_pages, samples_of, written_page
 
 STYLES = 2  # in which each written document is drawn: as a scan, and as a PDF
 FOLDS = 3  # of the written documents. The confidence is fitted on each, with a ranker that was fitted on the others
@@ -63,14 +64,15 @@ def refit(
     documents = list(with_progress(drawn, "Drawing the written documents"))
     values = Values(0, load_reports(reports), lexicon)
     generated = list(generated_pages(values, parser, with_progress(range(pages), "Generating pages")))
-    written = list(written_pages(documents, parser))
+    documents += list(with_an_answer_erased(documents))
+    written = [written_page(document, parser) for document in documents]
     save(fit_confidence(held_apart_outcomes(documents, written, generated, parser)), CONFIDENCE_FILE)
     save(ranker_weights(written, generated, parser), RANKER_FILE)
 
 
 def ranker_weights(written: list[LabelledPage], generated: list[LabelledPage], parser: RequestParser) -> Arrays:
     """Generated questions are made of a page's own words, and so say nothing of which words a page may lack."""
-    term_weights = fit_term_weights([page for page in written if not page.is_erased], parser.lexicon)
+    term_weights = fit_term_weights(written, parser.lexicon)
     return term_weights | fit_ranker(list(samples_of(written + generated, parser, TermWeigher(term_weights))))
 
 

@@ -21,8 +21,8 @@ from typing import Any
 
 from qcuegraph.extraction.pages import extract_pages, page_layout
 from qcuegraph.extraction.source import ExtractionSettings, Source
-from qcuegraph.graph.boxes import Box, union
-from qcuegraph.graph.page import ExtractedPage
+from qcuegraph.graph.boxes import Box, area, intersection, union
+from qcuegraph.graph.page import ExtractedPage, Page
 from qcuegraph.settings import Settings
 
 FOLDER = Path(__file__).parent
@@ -31,6 +31,7 @@ PDF_SCALE = 200 / 96
 SCAN_SCALES = (1.4, 1.9)
 OFF_LINE_COST = 6  # times the lesser of the two offsets between a value and a label, so that one in line is preferred
 MAX_OCCURRENCES = 30
+MIN_SHARED_AREA = 0.4  # of the smaller of a label's box and a line's, for the line to hold the label
 
 Place = list[Box]
 
@@ -50,6 +51,15 @@ class DrawnDocument:
     name: str
     page: ExtractedPage
     questions: list[WrittenQuestion]
+
+
+def nodes_at(page: Page, place: Place) -> list[int]:
+    """The lines that hold a label."""
+
+    def holds(line: Box, label: Box) -> bool:
+        return area(intersection(line, label)) > MIN_SHARED_AREA * min(area(line), area(label))
+
+    return [node for node in range(len(page)) if any(holds(page.box_of[node], box) for box in place)]
 
 
 def written_documents() -> Iterator[tuple[str, str, list[str]]]:

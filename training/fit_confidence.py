@@ -23,7 +23,7 @@ STEPS = 500
 LEARNING_RATE = 0.02
 PENALTY = 3e-4  # on the squares of the hidden layer's weights. Higher makes the network more nearly linear
 LEAN_WEIGHT = 0.15  # of a view of a few lines, as a tight cap makes, beside 1 for one of whole things
-ABSENT_WEIGHT = 0.7  # the written pages have more questions without an answer than callers are likely to send
+ABSENT_WEIGHT = 0.4  # so that about one question in seven has no answer
 
 
 @dataclass(frozen=True, slots=True)

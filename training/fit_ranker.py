@@ -65,7 +65,10 @@ def _logits(weights: dict[str, Array], batch: list[Sample], random: np.random.Ge
     question_features = torch.from_numpy(np.stack([sample.question_features for sample in batch]))
     question_features[:, features.MEANING] *= torch.from_numpy(has_meaning)
     questions = network.embed_question(weights, question_features)[sample_of_line]
-    lines = network.embed_lines(weights, with_dropout([sample.line_features for sample in batch], [features.LINE_MEANING, features.LABEL_MEANING]))
+    lines = network.embed_lines(
+        weights,
+        with_dropout([sample.line_features for sample in batch], [features.LINE_MEANING, features.LABEL_MEANING]),
+    )
     states = network.join(weights, lines, questions, with_dropout([sample.match_features for sample in batch], []))
     senders = np.concatenate([sample.message_senders + first for sample, first in zip(batch, first_lines, strict=True)])
     return network.score_lines(weights, states, states[torch.from_numpy(senders)])

@@ -1,26 +1,22 @@
 """Pages and questions, as the features that the ranker is fitted on."""
 
-import random
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from qcuegraph.graph.boxes import Box, area, as_quads, intersection
-from qcuegraph.graph.page import ExtractedPage, Page, build_page
+from qcuegraph.graph.page import Page, build_page
 from qcuegraph.question.parser import RequestParser
 from qcuegraph.question.request import Field
 from qcuegraph.ranking.line_features import prepare
 from qcuegraph.ranking.match_features import match
 from qcuegraph.ranking.term_weights import TermWeigher
-from training.drawing import DrawnDocument, Place
+from training.drawing import DrawnDocument, nodes_at
 from training.pages.layouts import lay_out_page
 from training.pages.values import Values
 
 QUESTIONS_PER_PAGE = 6
 STRAY_QUESTION_CHANCE = 0.08  # that a page also gets another page's question, whose answer is "none of these lines"
-ERASURES_PER_DOCUMENT = 2  # questions that are asked again with their answer taken off the page
-MIN_SHARED_AREA = 0.4  # of the smaller of a label's box and a line's, for the line to hold the label
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +33,6 @@ class LabelledPage:
     name: str  # of its written document. Empty for a generated page
     page: Page
     fields: list[LabelledField]
-    is_erased: bool = False  # an answer was taken off it
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,24 +59,18 @@ def generated_pages(values: Values, parser: RequestParser, pages: Iterable[objec
         yield LabelledPage("", page, fields)
 
 
-def written_pages(documents: Iterable[DrawnDocument], parser: RequestParser) -> Iterator[LabelledPage]:
-    """Each document, and then the same without one of its answers, where the nearest thing left is a hard decoy."""
-    chance = random.Random(0)
-    for document in documents:
-        page, fields = build_page(document.page), []
-        for question in document.questions:
-            request = parser.understand(question.text)
-            places = [_nodes_at(page, place) for place in question.values]
-            repeats = [node for place in question.repeats for node in _nodes_at(page, place)]
-            if len(request.fields) == len(places) and all(places):
-                fields += [LabelledField(*pair, repeats) for pair in zip(request.fields, places, strict=True)]
-            elif len(request.fields) == 1 and all(places):
-                fields.append(LabelledField(request.whole, sorted(set().union(*places)), []))
-        yield LabelledPage(document.name, page, fields)
-        erasable = [field for field in fields if field.place and not field.repeats]
-        for field in chance.sample(erasable, min(ERASURES_PER_DOCUMENT, len(erasable))):
-            erased = _without_answer(document.page, page, field.place)
-            yield LabelledPage(document.name, build_page(erased), [replace(field, place=[])], is_erased=True)
+def written_page(document: DrawnDocument, parser: RequestParser) -> LabelledPage:
+    """A question for several values counts only where the parser finds as many fields, which are taken in order."""
+    page, fields = build_page(document.page), []
+    for question in document.questions:
+        request = parser.understand(question.text)
+        places = [nodes_at(page, place) for place in question.values]
+        repeats = [node for place in question.repeats for node in nodes_at(page, place)]
+        if len(request.fields) == len(places) and all(places):
+            fields += [LabelledField(*pair, repeats) for pair in zip(request.fields, places, strict=True)]
+        elif len(request.fields) == 1 and all(places):
+            fields.append(LabelledField(request.whole, sorted(set().union(*places)), []))
+    return LabelledPage(document.name, page, fields)
 
 
 def samples_of(pages: Iterable[LabelledPage], parser: RequestParser, weigher: TermWeigher) -> Iterator[Sample]:
@@ -100,20 +89,3 @@ def samples_of(pages: Iterable[LabelledPage], parser: RequestParser, weigher: Te
                 place=field.place or [page.relations.no_line],
                 repeats=field.repeats,
             )
-
-
-def _nodes_at(page: Page, place: Place) -> list[int]:
-    def holds(line: Box, label: Box) -> bool:
-        return area(intersection(line, label)) > MIN_SHARED_AREA * min(area(line), area(label))
-
-    return [node for node in range(len(page)) if any(holds(page.box_of[node], box) for box in place)]
-
-
-def _without_answer(extracted: ExtractedPage, page: Page, place: list[int]) -> ExtractedPage:
-    """The page without the rows or the blocks that hold these lines."""
-    erased = set(place)
-    for node in place:
-        holder = page.row_of[node][1] if node in page.row_of else page.block_of.get(node)
-        erased.update(holder.nodes if holder else [])
-    kept = [node for node in range(len(page)) if node not in erased]
-    return replace(extracted, texts=[page.texts[node] for node in kept], quads=as_quads(page.boxes[kept]))

@@ -160,8 +160,36 @@ class Link(BaseModel):
     relation: Literal["right", "below", "row_label", "column_header", "continues"]
 
 
+class Block(BaseModel):
+    """Lines outside any table that are read as one. Lists of numbers are of node ids."""
+
+    kind: Literal["paragraph", "address", "key_value", "options", "heading"]
+    box: Box
+    nodes: list[int]
+    heading: list[int] = Field(description="The heading that it stands under.")
+
+
+class Row(BaseModel):
+    """A row of a table's body."""
+
+    cells: list[list[int]] = Field(description="The nodes in each column. An empty cell has none.")
+    section: list[int] = Field(description="The labels that it stands under within the table, outermost first.")
+
+
+class Table(BaseModel):
+    """Rows of cells, with all that says what the cells are. Lists of numbers are of node ids."""
+
+    box: Box
+    headers: list[list[int]] = Field(description="For each column, from the top down. One may span several columns.")
+    rows: list[Row]
+    caption: list[int]
+    unit: list[int] = Field(description='Lines such as "(in millions)".')
+    notes: list[int] = Field(description="Its footnotes.")
+    continues_from: int | None = Field(None, description="The earlier page that has its headers, if it runs on.")
+
+
 class PageGraph(BaseModel):
-    """A page's lines, and how they relate."""
+    """A page's lines, how they relate, and the blocks and tables that they make."""
 
     document: str
     page: int
@@ -170,6 +198,8 @@ class PageGraph(BaseModel):
     angle: float = Field(description="Degrees clockwise from upright at which the text stands.")
     nodes: list[Node] = Field(description="In reading order.")
     edges: list[Link]
+    blocks: list[Block]
+    tables: list[Table]
 
 
 class ChosenNode(Node):
@@ -210,7 +240,9 @@ class Observation(BaseModel):
     strategy: Literal["focus", "full"]
     reason: str = Field(examples=["anchored"])
     branch: Literal["text", "visual"]
-    confidence: float | None = Field(description="The chance that the regions hold the evidence; null under `paper`.")
+    confidence: float | None = Field(
+        description="The chance that the view holds all that a careful reader needs; null under `paper`."
+    )
     nodes: list[ChosenNode]
     scores: list[float] = Field(description="One for every node of the page, by id.")
     view: ViewFacts

@@ -2,7 +2,7 @@ import pytest
 
 from qcuegraph.graph.kinds import kinds_of
 from qcuegraph.question.cues import expectation_of
-from qcuegraph.question.request import understand
+from tests.support.observing import understand
 
 VALUES = {
     "Which day is it?": "14/03/2026",

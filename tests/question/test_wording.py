@@ -1,8 +1,8 @@
 import pytest
 
 from qcuegraph.question.pages import named_page, needs_every_page
-from qcuegraph.question.request import understand
 from qcuegraph.selection.gate import targets_to_detect
+from tests.support.observing import understand
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import safetensors.numpy
 from qcuegraph.errors import BadSetting
 from qcuegraph.evaluation.train import as_arrays
 from qcuegraph.pipeline.weights import LEXICON_FILE, RANKER_FILE, SHIPPED_FOLDER, load_ranker
-from qcuegraph.question.request import understand
 from qcuegraph.ranking import features
+from tests.support.observing import understand
 from tests.support.pages import NOTE, TABLE, graph_of
 
 

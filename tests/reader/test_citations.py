@@ -1,7 +1,7 @@
 import pytest
 
-from qcuegraph.question.request import understand
 from qcuegraph.reader.citations import ShownLines, cite, is_refusal, is_supported
+from tests.support.observing import understand
 from tests.support.pages import NOTE, box_of, graph_of
 
 ADDRESS = [("Unit 4, Quayside Business Park", 60, 700), ("Eastport Road, Lowtown", 60, 742)]

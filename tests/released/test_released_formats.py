@@ -8,8 +8,8 @@ import pytest
 
 from qcuegraph.errors import BadSetting
 from qcuegraph.pipeline.weights import load_ranker
-from qcuegraph.question.request import understand
 from qcuegraph.ranking import features
+from tests.support.observing import understand
 from tests.support.pages import NOTE, graph_of
 from tests.support.servers import Server
 

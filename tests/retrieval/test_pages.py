@@ -1,9 +1,8 @@
 import pytest
 
 from qcuegraph.errors import PageNotFound
-from qcuegraph.question.request import understand
 from qcuegraph.retrieval.pages import retrieve
-from tests.support.observing import document_of, observe
+from tests.support.observing import document_of, observe, understand
 from tests.support.pages import NOTE
 
 COVER = ["Annual review"]

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from qcuegraph.question.request import understand
 from qcuegraph.selection.compose import choose_lines, compose
 from qcuegraph.selection.expand import expand, likeliest_lines
+from tests.support.observing import understand
 from tests.support.pages import NOTE, PROSE, TABLE, graph_of
 
 LIKELY, UNLIKELY = 0.5, 0.01

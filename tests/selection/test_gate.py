@@ -2,11 +2,10 @@
 
 import pytest
 
-from qcuegraph.question.request import understand
 from qcuegraph.retrieval.pages import retrieve
 from qcuegraph.selection import gate, paper, photos
 from qcuegraph.selection.evidence import Detection
-from tests.support.observing import document_of, look, observe, texts
+from tests.support.observing import document_of, look, observe, texts, understand
 from tests.support.pages import NOTE, PROSE, TABLE, graph_of
 
 BALANCE = "What is the balance due?"

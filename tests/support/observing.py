@@ -6,6 +6,7 @@ from functools import cache
 from qcuegraph.graph.codec import encode_page
 from qcuegraph.graph.document import Graph, encode_graph
 from qcuegraph.ingest.documents import Document
+from qcuegraph.pipeline.weights import request_parser
 from qcuegraph.schemas import Options
 from qcuegraph.service import Service
 from qcuegraph.settings import Settings
@@ -16,6 +17,10 @@ from tests.support.pages import graph_of
 @cache
 def service(**settings):
     return Service(Settings(**settings))
+
+
+def understand(question):
+    return request_parser().understand(question)
 
 
 def document_of(*pages):

@@ -8,8 +8,8 @@ import pytest
 
 from qcuegraph.pipeline.weights import load_ranker
 from qcuegraph.question.appearance import NeedClassifier
-from qcuegraph.question.request import understand
 from tests.support.needs import KEPT_APART
+from tests.support.observing import understand
 from tests.support.pages import NOTE, graph_of
 from tests.support.servers import need
 from training.needs import CORPUS, LABELS, fit_needs, read_labelled

@@ -124,7 +124,7 @@ def letterhead(sheet: Sheet, align: float, weight: float = 1) -> None:
         address = [sheet.write(part.upper() if name.isupper() else part, align) for part in values.address()]
         sheet.ask(
             f"What is the address of the {noun}|What is the address|Where is the {noun} located"
-            f"|What is the {noun}'s address"
+            f"|What is the {noun}'s address|What is the {noun} address|{noun} address"
             f"|What is the address of the {noun} that issued this"
             f"|What is the location of {sheet.refer(name)}|Where is the {noun}",
             *address,

@@ -11,7 +11,7 @@ def lay_out_page(values: Values) -> Sheet:
         _form: 20,
         _correspondence: 13,
         _receipt: 9,
-        _invoice: 6,
+        _invoice: 12,
         _tabulation: 17,
         _article: 14,
         _annual_report: 12,

@@ -89,7 +89,7 @@ class Sheet:
         self.y += lines * self.size * self.pitch
 
     def ask(self, templates: str, *place: Line, weight: float = 1, others: list[Line] | None = None) -> None:
-        """Notes that one of the templates may be asked, and that the lines of `place` answer it."""
+        """Notes that one of the templates may be asked, and that the lines of `place` answer it, if any do."""
         self.asked.append(Asked(self.values.one(templates), list(place), others or [], weight))
 
     def refer(self, label: str) -> str:
@@ -165,7 +165,7 @@ class Sheet:
             question += " " + (
                 values.choice(values.choice(self.lines).text.split() or ["it"]) if values.chance(0.7) else values.word()
             )
-        if values.chance(0.1):
+        if asked.place and values.chance(0.1):
             question += self._position(asked.place[0])
         if values.chance(0.04):
             at = values.randrange(len(question))

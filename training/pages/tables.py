@@ -23,10 +23,14 @@ def grid(sheet: Sheet, rows: list[list[str]]) -> list[list[Cell]]:
     widths = [length * min(sheet.span / sum(longest), 2.5 * sheet.size * sheet.letter) for length in longest]
     align, spacing = values.choice([0, 0.5, 1, 1]), values.choice([0, 0, 0.2, 0.7])
     cells: list[list[Cell]] = []
+    has_lone_signs = align == 1 and values.chance(0.6)
     for row in rows:
         cells.append([])
         x = sheet.left
         for at, (text, width) in enumerate(zip(row, widths, strict=True)):
+            if at and has_lone_signs and text.startswith("$"):
+                sheet.put(values.one("$|$|S|s"), x)
+                text = text.removeprefix("$")
             parts = textwrap.wrap(text, max(5, int(width / sheet.size / sheet.letter) - 2), break_long_words=False)[:4]
             side = align if at else 0
             cells[-1].append(
@@ -226,33 +230,58 @@ def _bill_date(sheet: Sheet, noun: str, style: str, x: float) -> None:
     )
 
 
+def _parties(sheet: Sheet) -> None:
+    """The customer, and perhaps where the goods go, side by side."""
+    values, top, bottom = sheet.values, sheet.y, sheet.y
+    parties = [
+        (
+            "Bill to:|BILL TO|Sold To:|Customer|Invoice to|Billing address:|Bill to address|",
+            "customer|buyer|client|billing|recipient",
+        ),
+        ("Ship to:|SHIP TO|Deliver to|Shipping address", "shipping|delivery|ship to"),
+    ]
+    for column, (keys, nouns) in enumerate(parties):
+        noun, x = values.one(nouns), sheet.left + column * sheet.span / 2
+        ask_address = f"What is the {noun} address|{noun} address"
+        if column and values.chance(0.5):
+            sheet.ask(ask_address, weight=0.4)
+            continue
+        key, name = values.one(keys), values.choice([values.person, values.organisation])()
+        texts = [key] * bool(key) + [name, *values.address()]
+        lines = [sheet.put(text, x, y=top + at * sheet.size * sheet.pitch) for at, text in enumerate(texts)][
+            bool(key) :
+        ]
+        sheet.ask(ask_address, *lines[1:], weight=1.5)
+        if not column:
+            sheet.ask("Who is the customer|To whom is it addressed|Who is being billed|Who is the buyer", lines[0])
+        bottom = max(bottom, lines[-1].y1)
+    sheet.y = bottom + sheet.size
+
+
 def _bill_details(sheet: Sheet, noun: str, dated: bool) -> None:
     values = sheet.values
     style, x = values.one("inline|beside|beside"), sheet.left + values.choice([0, 0, 0.5]) * sheet.span
     if noun != "receipt":
-        sheet.write(values.one("Bill to:|BILL TO|Sold To:|Customer"))
-        sheet.ask(
-            "Who is the customer|To whom is it addressed|Who is being billed|Who is it billed to",
-            sheet.write(values.choice([values.person, values.organisation])()),
-        )
-        for part in values.address():
-            sheet.write(part)
+        _parties(sheet)
     number = values.one(f"{noun.title()} No:|{noun.title()} #|Inv No.|Doc No :|Number")
     details = [
         (number, values.code(), f"What is the {noun} number|What is the {noun} no|What is the reference of this {noun}")
     ]
-    details += values.some(
-        [
-            ("Cashier:", values.coined(), "Who was the cashier"),
-            ("Time:", values.time(), "At what time was it"),
-            ("Order No:", values.code(), "What is the order number"),
-            ("Terms:", values.duration(), "What are the payment terms"),
-            *[("Due date:", values.date(), "When is payment due|What is the due date|By when must I pay")]
-            * (noun != "receipt"),
-        ],
-        0,
-        4,
-    )
+    optional = [
+        ("Cashier:", values.coined(), "Who was the cashier"),
+        ("Time:", values.time(), "At what time was it"),
+        ("Order No:", values.code(), "What is the order number"),
+        ("Terms:", values.duration(), "What are the payment terms"),
+        (
+            values.one("Due date:|Payment due|Pay by:"),
+            values.date(),
+            "When is payment due|What is the due date|By when must I pay",
+        ),
+    ]
+    details += values.some(optional, 0, 4)
+    for key, _, questions in optional:
+        if all(key != printed for printed, _, _ in details):
+            sheet.ask(questions, weight=0.5)
     date_at = values.randrange(len(details)) if dated else -1
     for at, (key, value, questions) in enumerate(details):
         sheet.ask(questions, forms.field(sheet, key, value, x, style), weight=1.5 if key == number else 0.6)

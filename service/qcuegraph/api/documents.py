@@ -7,21 +7,13 @@ from fastapi import APIRouter, Header, Path, Request, Response
 from qcuegraph.api import spec
 from qcuegraph.api.bodies import BodyLimiter, is_multipart, read_form
 from qcuegraph.api.hangup import unless_caller_leaves
+from qcuegraph.api.page_graph import page_graph_of
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
-from qcuegraph.graph.relations import Relation
-from qcuegraph.ingest.documents import Document
 from qcuegraph.schemas import Branch, DocumentStatus, PageGraph
 from qcuegraph.service import Service
 from qcuegraph.store.base import Key
 
-PUBLISHED_RELATIONS = {
-    "right": Relation.RIGHT,
-    "below": Relation.BELOW,
-    "row_label": Relation.ROW_LABEL,
-    "column_header": Relation.COLUMN_HEADER,
-    "continues": Relation.NEXT,
-}
 PageNumber = Annotated[int, Path(description="From 1.")]
 
 
@@ -70,9 +62,9 @@ def document_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
 
     @router.get("/documents/{id}/pages/{n}")
     async def page_graph(request: Request, id: str, n: PageNumber) -> PageGraph:
-        """A page's nodes and edges."""
+        """A page's nodes and edges, with its blocks and tables."""
         document = await service.ingest.document(key_of(request, id))
-        return _page_graph(document, n)
+        return page_graph_of(document, n)
 
     @router.get("/documents/{id}/pages/{n}/image", response_class=Response, responses=spec.IMAGE)
     async def page_image(request: Request, id: str, n: PageNumber) -> Response:
@@ -82,18 +74,3 @@ def document_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
         return Response(view.data, media_type=view.media_type, headers={"Cache-Control": "no-store"})
 
     return router
-
-
-def _page_graph(document: Document, number: int) -> PageGraph:
-    page = document.graph.page(number)
-    nodes = [{"id": node, "text": text, "box": page.box_of[node]} for node, text in enumerate(page.texts)]
-    edges = [
-        {"source": source, "target": target, "relation": name}
-        for name, relation in PUBLISHED_RELATIONS.items()
-        for source, target in enumerate(page.relations.nearest_of_all(relation).tolist())
-        if target != page.relations.no_line
-    ]
-    frame = {"width": page.frame.width, "height": page.frame.height, "angle": page.frame.angle}
-    return PageGraph.model_validate(
-        {"document": document.key.document, "page": number, "nodes": nodes, "edges": edges, **frame}
-    )

@@ -59,10 +59,14 @@ def _notes(summary: Json) -> dict[str, str]:
             notes[f"auto's {name}"] = ", ".join(f"{kind} {count}" for kind, count in summary[name].most_common())
     if escalated := summary["rows"].get("auto_escalating", {}).get("escalated"):
         notes["escalated"] = str(escalated)
-    if bands := summary.get("calibration"):
-        notes["confidence, then coverage"] = "; ".join(
-            f"{band['confidence']:.2f}, {band['coverage']:.2f} (n={band['questions']})" for band in bands
-        )
+    for title, name in ("focused", "focused"), ("an absent field gets the whole page", "absent_gets_page"):
+        if share := summary["rows"].get("auto", {}).get(name):
+            notes[f"auto, {title}"] = _with_interval(share)
+    for name, bands in summary["reliability"].items():
+        if bands:
+            notes[f"{name}: confidence, then complete"] = "; ".join(
+                f"{band['confidence']:.2f}, {band['complete']:.2f} (n={band['questions']})" for band in bands
+            )
     return notes
 
 

@@ -1,4 +1,4 @@
-"""Results to figures: means with intervals, paired differences, calibration, and why questions were missed."""
+"""Results to figures: means with intervals, paired differences, reliability, and why questions were missed."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -36,7 +36,8 @@ COMPARED_ROWS = (
     ("auto_escalating", "full_page"),
 )
 GAP_CONTROLS = {"query_gap": "shuffled_question", "location_gap": "anti_region"}  # the paper's Δq and Δloc
-CONFIDENCE_BANDS = (0, 0.5, 0.8, 0.9, 0.95, 0.99, 1.01)
+RELIABILITY_ROWS = ("auto", "auto_ungated")
+CONFIDENCE_BANDS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 1)  # the last holds the whole pages
 
 
 def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
@@ -62,8 +63,7 @@ def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
     if auto := results.get("auto"):
         summary["reasons"] = Counter(result.observation.selection.reason for result in auto)
         summary["misses"] = Counter(filter(None, map(kind_of_miss, cases, auto)))
-    if ungated := results.get("auto_ungated"):
-        summary["calibration"] = _calibration(ungated)
+    summary["reliability"] = {name: _reliability(cases, results[name]) for name in RELIABILITY_ROWS if name in results}
     summary["details"] = [
         _details(case, {name: row[number] for name, row in results.items()}) for number, case in enumerate(cases)
     ]
@@ -104,9 +104,15 @@ def _summarise_row(cases: list[Case], row: list[Result]) -> Json:
     pairs = zip(cases, row, strict=True)
     areas = [result.area if case.example.places or not has_places else None for case, result in pairs]
     tokens = [result.tokens if result.score is not None or not has_scores else None for result in row]
+    outcomes = [
+        (case.example.is_absent, not result.observation.selection.is_whole_page)
+        for case, result in zip(cases, row, strict=True)
+    ]
     return {
         "coverage": _mean(cases, (result.covered for result in row)),
         "area": _mean(cases, areas),
+        "focused": _mean(cases, (None if absent else focused for absent, focused in outcomes)),
+        "absent_gets_page": _mean(cases, (not focused if absent else None for absent, focused in outcomes)),
         "tokens": _mean(cases, tokens),
         "score": _mean(cases, (result.score for result in row)),
         "right": _mean(cases, (result.is_right for result in row)),
@@ -133,14 +139,20 @@ def _gaps(cases: list[Case], results: dict[str, list[Result]]) -> dict[str, floa
     return gaps
 
 
-def _calibration(row: list[Result]) -> list[Json]:
-    """For each band of confidence, as /observe reports it, how often the evidence was covered."""
-    labelled = [result for result in row if result.covered is not None]
-    confidences = np.array([result.observation.as_model().confidence for result in labelled], float)
-    covered = np.array([result.covered for result in labelled], float)
+def _reliability(cases: list[Case], row: list[Result]) -> list[Json]:
+    """For each band of confidence, how often the view was complete. Where the page does not say, only all of it is."""
+    labelled = [
+        (
+            result.observation.selection.confidence,
+            result.observation.selection.is_whole_page if case.example.is_absent else result.covered,
+        )
+        for case, result in zip(cases, row, strict=True)
+        if case.example.is_absent or result.covered is not None
+    ]
+    confidences, complete = np.array(labelled, float).reshape(-1, 2).T
     bands = np.digitize(confidences, CONFIDENCE_BANDS)
     return [
-        {"questions": int(within.sum()), "confidence": confidences[within].mean(), "coverage": covered[within].mean()}
+        {"questions": int(within.sum()), "confidence": confidences[within].mean(), "complete": complete[within].mean()}
         for within in (bands == band for band in np.unique(bands))
     ]
 

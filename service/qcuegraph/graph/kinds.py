@@ -115,7 +115,7 @@ _FOLDED = {
     Kind.KEY_AND_VALUE: r"[^\W\d][.) ]*[:#] *\S",
     Kind.BULLET: r"^(?:[•·*▪●■-]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]) ?[^\W\d]",
     Kind.KEY_DATE: r"\b(?:dated?|datum|fecha|issued)\b|日期|日付",
-    Kind.KEY_DUE: r"\b(?:due|deadline|payable by|pay by|expir\w+|valid until|fallig\w*|echeance|vencimiento)\b",
+    Kind.KEY_DUE: r"\b(?:due|deadline|payable by|pay by|expir\w+|valid until|zahlbar|vervaldatum|scadenza|fallig\w*|echeance|vencimiento)\b",
     Kind.KEY_TOTAL: r"(?<!sub)(?<!sub[ -])t[o0]ta[l1]|\b(?:amount|amt|balance) (?:due|payable)|gesamt|summe|合计|合計",
     Kind.KEY_FINAL_TOTAL: (
         r"\b(?:grand|nett?|final|rounded) ?(?:total|amount|amt)|total.*(?:incl|due|payable|rounded|after|ttc)"
@@ -130,7 +130,8 @@ _FOLDED = {
         r"^(?:from|sender|author|by|von|de) ?(?::|$)|\b(?:sincerely|regards|yours|cordially|signed|signature)\b"
         r"|\b(?:prepared|submitted|written|issued|sent|reported) by\b"
     ),
-    Kind.KEY_RECIPIENT: r"^(?:to|an|para) ?(?::|$)|^(?:dear|attn|attention)\b|\b(?:bill|ship|sold|deliver)(?:ed)? to\b",
+    Kind.KEY_RECIPIENT: r"^(?:to|an|para) ?(?::|$)|^(?:dear|attn|attention)\b|\b(?:bill|ship|sold|deliver|invoice)(?:ed)? to\b"
+    r"|^(?:(?:billing|shipping|delivery) address|customer|client|buyer|kunde) ?(?::|$)",
     Kind.KEY_COPY: r"^(?:b?c\.?c\b|cop(?:y|ies) ?(?:to|:))",
     Kind.KEY_SUBJECT: r"^(?:subject|subj|re|title|topic|betreff|objet|asunto) ?(?:[:.]|$)",
     Kind.KEY_PHONE: r"\b(?:tel|telephone|phone|ph|mobile|call|telefon)\b|电话|電話",

@@ -96,7 +96,8 @@ _PHRASES = {
         "who signed, signed, signature, prepared, submitted, who from, absender"
     ),
     Cue.RECIPIENT: (
-        "to whom, addressed, addressee, recipient, receiver, sent to, written to, billed to, customer, empfanger"
+        "to whom, addressed, addressee, recipient, receiver, sent to, written to, billed to, customer, empfanger, "
+        "buyer, client, bill to, billed, billing address, ship to, shipped to, shipping address, delivery address, kunde"
     ),
     Cue.COPY: "cc, copied, copy",
     Cue.ORGANISATION: (
@@ -173,6 +174,7 @@ _KEY_KINDS = {
     Cue.TITLE: bits(Kind.KEY_SUBJECT),
     Cue.SUBJECT: bits(Kind.KEY_SUBJECT),
 }
+KEYED_CUES = list(_KEY_KINDS)
 _VAGUE = bits(Cue.WHICH, Cue.NAME, Cue.REASON)
 
 
@@ -195,6 +197,11 @@ def _index_phrases() -> dict[str, int]:
 
 
 _CUES_BY_PHRASE = _index_phrases()
+
+
+def cues_without_key(cues: int, kinds: int) -> list[bool]:
+    """For each of KEYED_CUES, whether it is among the cues though no key of its kind is among the kinds."""
+    return [bool(cues >> cue & 1) and not kinds & key_kinds for cue, key_kinds in _KEY_KINDS.items()]
 
 
 def cues_of(question_words: list[str]) -> int:

@@ -17,7 +17,7 @@ from qcuegraph.graph.relations import DIRECTIONS, TO_ITSELF, Relation, to_neares
 from qcuegraph.graph.vocabulary import EMPTY_WORD
 from qcuegraph.question.lexicon import UNKNOWN_WORD, Lexicon
 from qcuegraph.ranking import features
-from qcuegraph.ranking.neighbourhoods import Neighbourhoods, structure_around
+from qcuegraph.ranking.neighbourhoods import IN_CONTEXT, NEIGHBOURHOODS, Neighbourhoods, structure_around
 
 MESSAGE_PATHS = [TO_ITSELF, *map(to_nearest, DIRECTIONS)]  # to the lines that the network hears from
 MIN_TELLING_LETTERS = 4  # a shorter word, such as "of", counts for less in a line's meaning
@@ -47,6 +47,7 @@ class PreparedPage:
 
     line_features: Floats  # (m, LINE_FEATURES)
     kinds: Ints  # (m,) bit sets of Kind
+    kinds_in_context: Ints  # (m,) the same, of each line with its row or block, headers, section and heading
     neighbourhoods: Neighbourhoods
     message_senders: Ints  # (m, MESSAGE_PATHS) line ids
     labels: Ints  # (LABELS, m) line ids
@@ -73,11 +74,13 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
     labels = _labels(page, structure)
     label_vectors = _unit(line_vectors[labels[:-1]].sum(axis=0))
     is_unknown = (np.array(lexicon.rows(words)) == UNKNOWN_WORD) & np.array(list(map(str.isalpha, words)))
-    kinds = np.append(page.kinds, 0)
+    kinds, neighbourhoods = np.append(page.kinds, 0), Neighbourhoods(page.relations, structure)
+    kinds_in_context = neighbourhoods.unite(kinds)[NEIGHBOURHOODS.index(IN_CONTEXT)].copy()
 
     out = np.zeros((len(page) + 1, len(features.LINE_FEATURES)), np.float32)
     out[:no_line, features.TRAITS] = page.traits
     out[:, features.KINDS] = (kinds[:, None] >> np.arange(len(Kind))) & 1
+    out[:, features.KINDS_AROUND] = (kinds_in_context[:, None] >> np.arange(len(Kind))) & 1
     out[:, features.LIKE_A_NAME] = _highest_in_each_line(word_vectors @ lexicon.prototypes.T, line_words)
     _write_parts(out[:, features.PART_OF], page)
     out[:, features.LINE_MEANING] = line_vectors
@@ -93,7 +96,8 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
     return PreparedPage(
         line_features=out,
         kinds=kinds,
-        neighbourhoods=Neighbourhoods(page.relations, structure),
+        kinds_in_context=kinds_in_context,
+        neighbourhoods=neighbourhoods,
         message_senders=page.relations.follow(MESSAGE_PATHS).T.copy(),
         labels=labels,
         line_words=line_words,

@@ -122,6 +122,9 @@ class Selection:
     pages: RetrievedPages
     evidence: Evidence
     reason: Reason
+    page_with_headers: int | None = (
+        None  # an earlier one, where the whole page is shown and its table runs on from there
+    )
 
     @property
     def page(self) -> Page:

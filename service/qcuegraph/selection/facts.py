@@ -7,7 +7,7 @@ import numpy as np
 
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.kinds import Kind, bits
-from qcuegraph.question.cues import Cue, expectation_of
+from qcuegraph.question.cues import KEYED_CUES, Cue, cues_without_key, expectation_of
 from qcuegraph.ranking.match_features import said_and_meant, terms_outside
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.ranking.request_ranking import RequestRanking
@@ -50,6 +50,8 @@ _OF_EVIDENCE = {
     "is itself a label": EITHER,
     "a party is asked for": EITHER,
     "a position is named": EITHER,
+    "is the recipient's, which is not asked for": LOWERS,
+    **{f"has no key for the cue {cue.name}": LOWERS for cue in KEYED_CUES},
 }
 FACTS = _OF_RANKING | {f"{measure} {place}": LOWERS for place in _PLACES for measure in _MEASURES} | _OF_EVIDENCE
 
@@ -111,6 +113,7 @@ def _of_evidence(field: LineRanking, thing: WholeThing, evidence: TextEvidence, 
     """The rest of _OF_EVIDENCE, after its first."""
     page, best, shown = field.page, field.best_line, evidence.roles
     expected_kinds, kinds = expectation_of(field.cues).value_kinds, page.kinds.item(best)
+    in_context = field.prepared.kinds_in_context.item(best)
     block_kind = page.block_of[best].kind if best in page.block_of else None
     return [
         1 if evidence.is_whole else len(shown.keys() & thing.shown_nodes) / len(thing.shown_nodes),
@@ -125,6 +128,8 @@ def _of_evidence(field: LineRanking, thing: WholeThing, evidence: TextEvidence, 
         bool(kinds & bits(Kind.KEY)) or (thing.table is None and block_kind in ("heading", None)),
         bool(field.cues & _PARTY),
         bool(field.cues & _POSITION),
+        bool(in_context & bits(Kind.KEY_RECIPIENT) and field.cues & _PARTY and not field.cues & bits(Cue.RECIPIENT)),
+        *cues_without_key(field.cues, in_context),
     ]
 
 

@@ -69,8 +69,10 @@ def targets_to_detect(request: Request, *, is_on: bool) -> list[str]:
 
 
 def _whole_page(pages: RetrievedPages, evidence: Evidence, reason: Reason, probability: float = 1.0) -> Selection:
-    is_estimated = evidence.probability is not None
-    return Selection(pages, evidence.as_whole_page(pages.page, probability if is_estimated else None), reason)
+    """A page whose evidence lacks its headers is not complete."""
+    head = evidence.carried_head if isinstance(evidence, TextEvidence) else None
+    whole = evidence.as_whole_page(pages.page, None if evidence.probability is None else 0.0 if head else probability)
+    return Selection(pages, whole, reason, head.page_number if head else None)
 
 
 def _why_no_lines(page: Page) -> Reason:
@@ -183,9 +185,10 @@ def needs_every_page_or_none(selection: Selection) -> bool:
 
 
 def rival_pages(selection: Selection) -> list[int]:
-    """The runners-up that are likely enough to be shown beside the best page."""
+    """The page with the table's headers, and the runners-up that are likely enough to be shown beside the best."""
     least = RIVAL_PAGE_SHARE * selection.pages.best.probability
-    return [page.number for page in selection.pages.runners_up[: MAX_PAGES_FOR_LOOKUP - 1] if page.probability >= least]
+    likely = [page.number for page in selection.pages.runners_up if page.probability >= least]
+    return list(dict.fromkeys(filter(None, [selection.page_with_headers, *likely])))[: MAX_PAGES_FOR_LOOKUP - 1]
 
 
 # 4. A second call to the reader.

@@ -1,0 +1,48 @@
+"""A page's graph as the API publishes it."""
+
+from qcuegraph import schemas
+from qcuegraph.graph.continuation import start_of_first_table
+from qcuegraph.graph.page import Page
+from qcuegraph.graph.relations import Relation
+from qcuegraph.graph.structure import Table
+from qcuegraph.ingest.documents import Document
+
+PUBLISHED_RELATIONS = {
+    "right": Relation.RIGHT,
+    "below": Relation.BELOW,
+    "row_label": Relation.ROW_LABEL,
+    "column_header": Relation.COLUMN_HEADER,
+    "continues": Relation.NEXT,
+}
+
+
+def page_graph_of(document: Document, number: int) -> schemas.PageGraph:
+    page = document.graph.page(number)
+    nodes = [{"id": node, "text": text, "box": page.box_of[node]} for node, text in enumerate(page.texts)]
+    edges = [
+        {"source": source, "target": target, "relation": name}
+        for name, relation in PUBLISHED_RELATIONS.items()
+        for source, target in enumerate(page.relations.nearest_of_all(relation).tolist())
+        if target != page.relations.no_line
+    ]
+    blocks = [
+        schemas.Block(kind=block.kind, box=page.box_around(block.nodes), nodes=block.nodes, heading=block.heading)
+        for block in page.structure.blocks
+    ]
+    tables = [_published(page, table) for table in page.structure.tables]
+    if start := start_of_first_table(document.graph, number):
+        tables[0].continues_from = start.page_number
+    frame = {"width": page.frame.width, "height": page.frame.height, "angle": page.frame.angle}
+    parts = {"nodes": nodes, "edges": edges, "blocks": blocks, "tables": tables}
+    return schemas.PageGraph.model_validate({"document": document.key.document, "page": number, **frame, **parts})
+
+
+def _published(page: Page, table: Table) -> schemas.Table:
+    return schemas.Table(
+        box=page.box_around(table.nodes),
+        headers=table.headers,
+        rows=[schemas.Row(cells=row.cells, section=row.section) for row in table.rows],
+        caption=table.caption,
+        unit=table.unit,
+        notes=table.notes,
+    )
