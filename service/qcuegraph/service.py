@@ -27,6 +27,7 @@ from qcuegraph.schemas import Branch, DocumentStatus
 from qcuegraph.settings import MB, Settings
 from qcuegraph.sidecar import files
 from qcuegraph.sidecar.compactor import Compactor
+from qcuegraph.sidecar.focuser import Focuser
 from qcuegraph.sidecar.rewriter import Rewriter
 from qcuegraph.store.base import Key, Store
 from qcuegraph.store.memory import MemoryStore
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 MAX_DEFAULT_WORKERS = 8  # each holds its own models
 SWEEP_S = 2
 MAX_PAGES_DETECTED_AT_UPLOAD = 16  # later pages wait for their first question
+SIDECAR_GRAPH_SHARE = 0.25  # of the sidecar's cache, where it focuses. The rest holds compact pages
 
 
 class Service:
@@ -52,7 +54,7 @@ class Service:
         workers = settings.workers or min(extraction.cpus, MAX_DEFAULT_WORKERS)
         self.ocr_pool = WorkerPool(workers, settings.page_timeout_s, BACKGROUND_NICENESS)
         self._pdf_pool = WorkerPool(1, settings.page_timeout_s)  # short calls to PDFium, which must not wait for OCR
-        self._sidecar_pool = WorkerPool(workers, settings.page_timeout_s)  # nor must a request to the reader
+        self._sidecar_pool = WorkerPool(workers, settings.page_timeout_s)  # nor must a compact page
         self._pools = [self.ocr_pool, self._pdf_pool, self._sidecar_pool]
         self._background: InFlight[None] = InFlight()
 
@@ -68,8 +70,12 @@ class Service:
         self.layouts = Layouts(documents, self._pdf_pool, extraction)
         self.observer = Observer(load_ranker(settings.scorer_path), self.profiles, self.detector, self.layouts, metrics)
         self.renderer = Renderer(documents, self._pdf_pool, extraction, metrics)
-        self._compactor = Compactor(self._sidecar_pool, extraction, settings.sidecar_cache_mb * MB)
-        self.rewriter = Rewriter(self._compactor, self.profiles, settings, metrics)
+
+        cache_bytes = settings.sidecar_cache_mb * MB
+        graph_bytes = round(SIDECAR_GRAPH_SHARE * cache_bytes) if settings.sidecar_focus else 0
+        self._compactor = Compactor(self._sidecar_pool, extraction, cache_bytes - graph_bytes)
+        self.focuser = Focuser(self.ocr_pool, extraction, self.observer, self.renderer, graph_bytes, metrics)
+        self.rewriter = Rewriter(self._compactor, self.focuser, self.profiles, settings, metrics)
 
     @cached_property
     def reader(self) -> "Reader":
@@ -110,7 +116,10 @@ class Service:
         return status
 
     async def warm_up(self, *, as_worker: bool) -> None:
-        """Starts the workers that this process will need, and loads their models. With a queue, OCR is not its job."""
+        """Starts the workers that this process will need, and loads their models.
+
+        With a queue, only the sidecar's lookups need OCR here, and the first of them starts a worker.
+        """
         starts = []
         if as_worker or not self.queue:
             starts += [self.ocr_pool.run(warm_up, self.extraction) for _ in range(self.ocr_pool.size)]
@@ -137,6 +146,7 @@ class Service:
             await asyncio.sleep(SWEEP_S)
             self.documents.sweep()
             self._compactor.sweep()
+            self.focuser.sweep()
 
 
 def _open_store(settings: Settings) -> Store:

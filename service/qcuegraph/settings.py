@@ -60,6 +60,7 @@ class Settings(BaseSettings):
     reader_options: dict[str, Any] = {"temperature": 0, "max_tokens": 256}
 
     sidecar_mode: SidecarMode = "rewrite"
+    sidecar_focus: bool = True
     sidecar_cache_mb: Count = 128
 
     @field_validator("queue_url")

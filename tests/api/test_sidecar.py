@@ -1,5 +1,6 @@
 """Rewriting as the vendors' SDKs meet it, with real workers. tests/sidecar has the policy's many cases."""
 
+import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from tests.sidecar.bodies import (
     PAGE,
     PHOTO,
     RESPONSES,
+    STATEMENT,
     note,
     opened,
 )
@@ -31,6 +33,7 @@ from tests.support.servers import Server, eventually
 pytestmark = pytest.mark.slow
 
 CHAT_PATH = "/v1/chat/completions"
+CACHED = {"prompt_cache_key": "k"}  # so that a lookup is not focused
 every_dialect = pytest.mark.parametrize("dialect", EVERY_DIALECT, ids=lambda dialect: dialect.name)
 
 
@@ -74,6 +77,40 @@ def test_the_official_sdks_get_their_answers_from_a_compact_page(server, reader,
     assert ASKED.encode() in sent.body
     assert "callers" in sent.headers.get("authorization", sent.headers.get("x-api-key"))
     assert "own-secret" not in str(sent.headers)
+
+
+@every_dialect
+def test_a_lookup_is_focused_and_its_follow_up_gets_the_compact_page(server, reader, dialect):
+    request = dialect.looking_up()
+    turns = [dialect.user(dialect.image(STATEMENT), ASKED), dialect.assistant(), dialect.user("And the date?")]
+    with sdk(server, dialect) as calls:
+        # On a busy machine the page may be read too late for the first try.
+        eventually(lambda: facts(calls.with_raw_response.create(**request), "reason") == ["focus"], timeout_s=30)
+        follow_up = calls.with_raw_response.create(**dialect.request(*turns, **dialect.keeping_nothing))
+    assert facts(follow_up, "reason") == ["compact"]
+    (focused,), (compact,) = (sent.images for sent in reader.received[-2:])
+    assert focused.width * focused.height <= compact.width * compact.height / 2
+    assert server.metric("sidecar_files_total", reason="focus")
+
+
+def test_a_focused_view_is_the_one_that_render_gives_and_its_page_is_not_stored(reader, redis_server):
+    with Server(reader_url=reader.url, redis_url=redis_server.url) as replica:
+        eventually(lambda: facts(replica.http.post(CHAT_PATH, json=CHAT.looking_up()), "reason") == ["focus"], 30)
+        assert replica.post("/observe", hashlib.sha256(STATEMENT).hexdigest()).status_code == 404
+        assert redis_server.client.keys() == []
+        assert files_in(reader.received[-1].body) == [replica.post("/render", replica.upload(STATEMENT)).content]
+
+
+def test_while_the_ocr_worker_hangs_lookups_get_the_compact_page(reader):
+    with Server(reader_url=reader.url) as replica:
+        (ocr_worker,) = set(replica.children()) - {sidecar_worker(replica)}
+        ocr_worker.suspend()
+        for page in STATEMENT, PAGE:  # the first meets the deadline, and the second finds no idle worker
+            reply = replica.http.post(CHAT_PATH, json=CHAT.looking_up(data=page))
+            assert (reply.status_code, facts(reply, "reason")) == (200, ["compact"])
+        ocr_worker.resume()
+        eventually(lambda: facts(replica.http.post(CHAT_PATH, json=CHAT.looking_up()), "reason") == ["focus"], 30)
+        assert replica.metric("pages_ingested_total") == 1
 
 
 def test_an_agent_that_sends_back_the_sdks_own_replies_keeps_its_earlier_turns(server, reader):
@@ -122,7 +159,7 @@ def test_azures_sdk_is_served_by_its_deployments_name(reader):
 def test_the_view_is_the_one_that_render_gives(server, reader, skew, mode):
     image = note("render", mode=mode, ink="navy", paper="white")
     page = saved(image.rotate(skew, Image.Resampling.BICUBIC, fillcolor="white"))
-    server.http.post(CHAT_PATH, json=CHAT.asking(data=page))
+    server.http.post(CHAT_PATH, json=CHAT.asking(data=page, **CACHED))
     rendered = server.post("/render", server.upload(page), view="compact").content
     assert files_in(reader.received[0].body) == [rendered]
     assert is_compact(opened(rendered))
@@ -188,7 +225,7 @@ def test_a_caller_cannot_turn_on_what_the_operator_only_shadows(reader):
 def test_every_replica_sends_the_same_bytes_under_load_after_a_restart_and_with_nothing_stored(
     server, reader, redis_server
 ):
-    requests = [CHAT.asking(data=saved(note(f"load {number}"))) for number in range(6)]
+    requests = [CHAT.asking(data=saved(note(f"load {number}")), **CACHED) for number in range(6)]
     requests.append(CHAT.request(CHAT.user(CHAT.pdf(pdf_of([NOTE, TABLE])))))
 
     def bodies_from(replica, order):
@@ -214,7 +251,7 @@ def sidecar_worker(server):
 
 
 def test_a_worker_that_is_killed_in_the_middle_of_a_request_changes_nothing(server, reader):
-    request = CHAT.asking(data=saved(note("killed")))
+    request = CHAT.asking(data=saved(note("killed")), **CACHED)
     with Server(reader_url=reader.url) as replica, ThreadPoolExecutor(1) as caller:
         worker = sidecar_worker(replica)
         worker.suspend()

@@ -2,11 +2,12 @@
 
 import base64
 import io
+from typing import ClassVar
 
 import numpy as np
 from PIL import Image
 
-from tests.support.pages import NOTE, draw, saved
+from tests.support.pages import NOTE, PROSE, draw, saved
 from tests.support.reader import as_url
 
 QWEN, CLAUDE, GPT = "Qwen/Qwen2.5-VL-7B-Instruct", "claude-sonnet-4-5", "gpt-5.5"
@@ -31,10 +32,14 @@ def opened(data):
 
 
 PAGE, OTHER_PAGE, PHOTO = saved(note()), saved(note("B-2")), photograph()
+# Its balance takes up little of it, so a lookup of that is focused.
+STATEMENT_LINES = [*NOTE, *PROSE, *((text, x, y + 560) for text, x, y in PROSE)]
+STATEMENT = saved(draw(STATEMENT_LINES, (1700, 2200)))
 
 
 class Chat:
     name, model = "chat/completions", QWEN
+    keeping_nothing: ClassVar = {}
 
     def text(self, text):
         return {"type": "text", "text": text}
@@ -72,9 +77,14 @@ class Chat:
         """One image and one question."""
         return self.request(self.user(self.image(data), question), **more)
 
+    def looking_up(self, question=ASKED, data=STATEMENT, **more):
+        """A request that may be focused."""
+        return self.asking(question, data, **self.keeping_nothing | more)
+
 
 class Responses(Chat):
     name, model = "responses", GPT
+    keeping_nothing: ClassVar = {"store": False}
 
     def text(self, text):
         return {"type": "input_text", "text": text}

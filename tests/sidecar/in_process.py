@@ -2,16 +2,22 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
+
+from PIL import ImageFont
 
 from qcuegraph.extraction.source import ExtractionSettings
 from qcuegraph.metrics import Metrics
+from qcuegraph.service import Service
 from qcuegraph.settings import MB, Settings
 from qcuegraph.sidecar.compactor import Compactor
 from qcuegraph.sidecar.dialects import DIALECTS
+from qcuegraph.sidecar.focuser import Focuser
 from qcuegraph.sidecar.rewriter import Incoming, Outcome, Rewriter
 from qcuegraph.views.profiles import Profiles
+from tests.sidecar.bodies import STATEMENT, STATEMENT_LINES
 from tests.support.reader import files_in
 
 SHIPPED_PROFILES = Profiles()
@@ -30,6 +36,27 @@ class InlinePool:
         if self.failures:
             raise self.failures.pop()
         return function(*arguments)
+
+
+class InlineOcrPool(InlinePool):
+    """Is given the statement's lines in place of reading them, and finds none on any other image."""
+
+    is_idle = has_idle_worker = True
+
+    async def run(self, read_pages, source, extraction, numbers, threads):
+        return await super().run(_read_once, read_pages, source, extraction, *numbers)
+
+
+@cache
+def _read_once(read_pages, source, extraction, number):
+    font, lines = ImageFont.load_default(32), STATEMENT_LINES if source.data == STATEMENT else []
+    supplied = [{"text": text, "box": [x, y, x + font.getlength(text), y + 38]} for text, x, y in lines]
+    return read_pages(replace(source, lines=json.dumps(supplied).encode()), extraction, [number], 1)
+
+
+@cache
+def _service():
+    return Service(Settings())
 
 
 @dataclass
@@ -65,9 +92,12 @@ class Sidecar:
         settings = Settings(**settings)
         own_profiles = settings.reader_profiles_path
         self.pool, self.metrics = InlinePool(workers), Metrics()
-        self.compactor = Compactor(self.pool, ExtractionSettings.from_settings(settings), cache_bytes)
+        self.ocr_pool, extraction = InlineOcrPool(workers), ExtractionSettings.from_settings(settings)
+        self.compactor = Compactor(self.pool, extraction, cache_bytes)
+        observer, renderer = _service().observer, _service().renderer
+        self.focuser = Focuser(self.ocr_pool, extraction, observer, renderer, cache_bytes, self.metrics)
         profiles = Profiles(own_profiles) if own_profiles else SHIPPED_PROFILES
-        self.rewriter = Rewriter(self.compactor, profiles, settings, self.metrics)
+        self.rewriter = Rewriter(self.compactor, self.focuser, profiles, settings, self.metrics)
 
     async def rewrite(self, dialect, request, mode="rewrite", budget=None, tenant="default", **more):
         body = json.dumps(request, indent=3).encode()  # as no rewritten body is laid out
@@ -91,11 +121,11 @@ class Sidecar:
         return {tuple(sample.labels.values()): sample.value for sample in samples if sample.name == name}
 
 
-def converse(sidecar, dialect, *user_turns, **options):
+def converse(sidecar, dialect, *user_turns, fields=None, **options):
     """What is sent after each of the user's turns. Fails if a request changes an earlier turn."""
     history, sent = [], []
     for turn in user_turns:
-        sent.append(sidecar.send(dialect, dialect.request(*history, turn), **options))
+        sent.append(sidecar.send(dialect, dialect.request(*history, turn, **fields or {}), **options))
         history += [turn, dialect.assistant()]
     assert all(later.continues(earlier) for earlier, later in pairwise(sent))
     return sent

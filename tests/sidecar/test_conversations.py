@@ -1,4 +1,7 @@
-"""Each request of a conversation must begin with exactly what the reader was sent before."""
+"""Each request of a conversation must begin with exactly what the reader was sent before.
+
+The exception, a first turn that may be focused, is in test_focus.py.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""Relays requests to the reader, with compact pages in place of images and PDFs where that is safe."""
+"""Relays requests to the reader, with smaller views in place of images and PDFs where that is safe."""
 
 import re
 from collections.abc import Iterable

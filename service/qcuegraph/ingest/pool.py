@@ -74,6 +74,11 @@ class WorkerPool:
         return len(self._idle) == self.size and not self._slots.locked()
 
     @property
+    def has_idle_worker(self) -> bool:
+        """Whether a call made now would start at once."""
+        return not self._slots.locked()
+
+    @property
     def pids(self) -> list[int]:
         return [worker.process.pid for worker in self._workers if worker.process]
 

@@ -25,7 +25,7 @@ from qcuegraph.selection.focus import choose_whole_things
 from qcuegraph.selection.gate import Ranking
 from qcuegraph.selection.paper import AnchorRanking
 from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking
-from qcuegraph.views.profiles import Profiles
+from qcuegraph.views.profiles import Profile, Profiles
 
 
 class Observer:
@@ -39,10 +39,15 @@ class Observer:
         self._observations = cache(metrics.observations.labels)
         self._seconds = metrics.stages.labels("select")
 
-    async def look(self, document: Document, question: str, options: Options) -> PlannedObservation:
-        """Finds a question's evidence and plans its view. It waits only for the detector or a PDF's layout."""
+    async def look(
+        self, document: Document, question: str, options: Options, profile: Profile | None = None
+    ) -> PlannedObservation:
+        """Finds a question's evidence and plans its view. It waits only for the detector or a PDF's layout.
+
+        `profile` takes the place of the one that the options name.
+        """
         start = time.perf_counter()
-        planner = Planner(document, self._profiles.named(options.reader_profile), options)
+        planner = Planner(document, profile or self._profiles.named(options.reader_profile), options)
 
         request = self._parser.understand(question)
         pages = retrieve(document.graph, request, options.page)

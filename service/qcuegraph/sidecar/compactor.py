@@ -17,7 +17,7 @@ from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.lru import ByteLru
 from qcuegraph.sidecar import files
 from qcuegraph.sidecar.conversation import Attachment
-from qcuegraph.sidecar.files import Compaction, CompactPage
+from qcuegraph.sidecar.files import Compaction, PageView
 from qcuegraph.views.profiles import Profile
 
 KEEP_S = 600  # after its last use, a file's pages are dropped from memory
@@ -98,12 +98,12 @@ class Compactor:
         if not key.is_pdf and not key.wants_pages:  # an image that is only counted never waits for a worker
             async with self._pricing:
                 return await asyncio.to_thread(
-                    lambda: files.price_image(_decoded(base64), self._extraction, key.profile)
+                    lambda: files.price_image(decoded(base64), self._extraction, key.profile)
                 )
         if not key.wants_pages and key.profile.pdf_parts != "text_and_picture":  # nor does a PDF of unknown cost
             return Compaction()
         async with self._limiter:
-            source = await asyncio.to_thread(_decoded, base64)
+            source = await asyncio.to_thread(decoded, base64)
             if key.is_pdf:
                 return await self._look_at_pdf(source, key)
             return await self._pool.run(files.compact_image, source, self._extraction, key.profile, key.budget)
@@ -120,7 +120,7 @@ class Compactor:
         numbers, slots = range(1, page_count + 1), asyncio.Semaphore(self._pool.size)
         batch_size = min(PAGES_PER_CALL, max(1, page_count // self._pool.size))
 
-        async def compact_from(start: int) -> list[CompactPage]:
+        async def compact_from(start: int) -> list[PageView]:
             batch = numbers[start : start + batch_size]
             async with slots:
                 return await self._pool.run(
@@ -131,7 +131,7 @@ class Compactor:
         return replace(priced, pages=[page for batch in batches for page in batch])
 
 
-def _decoded(base64: bytes) -> Source:
+def decoded(base64: bytes) -> Source:
     """Line breaks, which some encoders put in, are skipped."""
     try:
         return Source(pybase64.b64decode(base64))

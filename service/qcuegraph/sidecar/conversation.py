@@ -40,6 +40,7 @@ class Turn:
     message: Json = field(default_factory=dict, repr=False)  # as it stands in the request's body
     texts: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
+    has_other_parts: bool = False  # besides those: a tool's result, thinking, audio, or a part that is not understood
 
 
 @dataclass
@@ -51,6 +52,10 @@ class Conversation:
     definitions: list[object] = field(default_factory=list)  # its tools and its output schema, as the caller wrote them
     has_image_options: bool = False  # the caller tells the reader's server how to size images
     makes_images: bool = False  # the reply may be an edited copy of an image
+    uses_cache: bool = False  # the request, a turn or a part has a mark or a key for a cache
+    thinks: bool | None = None  # whether the model is to reason first. None where that is left to the model
+    is_stored: bool = False  # the reader's server is to keep this request, or holds earlier turns of it
+    has_other_fields: bool = False  # at its top level, whose effect is not known
 
     @property
     def attachments(self) -> list[Attachment]:

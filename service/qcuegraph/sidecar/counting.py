@@ -27,7 +27,8 @@ def count_files(metrics: Metrics, decisions: Sequence[Decision], *, is_shadow: b
         if is_shadow:
             metrics.count_tokens("shadow", *tokens)
     for decision in decisions:
-        reason = decision.reason_to_leave or ("shadow" if is_shadow else "compact")
+        view = "focus" if decision.is_focused else "compact"
+        reason = decision.reason_to_leave or ("shadow" if is_shadow else view)
         metrics.sidecar_files.labels(reason, "true" if decision.tokens_after else "false").inc()
 
 

@@ -32,7 +32,9 @@ MAX_UNDRAWN_SHARE_WITHOUT_TEXT = 0.5  # for a reader that is given no text besid
 
 
 @dataclass(frozen=True)
-class CompactPage:
+class PageView:
+    """What the reader gets in place of a page: the compact page, or a focused view."""
+
     view: View
     long_px: int
     tokens: int  # of the view, and of the text with it
@@ -46,7 +48,7 @@ class Compaction:
 
     original_tokens: int | None = None  # None where that cannot be told
     original_long_px: int = 0  # of an image
-    pages: list[CompactPage] = field(default_factory=list)
+    pages: list[PageView] = field(default_factory=list)
     is_photo: bool = False
     error_code: str | None = None  # why it could not be read
 
@@ -82,7 +84,7 @@ def compact_image(source: Source, extraction: ExtractionSettings, profile: Profi
     if layout.letter_px is None:
         return replace(priced, is_photo=True)
     plan = plan_compact(layout, profile, budget)
-    return replace(priced, pages=[CompactPage(render_compact(image, plan), max(plan.size), plan.tokens, plan.legible)])
+    return replace(priced, pages=[PageView(render_compact(image, plan), max(plan.size), plan.tokens, plan.legible)])
 
 
 def price_pdf(source: Source, extraction: ExtractionSettings, profile: Profile) -> Compaction:
@@ -98,7 +100,7 @@ def price_pdf(source: Source, extraction: ExtractionSettings, profile: Profile) 
 
 def compact_pdf_pages(
     source: Source, extraction: ExtractionSettings, profile: Profile, budget: int | None, numbers: Sequence[int]
-) -> list[CompactPage]:
+) -> list[PageView]:
     """`budget` is for each page."""
     pages = []
     with open_pdf(source, extraction) as pdf:
@@ -108,7 +110,7 @@ def compact_pdf_pages(
     return pages
 
 
-def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> CompactPage:
+def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> PageView:
     from qcuegraph.layout.measure import measure_layout
 
     colour = page.pixels()
@@ -129,7 +131,7 @@ def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> 
     elif undrawn_share > MAX_UNDRAWN_SHARE_WITHOUT_TEXT:
         raise DamagedFile("Most of a page's text cannot be drawn. Its fonts may be missing.")
     view = render_compact(image, plan, is_from_pdf=True)
-    return CompactPage(view, max(plan.size), plan.tokens + _text_tokens(text), plan.legible, text)
+    return PageView(view, max(plan.size), plan.tokens + _text_tokens(text), plan.legible, text)
 
 
 def _undrawn_share(page: "PdfPage", grey: Image.Image) -> float:

@@ -1,22 +1,29 @@
-"""Which of a request's images and PDFs become compact pages.
+"""Which of a request's images and PDFs become compact pages, and which image may become a focused view.
 
 An attachment must get the same bytes in every later request of its conversation, or a prompt cache misses and a
 thinking block is refused. So what becomes of it depends only on what the request held when it first came, and never
 on a later turn, on load, or on anything stored.
+
+The one exception is a lookup in a single turn that nothing is bound to. It may get a focused view, and if a later turn
+does come, that request gets the compact page.
 """
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from qcuegraph.pipeline.weights import need_classifier
+from qcuegraph.pipeline.weights import need_classifier, request_parser
 from qcuegraph.question.appearance import Need
 from qcuegraph.question.definitions import need_of_definition, need_of_model
+from qcuegraph.schemas import MAX_QUESTION_CHARACTERS
+from qcuegraph.selection.evidence import Selection, TextEvidence
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Turn
-from qcuegraph.sidecar.files import Compaction
-from qcuegraph.views.profiles import Profile
+from qcuegraph.sidecar.files import Compaction, PageView
+from qcuegraph.views.profiles import MAX_MODEL_NAME_CHARACTERS, Profile
 
 MAX_COST_SHARE = 0.8  # of the original's. Changing the caller's image is not worth a smaller saving
+_CLAUDE_THAT_THINKS_ONLY_IF_ASKED = re.compile(r"claude-([a-z]+-)?[34]\b")  # later ones may think by default
 
 Obstacle = Literal[
     "not_inline",
@@ -44,6 +51,11 @@ class Decision:
     wanted_again_by: Turn | None = None  # a later turn that needs the original
     is_original_repeated: bool = False  # that turn is given it, which it is unless the reader would refuse that
     compaction: Compaction = field(default_factory=Compaction)  # once the file has been looked at
+    is_focused: bool = False  # its one page in `compaction` is a focused view
+
+    def focus_on(self, view: PageView) -> None:
+        """Sends this view in place of the compact page."""
+        self.compaction, self.reason_to_leave, self.is_focused = replace(self.compaction, pages=[view]), None, True
 
     @property
     def tokens_before(self) -> int:
@@ -57,6 +69,16 @@ class Decision:
         if self.reason_to_leave:
             return original
         return self.compaction.tokens + (original if self.is_original_repeated else 0)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A question that asks for a few values, with the one image that it is about."""
+
+    question: str
+    base64: str
+    profile: Profile
+    budget: int | None
 
 
 def decide(conversation: Conversation, profile: Profile | None, budget: int | None) -> list[Decision]:
@@ -91,6 +113,57 @@ def reason_to_leave_file(compaction: Compaction, budget: int | None) -> str | No
     # The caller's cap comes before the least saving that is worth a change.
     is_needed_for_budget = budget is not None and compaction.tokens <= budget < original_tokens
     return None if is_needed_for_budget or compaction.tokens <= MAX_COST_SHARE * original_tokens else "no_saving"
+
+
+def lookup_to_focus(conversation: Conversation, decisions: Sequence[Decision]) -> Lookup | None:
+    """The lookup whose page is worth reading, from the request alone. Where there is any doubt, there is none."""
+    if len(decisions) != 1:
+        return None
+    (decision,) = decisions
+    attachment, profile = decision.attachment, decision.profile
+    if decision.reason_to_leave or attachment.kind != "image" or not attachment.base64 or not profile:
+        return None
+    if not _is_one_plain_turn(conversation) or _may_be_depended_on(conversation, profile):
+        return None
+    question = "\n".join(text for turn in conversation.turns for text in turn.texts)
+    if not question.strip() or len(question) > MAX_QUESTION_CHARACTERS:
+        return None
+    is_lookup = request_parser().understand(question).is_lookup
+    return Lookup(question, attachment.base64, profile, decision.budget) if is_lookup else None
+
+
+def may_focus_file(decision: Decision) -> bool:
+    """Once the file has been compacted: whether it is a page. One that is too full to compact can still be focused."""
+    return decision.reason_to_leave in (None, "no_saving")
+
+
+def sends_focused_view(selection: Selection, budget: int | None) -> bool:
+    """The gate has decided how much to show. Of its focused views, the sidecar sends those of a document's text."""
+    is_text = isinstance(selection.evidence, TextEvidence) and selection.page.content != "photo"
+    is_found = selection.reason in ("anchored", "inferred")
+    is_cut_by_caller = selection.reason == "token_budget" and budget is not None
+    return selection.strategy == "focus" and is_text and (is_found or is_cut_by_caller)
+
+
+def _is_one_plain_turn(conversation: Conversation) -> bool:
+    """Whether the system's and the user's words say all that is wanted, and the image is the user's."""
+    turns = conversation.turns
+    if any(turn.role not in ("system", "user") or turn.has_other_parts for turn in turns):
+        return False
+    return not conversation.definitions and any(turn.role == "user" and turn.attachments for turn in turns)
+
+
+def _may_be_depended_on(conversation: Conversation, profile: Profile) -> bool:
+    """Whether a prompt cache, a thinking block or the reader's own history may be bound to this request's bytes."""
+    thinks = _may_think_unasked(conversation.model, profile) if conversation.thinks is None else conversation.thinks
+    return thinks or conversation.uses_cache or conversation.is_stored or conversation.has_other_fields
+
+
+def _may_think_unasked(model: str, profile: Profile) -> bool:
+    """Claude's thinking blocks are bound to all that came before them. An alias may stand for any Claude."""
+    name = model[:MAX_MODEL_NAME_CHARACTERS].lower()
+    is_claude = "claude" in name or "claude" in profile.name
+    return is_claude and not _CLAUDE_THAT_THINKS_ONLY_IF_ASKED.search(name)
 
 
 def _ask_for_originals(earlier: Sequence[Decision], turn: Turn) -> None:

@@ -1,4 +1,4 @@
-"""Carries the policy out on a request's body: parses it, has its files compacted, and writes the pages."""
+"""Carries the policy out on a request's body: parses it, has its files' views made, and writes them in."""
 
 import asyncio
 import json  # not orjson, which rounds a whole number of over 64 bits, and refuses half of a surrogate pair
@@ -19,8 +19,9 @@ from qcuegraph.sidecar.conversation import Json
 from qcuegraph.sidecar.counting import ImageTokens, count_files, count_unseen_files, tokens_of
 from qcuegraph.sidecar.dialects import Dialect
 from qcuegraph.sidecar.dialects.parsing import SHAPE_ERRORS
+from qcuegraph.sidecar.focuser import Focuser
 from qcuegraph.sidecar.limits import keep_within_limits
-from qcuegraph.sidecar.policy import Decision
+from qcuegraph.sidecar.policy import Decision, Lookup
 from qcuegraph.sidecar.writing import write_pages
 from qcuegraph.views.profiles import Profiles
 
@@ -43,6 +44,7 @@ class Incoming:
     budget: int | None  # the caller's cap on image tokens
     deployment: str = ""  # Azure names the model in the path
     only_counts_tokens: bool = False  # the reader is asked what the request would cost, and charges nothing
+    waits_for_ocr: bool = False  # for an evaluation, whose views must not depend on load
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,12 @@ class Outcome:
 
 
 class Rewriter:
-    """Swaps a request's images and PDFs for compact pages. One that cannot be compacted goes out as it came."""
+    """Swaps a request's images and PDFs for smaller views. One that gets none goes out as it came."""
 
-    def __init__(self, compactor: Compactor, profiles: Profiles, settings: Settings, metrics: Metrics) -> None:
-        self._compactor, self._profiles = compactor, profiles
+    def __init__(
+        self, compactor: Compactor, focuser: Focuser, profiles: Profiles, settings: Settings, metrics: Metrics
+    ) -> None:
+        self._compactor, self._focuser, self._profiles = compactor, focuser, profiles
         self._settings, self._metrics = settings, metrics
         self._counting: InFlight[Outcome] = InFlight()
         self._has_warned_of_unknown_model = False
@@ -82,7 +86,7 @@ class Rewriter:
         return Outcome(incoming.body, "forwarded", incoming.mode)
 
     async def close(self) -> None:
-        await asyncio.gather(self._counting.cancel(), self._compactor.close())
+        await asyncio.gather(self._counting.cancel(), self._compactor.close(), self._focuser.close())
 
     async def _rewrite_or_forward(self, incoming: Incoming) -> Outcome:
         try:
@@ -98,20 +102,23 @@ class Rewriter:
 
     async def _rewrite(self, incoming: Incoming) -> Outcome:
         try:
-            body, decisions = await asyncio.to_thread(self._decide, incoming)
+            body, decisions, lookup = await asyncio.to_thread(self._decide, incoming)
         except (ValueError, RecursionError, *SHAPE_ERRORS):
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "unknown_shape"))
         if not decisions:
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         slots = asyncio.Semaphore(FILES_AT_ONCE)
-        await all_or_none(self._look_at(incoming.tenant, decision, slots) for decision in decisions)
+        if lookup:
+            await self._look_at_and_focus(incoming, decisions[0], lookup, slots)
+        else:
+            await all_or_none(self._look_at(incoming.tenant, decision, slots) for decision in decisions)
         return self._counted(incoming, await asyncio.to_thread(_finish, incoming, body, decisions), decisions)
 
-    def _decide(self, incoming: Incoming) -> tuple[Json, list[Decision]]:
+    def _decide(self, incoming: Incoming) -> tuple[Json, list[Decision], Lookup | None]:
         body = json.loads(incoming.body)
         conversation = incoming.dialect.parse(body)
         if not conversation.attachments:
-            return body, []
+            return body, [], None
         profile = self._profiles.for_model(conversation.model) or self._profiles.for_model(incoming.deployment)
         if profile is None and not self._has_warned_of_unknown_model:
             self._has_warned_of_unknown_model = True
@@ -119,7 +126,22 @@ class Rewriter:
         decisions = policy.decide(conversation, profile, incoming.budget)
         if incoming.mode == "off":
             decisions = [replace(decision, reason_to_leave="off") for decision in decisions]
-        return body, decisions
+        # Whether a call is focused depends on load, so a count of its tokens is that of the compact page.
+        may_focus = self._settings.sidecar_focus and not incoming.only_counts_tokens
+        return body, decisions, policy.lookup_to_focus(conversation, decisions) if may_focus else None
+
+    async def _look_at_and_focus(
+        self, incoming: Incoming, decision: Decision, lookup: Lookup, slots: asyncio.Semaphore
+    ) -> None:
+        """The page is compacted while it is read, so that falling back takes no further time."""
+        focus = self._focuser.focus(incoming.tenant, lookup, waits_for_ocr=incoming.waits_for_ocr)
+        focusing = asyncio.create_task(focus)
+        try:
+            await self._look_at(incoming.tenant, decision, slots)
+            if policy.may_focus_file(decision) and (view := await focusing):
+                decision.focus_on(view)
+        finally:
+            focusing.cancel()
 
     async def _look_at(self, tenant: str, decision: Decision, slots: asyncio.Semaphore) -> None:
         """Prices an attachment and, unless it is to be left alone, compacts it and lets the policy judge the result."""
@@ -155,7 +177,10 @@ def _finish(incoming: Incoming, body: Json, decisions: Sequence[Decision]) -> Ou
     pages = [page for decision in decisions if not decision.reason_to_leave for page in decision.compaction.pages]
     if not pages:
         return Outcome(incoming.body, "forwarded", str(decisions[0].reason_to_leave), tokens)
-    reason = "token_budget" if incoming.budget and not all(page.is_legible for page in pages) else "compact"
+    if decisions[0].is_focused:
+        reason = "focus"
+    else:
+        reason = "token_budget" if incoming.budget and not all(page.is_legible for page in pages) else "compact"
     if incoming.mode == "shadow":
         return Outcome(incoming.body, "shadow", reason, tokens)
     write_pages(decisions, incoming.dialect)

@@ -15,7 +15,7 @@ NO_ORIGINAL_NOTE = (
 
 
 def write_pages(decisions: Sequence[Decision], dialect: Dialect) -> None:
-    """Puts compact pages in place of each attachment that is not left alone."""
+    """Puts its views in place of each attachment that is not left alone."""
     for number, decision in enumerate(decisions, 1):
         if decision.reason_to_leave:
             continue

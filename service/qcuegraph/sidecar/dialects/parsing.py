@@ -19,6 +19,33 @@ _TOOL_FIELDS = ("tools", "functions")
 _SCHEMA_FIELDS = ("response_format", "output_format", "output_config", "text", "guided_json", "structured_outputs")
 _REQUEST_SIZING_FIELDS = ("mm_processor_kwargs", "media_resolution", "vl_high_resolution_images")
 _PART_SIZING_FIELDS = frozenset(["min_pixels", "max_pixels", "resized_width", "resized_height", "max_dynamic_patch"])
+_CACHE_FIELDS = frozenset(
+    [
+        *CACHE_MARKS,
+        *("prompt_cache_key", "prompt_cache_retention", "prompt_cache_options"),  # OpenAI
+        *("cache_salt", "uuid"),  # vLLM, on a request and on an image
+        *("cache_prompt", "cached_content", "cachePoint"),  # llama.cpp, Gemini and Bedrock
+    ]
+)
+_STORAGE_FIELDS = ("store", "previous_response_id", "conversation", "background", "prompt", "container")
+_THINKING_OFF: dict[str, object] = {  # each field that sets thinking, with the value that turns it off
+    "thinking": {"type": "disabled"},
+    "reasoning": {"effort": "none"},
+    "reasoning_effort": "none",
+    "enable_thinking": False,
+    "think": False,
+    "chat_template_kwargs": {"enable_thinking": False},
+}
+# These hold the turns, or say only how one reply is sampled, delivered and billed.
+_PLAIN_FIELDS = """
+    model messages input system instructions max_tokens max_completion_tokens max_output_tokens stop stop_sequences
+    temperature top_p top_k min_p seed n frequency_penalty presence_penalty repetition_penalty logit_bias logprobs
+    top_logprobs verbosity truncation modalities tool_choice parallel_tool_calls stream stream_options metadata user
+    safety_identifier service_tier inference_geo anthropic_version
+""".split()
+_KNOWN_FIELDS = _CACHE_FIELDS.union(
+    _PLAIN_FIELDS, _TOOL_FIELDS, _SCHEMA_FIELDS, _REQUEST_SIZING_FIELDS, _STORAGE_FIELDS, _THINKING_OFF
+)
 _BASE64_MARK = ";base64,"
 _MAX_DATA_URL_HEADER = 200  # characters in which that mark is sought
 
@@ -36,12 +63,17 @@ def parse_conversation(body: Json, instructions: object, messages: Iterable[Json
     if instructions:
         messages = [{"role": "system", "content": instructions}, *messages]
     tool_types = [tool.get("type") for tool in body.get("tools") or []]
+    turns = [_parse_turn(message, parts) for message in messages]
     return Conversation(
         model=str(body.get("model") or ""),
-        turns=[_parse_turn(message, parts) for message in messages],
+        turns=turns,
         definitions=[body[name] for name in (*_TOOL_FIELDS, *_SCHEMA_FIELDS) if body.get(name)],
         has_image_options=any(body.get(name) for name in _REQUEST_SIZING_FIELDS),
         makes_images="image_generation" in tool_types or "image" in (body.get("modalities") or []),
+        uses_cache=_has_cache_field(body) or any(map(_is_marked_for_cache, turns)),
+        thinks=_thinks(body),
+        is_stored=any(body.get(name) for name in _STORAGE_FIELDS),
+        has_other_fields=any(body[name] not in (None, [], {}) for name in body.keys() - _KNOWN_FIELDS),
     )
 
 
@@ -60,6 +92,20 @@ def error_type(status: int) -> str:
     return _ERROR_TYPES.get(status, "api_error" if status >= 500 else "invalid_request_error")
 
 
+def _has_cache_field(fields: object) -> bool:
+    return isinstance(fields, dict) and any(fields[name] not in (None, False) for name in _CACHE_FIELDS & fields.keys())
+
+
+def _is_marked_for_cache(turn: Turn) -> bool:
+    content = turn.message.get("content")
+    return _has_cache_field(turn.message) or (isinstance(content, list) and any(map(_has_cache_field, content)))
+
+
+def _thinks(body: Json) -> bool | None:
+    settings = [body[name] != off for name, off in _THINKING_OFF.items() if body.get(name) not in (None, {})]
+    return any(settings) if settings else None
+
+
 def _parse_turn(message: Json, parts: PartFormat) -> Turn:
     turn = Turn(_role_of(message), message)
     content = message.get("content") or message.get("output")  # /v1/responses has a tool's result in the latter
@@ -68,8 +114,12 @@ def _parse_turn(message: Json, parts: PartFormat) -> Turn:
     elif isinstance(content, list):
         turn.texts += [text for part in content if isinstance(text := _text_of(part, parts), str)]
         turn.attachments += _attachments_in(content, parts)
+        own_attachments = sum(attachment.siblings is content for attachment in turn.attachments)
+        turn.has_other_parts = len(content) > len(turn.texts) + own_attachments
     elif isinstance(content, dict) and content.get("type") == "computer_screenshot":  # it comes alone
         turn.attachments += _attachments_in([content], parts)
+    elif content:
+        turn.has_other_parts = True
     return turn
 
 

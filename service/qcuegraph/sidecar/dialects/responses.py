@@ -15,7 +15,9 @@ def parse(body: Json) -> Conversation:
     items = body.get("input") or []  # a stored prompt needs none
     if isinstance(items, str):
         items = [{"role": "user", "content": items}]
-    return parse_conversation(body, body.get("instructions"), items, _PARTS)
+    conversation = parse_conversation(body, body.get("instructions"), items, _PARTS)
+    conversation.is_stored |= body.get("store") is not False  # this dialect stores by default
+    return conversation
 
 
 def image_part(view: View, like: Attachment | None = None) -> Json:
