@@ -18,12 +18,11 @@ from qcuegraph.selection.focus import choose_whole_things
 from training.drawing import DrawnDocument, WrittenQuestion
 from training.optimising import Array, initial_weights, optimise
 
-WIDTH = 24
+WIDTH = 32
 STEPS = 500
 LEARNING_RATE = 0.02
-PENALTY = 3e-4  # on the squares of the hidden layer's weights. Higher makes the network more nearly linear
+PENALTY = 5e-5  # on the squares of the hidden layer's weights. Higher makes the network more nearly linear
 LEAN_WEIGHT = 0.15  # of a view of a few lines, as a tight cap makes, beside 1 for one of whole things
-ABSENT_WEIGHT = 0.4  # so that about one question in seven has no answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +43,7 @@ def outcomes_of(documents: Iterable[DrawnDocument], parser: RequestParser, ranke
             views = {1: choose_whole_things(ranking), LEAN_WEIGHT: compose(ranking, lean.groups[: 1 + number % 5])}
             for weight, evidence in views.items():
                 is_complete = _is_complete(page, evidence, question)
-                yield Outcome(
-                    facts_of(ranking, evidence), is_complete, weight * (1 if question.values else ABSENT_WEIGHT)
-                )
+                yield Outcome(facts_of(ranking, evidence), is_complete, weight)
 
 
 def fit_confidence(outcomes: list[Outcome]) -> dict[str, np.ndarray]:

@@ -76,7 +76,7 @@ class Planner:
 
     def _compact_plan(self, page: Page) -> CompactPlan:
         """What a focused view is weighed against. It is kept for as long as the page is."""
-        key = CompactPlan, self.profile.name
+        key = CompactPlan, self.profile
         if key not in page.derived:
             page.derived[key] = plan_compact(page.layout or rough_layout(page), self.profile)
         plan: CompactPlan = page.derived[key]

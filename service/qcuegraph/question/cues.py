@@ -210,6 +210,8 @@ def cues_of(question_words: list[str]) -> int:
     for word in question_words:
         found |= _CUES_BY_PHRASE.get(word, 0) | _CUES_BY_PHRASE.get(f"{previous} {word}", 0)
         previous = word
+    if found & bits(Cue.MONEY, Cue.TOTAL) and not found & bits(Cue.DATE):  # "the amount due" asks for no deadline
+        found &= ~bits(Cue.DUE)
     return found
 
 

@@ -15,8 +15,9 @@ from qcuegraph.ranking.request_ranking import RequestRanking
 from qcuegraph.selection.evidence import TextEvidence
 from qcuegraph.selection.facts import facts_of
 
-# Real pages are harder than the invented ones that the network is fitted on. These correct its log odds for that.
-LOG_ODDS_SCALE, LOG_ODDS_SHIFT = 1.0, 0.0
+# A third of the questions that the network is fitted on have no answer, which makes it keen to notice that. This is
+# added to its log odds, so that it is true where about one in seven has none.
+LOG_ODDS_SHIFT = 0.6
 
 SURE_LOOKUP = 0.85  # the parser gives few plain lookups much more, so only a doubt beyond this lowers the confidence
 
@@ -40,5 +41,5 @@ class Confidence:
             return evidence
         probability = min(1, ranking.request.lookup_probability / SURE_LOOKUP)
         for log_odds in log_odds_of(self._weights, facts_of(ranking, evidence)).tolist():
-            probability /= 1 + math.exp(-LOG_ODDS_SCALE * log_odds - LOG_ODDS_SHIFT)
+            probability /= 1 + math.exp(-log_odds - LOG_ODDS_SHIFT)
         return replace(evidence, probability=probability)

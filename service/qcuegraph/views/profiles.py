@@ -39,7 +39,7 @@ class Profile(TokenRule):
     original_detail: Detail | None = None
 
     min_side_px: PositiveInt = 56
-    text_px: PositiveFloat = 24  # the height of a line's box from which it reads a view well
+    text_px: PositiveFloat = 21  # the height of a line's box from which it reads a view well
     page_text_px: PositiveFloat = 24  # and a full page
     font_px: PositiveFloat = 16  # the smallest font size, as the reader sees it, that it reads exactly on a whole page
 
