@@ -13,7 +13,7 @@ import typer
 
 from qcuegraph.errors import MissingExtra
 from qcuegraph.evaluation.harness import with_progress
-from qcuegraph.pipeline.weights import CONFIDENCE_FILE, LEXICON_FILE, PARSER_FILE, RANKER_FILE
+from qcuegraph.pipeline.weights import CONFIDENCE_FILE, LEXICON_FILE, PARSER_FILE, RANKER_FILE, need_classifier
 from qcuegraph.question.lexicon import Lexicon
 from qcuegraph.question.parser import RequestParser
 from qcuegraph.ranking.ranker import Ranker
@@ -58,7 +58,7 @@ def refit(
     corpus = [request.text for request in requests]
     corpus += [" ".join([re.sub("<[^>]*>", " ", html), *questions]) for _, html, questions in written_documents()]
     lexicon = Lexicon(save(distil(corpus, TRIAL_WORDS if trial else None), LEXICON_FILE))
-    parser = RequestParser(save(fit_parser.fit_parser(requests, lexicon), PARSER_FILE), lexicon)
+    parser = RequestParser(save(fit_parser.fit_parser(requests, lexicon), PARSER_FILE), lexicon, need_classifier())
 
     drawn = islice(draw_documents(cache, range(STYLES)), TRIAL_DOCUMENTS if trial else None)
     documents = list(with_progress(drawn, "Drawing the written documents"))

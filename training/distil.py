@@ -44,6 +44,7 @@ def distil(corpus: Iterable[str], max_words: int | None = None) -> dict[str, np.
     return {  # the first row is for words that the lexicon lacks
         "words": np.frombuffer("\n".join(["", *spellings]).encode(), np.uint8),
         "vectors": np.rint(np.vstack([np.zeros(DIMENSIONS), vectors]) * UNIT_LENGTH).astype(np.int8),
+        "english_count": np.array([1 + len(english)]),
         "prototypes": _unit(np.array(prototypes)).astype(np.float32),
     }
 

@@ -22,7 +22,7 @@ from training.optimising import initial_weights, optimise
 
 CORPUS = Path(__file__).with_name("questions")
 
-EMBEDDING_WIDTH, WIDTH = 32, 48
+EMBEDDING_WIDTH, WIDTH = 32, 64
 EPOCHS = 8
 BATCH_REQUESTS = 64
 LEARNING_RATE = 1e-2

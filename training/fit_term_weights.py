@@ -6,7 +6,7 @@ import numpy as np
 
 from qcuegraph.question.lexicon import DIMENSIONS, UNKNOWN_WORD, Lexicon
 from qcuegraph.ranking.line_features import prepare
-from qcuegraph.ranking.term_matches import SAID, match_terms
+from qcuegraph.ranking.term_matches import SAID, match_terms, with_compounds_split
 from qcuegraph.ranking.term_weights import PAIR_BUCKETS, TRAITS, pairs_of, traits_of
 from training.optimising import Array, optimise
 from training.samples import LabelledPage
@@ -26,6 +26,7 @@ def fit_term_weights(pages: Iterable[LabelledPage], lexicon: Lexicon) -> dict[st
     for labelled in pages:
         prepared = prepare(labelled.page, lexicon)
         for field, is_absent in ((each.field, not each.place) for each in labelled.fields if each.field.terms):
+            field = with_compounds_split(field, lexicon)
             own_rows = lexicon.rows(field.words)
             rows += own_rows
             pairs += pairs_of(own_rows)

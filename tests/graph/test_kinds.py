@@ -24,6 +24,8 @@ EXAMPLES = {
     Kind.DOCUMENT_TYPE: ("TAX INVOICE", "INVOICED"),
     Kind.ACRONYM: ("value added tax (VAT)", "tax (added)"),
     Kind.REASON: ("late because of snow", "late in the snow"),
+    Kind.UNIT: ("(Dollars in millions)", "$4 million"),
+    Kind.NOTE: ("(1) Includes freight", "(1) 4,200"),
     Kind.KEY: ("Carrier:", "Carrier: Pelican"),
     Kind.KEY_AND_VALUE: ("Carrier: Pelican", "Carrier:"),
     Kind.BULLET: ("• First", "First"),

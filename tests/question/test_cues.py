@@ -30,11 +30,11 @@ KEYS = {
 
 @pytest.mark.parametrize("question", VALUES)
 def test_a_question_expects_its_own_kind_of_value_and_no_other(question):
-    expected = expectation_of(understand(question).cues).value_kinds
+    expected = expectation_of(understand(question).whole.cues).value_kinds
     assert [value for value in VALUES.values() if kinds_of(value) & expected] == [VALUES[question]]
 
 
 @pytest.mark.parametrize("question", KEYS)
 def test_a_question_expects_its_own_kind_of_key_and_no_other(question):
-    expected = expectation_of(understand(question).cues).key_kinds
+    expected = expectation_of(understand(question).whole.cues).key_kinds
     assert [key for key in KEYS.values() if kinds_of(key) & expected] == [KEYS[question]]

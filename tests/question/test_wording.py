@@ -1,6 +1,6 @@
 import pytest
 
-from qcuegraph.question.pages import named_page, needs_every_page
+from qcuegraph.question.pages import named_page
 from qcuegraph.selection.gate import targets_to_detect
 from tests.support.observing import understand
 
@@ -18,12 +18,6 @@ from tests.support.observing import understand
 )
 def test_a_named_page_is_understood(question, page):
     assert named_page(understand(question), 12) == page
-
-
-def test_questions_about_every_page_are_told_from_lookups():
-    assert needs_every_page(understand("How many tables are there?"))
-    assert needs_every_page(understand("Summarize this report."))
-    assert not needs_every_page(understand("How many employees does the firm have?"))
 
 
 @pytest.mark.parametrize(

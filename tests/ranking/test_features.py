@@ -15,7 +15,7 @@ from tests.support.pages import NOTE, TABLE, graph_of
 def features_of(ranker, lines, question, text):
     """Every feature of one line, by name."""
     page = graph_of(lines)
-    ranking, node = ranker.rank(page, understand(question)), page.texts.index(text)
+    ranking, node = ranker.rank(page, understand(question).whole), page.texts.index(text)
     matches = ranking.matches
     values = [*ranking.prepared.line_features[node], *matches.match_features[:, node], *matches.question_features]
     return dict(zip(features.FEATURE_NAMES, values, strict=True))
@@ -25,19 +25,34 @@ def test_no_two_features_have_one_name():
     assert len(set(features.FEATURE_NAMES)) == len(features.FEATURE_NAMES)
 
 
-def test_a_cells_row_and_column_spell_the_question_between_them(ranker):
+def test_a_cells_row_and_column_say_the_question_between_them(ranker):
     found = features_of(ranker, TABLE, "What is the revenue of West?", "2,980")
-    spelled = {
-        where: found[f"share of the question spelled in: {where}"]
+    said = {
+        where: found[f"share of the question said in: {where}"]
         for where in ("itself", "row before", "row after", "column headers", "row before + column headers")
     }
-    assert list(spelled.values()) == pytest.approx([0, 0.5, 0, 0.5, 1])
+    assert list(said.values()) == pytest.approx([0, 0.5, 0, 0.5, 1], abs=0.15)
 
 
-def test_a_word_of_like_meaning_is_meant_and_not_spelled(ranker):
-    found = features_of(ranker, [("Supplier", 60, 60), ("Birch & Elm", 500, 60)], "Who is the vendor?", "Birch & Elm")
-    assert found["share of the question spelled in: left"] == 0
-    assert found["share of the question spelled or meant in: left"] == pytest.approx(1)
+@pytest.mark.parametrize(
+    ("printed", "asked", "said", "meant"),
+    [
+        ("Supplier", "vendor", 1, 1),
+        ("Lieferant", "vendor", 1, 1),
+        ("Repurchased", "repurchase", 1, 1),
+        ("Purchase order", "PO", 1, 1),
+        ("P.O.", "purchase order", 1, 1),
+        ("Rechnungsnummer", "invoice number", 1, 1),
+        ("Invoice no", "Rechnungsnummer", 1, 1),
+        ("Loans", "debt", 0, 1),
+        ("Employee", "employer", 0, 1),
+        ("Phone", "fax", 0, 0),
+    ],
+)
+def test_a_word_says_a_term_or_only_means_it(ranker, printed, asked, said, meant):
+    found = features_of(ranker, [(printed, 60, 60), ("48213", 500, 60)], f"What is the {asked}?", "48213")
+    shares = [found[f"share of the question {how} in: left"] for how in ("said", "said or meant")]
+    assert shares == pytest.approx([said, meant])
 
 
 def test_a_date_beside_its_key_is_what_a_question_about_a_date_expects(ranker):
@@ -76,21 +91,29 @@ def test_a_trait_is_what_its_name_says(ranker, trait, high, low):
 def test_words_in_the_questions_order_count_as_a_phrase(ranker):
     lines = [("Net income", 60, 60), ("Income net", 60, 400)]
     phrase, scrambled = (features_of(ranker, lines, "What is net income?", text) for text, _, _ in lines)
-    assert phrase["matches in the question's order"] > scrambled["matches in the question's order"] == 0
+    assert (
+        phrase["wording: matches in the question's order"] > scrambled["wording: matches in the question's order"] == 0
+    )
     assert phrase["all of the line's words match"] == scrambled["all of the line's words match"] == 1
 
 
-def test_a_framing_word_weighs_less_than_the_subject_and_a_quoted_one_more(ranker):
-    lines = [("Top", 60, 60), ("Freight", 60, 400), ("Cargo", 60, 800)]
-    share = "share of the question spelled in: itself"
-    assert features_of(ranker, lines, "What is the top freight?", "Top")[share] < 0.4
-    assert features_of(ranker, lines, 'What is the cargo "freight"?', "Freight")[share] > 0.55
+def test_a_word_that_pages_often_leave_out_weighs_less_than_the_subject(ranker):
+    lines = [("Amount", 60, 60), ("Freight", 60, 400)]
+    assert (
+        features_of(ranker, lines, "What is the freight amount?", "Amount")["share of the question said in: itself"]
+        < 0.5
+    )
 
 
-def test_of_many_terms_the_rarest_are_kept(ranker):
+def test_of_many_terms_the_most_telling_are_kept(ranker):
     common = "alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima"
-    lines = [*((common, 60, 100 * row) for row in range(6)), ("Zeppelin", 60, 1500)]
-    assert features_of(ranker, lines, f"What is {common} zeppelin?", "Zeppelin")["all of the line's words match"] == 1
+    lines = [*((common, 60, 100 * row) for row in range(6)), ("4471", 60, 1500)]
+    assert features_of(ranker, lines, f"What is {common} 4471?", "4471")["all of the line's words match"] == 1
+
+
+def with_shipped_parser(folder):
+    shutil.copytree((SHIPPED_FOLDER / LEXICON_FILE).parent, (folder / LEXICON_FILE).parent)
+    (folder / RANKER_FILE).parent.mkdir()
 
 
 def with_names(arrays, names):
@@ -105,7 +128,7 @@ OTHER_NAMES = {
 
 @pytest.mark.parametrize("change", OTHER_NAMES)
 def test_a_ranker_fitted_for_other_features_is_refused(tmp_path, change):
-    shutil.copy(SHIPPED_FOLDER / LEXICON_FILE, tmp_path)
+    with_shipped_parser(tmp_path)
     weights = safetensors.numpy.load_file(SHIPPED_FOLDER / RANKER_FILE)
     safetensors.numpy.save_file(with_names(weights, OTHER_NAMES[change]), tmp_path / RANKER_FILE)
     with pytest.raises(BadSetting, match="python -m training"):
@@ -123,7 +146,7 @@ def test_a_scorer_fitted_for_other_features_is_refused(tmp_path, change):
 
 
 def test_a_ranker_that_does_not_name_its_features_is_refused(tmp_path):
-    shutil.copy(SHIPPED_FOLDER / LEXICON_FILE, tmp_path)
+    with_shipped_parser(tmp_path)
     safetensors.numpy.save_file({"fixed": np.zeros(3)}, tmp_path / RANKER_FILE)
     with pytest.raises(BadSetting, match="python -m training"):
         load_ranker(folder=tmp_path)

@@ -8,13 +8,9 @@ import pytest
 
 from qcuegraph.errors import BadSetting
 from qcuegraph.pipeline.weights import load_ranker
-from qcuegraph.ranking import features
-from tests.support.observing import understand
-from tests.support.pages import NOTE, graph_of
 from tests.support.servers import Server
 
 FOLDER = Path(__file__).parent
-# Trained on pages of NOTE with a line such as "zq3x", which is the answer to "What is the code?".
 SCORER = FOLDER / "scorer-0.1.0.safetensors"
 
 
@@ -33,15 +29,6 @@ def test_a_document_in_redis_opens_whole(redis_server):
     assert redis_server.client.hget(record["key"], "original") == fields["original"]
 
 
-def test_a_trained_scorer_still_does_what_it_learned(ranker):
-    page, request = graph_of([*NOTE, ("zq3x", 1200, 1503)]), understand("What is the code?")
-    shipped, trained = (
-        page.texts[each.rank(page, request).probabilities.argmax()] for each in (ranker, load_ranker(SCORER))
-    )
-    assert (shipped != "zq3x", trained) == (True, "zq3x")
-
-
-def test_a_trained_scorer_is_refused_once_the_features_change(monkeypatch):
-    monkeypatch.setattr(features, "FEATURE_NAMES", features.FEATURE_NAMES[::-1])
+def test_a_scorer_trained_for_that_versions_features_is_refused_with_the_command_that_refits_it():
     with pytest.raises(BadSetting, match=r"out of date.*`qcuegraph train`"):
         load_ranker(SCORER)

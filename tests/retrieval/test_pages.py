@@ -64,6 +64,8 @@ def test_the_callers_own_page_is_taken_as_right():
 
 
 def test_doubt_about_the_page_is_part_of_the_confidence():
-    alone, among_twins = (observe(document_of(*[NOTE] * copies), "What is the balance due?") for copies in (1, 3))
+    alone, among_twins = (
+        observe(document_of(*[NOTE] * copies), "What is the balance due?", gate=False) for copies in (1, 3)
+    )
     assert among_twins.pages[0].score < 0.5
     assert among_twins.confidence == pytest.approx(alone.confidence * among_twins.pages[0].score, abs=0.001)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qcuegraph.graph import boxes
+from qcuegraph.selection.cuttings import pieces_of
 from tests.support.observing import look, observe
 from tests.support.pages import NOTE, PROSE, TABLE, graph_of
 
@@ -111,7 +112,9 @@ def test_charts_and_unread_scripts_are_never_cropped(content, reason):
 def test_unread_ink_beside_a_key_stays_in():
     page = graph_of([("Approved by:", 100, 500), *PROSE], marks=[(360, 490, 700, 550), (1400, 100, 1500, 200)])
     evidence = look(page, "Who is it approved by?", gate=False).selection.evidence
-    assert [page.box_of[piece] for piece in evidence.pieces if piece >= len(page)] == [(360, 490, 700, 550)]
+    assert [page.box_of[piece] for piece in pieces_of(evidence.cuttings) if piece >= len(page)] == [
+        (360, 490, 700, 550)
+    ]
 
 
 def test_a_value_that_runs_over_lines_is_shown_whole():
@@ -131,7 +134,7 @@ def test_every_option_of_a_row_of_tick_boxes_is_shown():
     page = graph_of(lines, marks=[(405 + 300 * at, 503, 437 + 300 * at, 535) for at in range(4)])
     evidence = look(page, "What is the payment method?").selection.evidence
     assert set(options) <= {page.texts[node] for node in evidence.roles}
-    assert sum(piece >= len(page) for piece in evidence.pieces) == 4
+    assert sum(piece >= len(page) for piece in pieces_of(evidence.cuttings)) == 4
 
 
 @given(st.floats(0.02, 0.6), st.sampled_from(["What is the date?", "Who is the treasurer?", "What did they note?"]))

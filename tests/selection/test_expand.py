@@ -1,11 +1,13 @@
-"""What a line brings with it. The line and its probability are given, so the ranker's opinion plays no part."""
+"""What a line brings with it under a tight cap. The line and its probability are given, so the ranker's opinion plays no part."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from qcuegraph.ranking.request_ranking import rank_request
 from qcuegraph.selection.compose import choose_lines, compose
+from qcuegraph.selection.cuttings import pieces_of
 from qcuegraph.selection.expand import expand, likeliest_lines
 from tests.support.observing import understand
 from tests.support.pages import NOTE, PROSE, TABLE, graph_of
@@ -18,7 +20,7 @@ def ranked(ranker):
     def rank(lines, probabilities, question="Zebra?", marks=()):
         page = graph_of(lines, marks=marks)
         given = np.array([probabilities.get(text, 0) for text in page.texts], np.float32)
-        return replace(ranker.rank(page, understand(question)), probabilities=given)
+        return replace(rank_request(ranker, page, understand(question)), probabilities=given)
 
     return rank
 
@@ -67,18 +69,11 @@ def test_under_a_cap_on_area_two_near_lines_outweigh_a_likelier_one_far_away(ran
     ranking = ranked(
         [("Far", 1500, 2000), ("Near", 100, 100), ("Nearer", 100, 200)], {"Far": 0.4, "Near": 0.3, "Nearer": 0.3}
     )
-    evidence = choose_lines(ranking, wanted_probability=0.9, max_area=0.05)
+    evidence = choose_lines(ranking, max_area=0.05)
     assert {ranking.page.texts[node] for node in evidence.roles} == {"Near", "Nearer"}
 
 
 def test_the_window_has_a_margin_and_takes_in_a_signature_above_its_caption(ranked):
     ranking = ranked([("Treasurer", 400, 600)], {"Treasurer": 0.9}, marks=[(410, 520, 540, 590)])
     evidence = compose(ranking, expand(ranking, [0]))
-    assert (evidence.pieces, evidence.box) == ([0, 1], (400 - 19, 520 - 19, 552 + 19, 638 + 19))
-
-
-@pytest.mark.parametrize(("shown", "passes_gate"), [(0.6, False), (0.75, True)])
-def test_evidence_is_a_little_likelier_than_its_lines_are(ranked, shown, passes_gate):
-    ranking = ranked(NOTE, {"$742.10": shown})
-    probability = compose(ranking, expand(ranking, [ranking.page.texts.index("$742.10")])).probability
-    assert (shown < probability < 0.9, probability >= 0.85) == (True, passes_gate)
+    assert (pieces_of(evidence.cuttings), evidence.box) == ({0, 1}, (400 - 19, 520 - 19, 552 + 19, 638 + 19))

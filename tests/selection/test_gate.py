@@ -7,6 +7,7 @@ from qcuegraph.selection import gate, paper, photos
 from qcuegraph.selection.evidence import Detection
 from tests.support.observing import document_of, look, observe, texts, understand
 from tests.support.pages import NOTE, PROSE, TABLE, graph_of
+from tests.support.reports import grid
 
 BALANCE = "What is the balance due?"
 
@@ -40,11 +41,8 @@ def test_the_page_is_shown_where_it_is_asked_for_or_has_no_lines(policy, confide
     ]
 
 
-def test_a_question_without_a_known_asking_word_passes_only_as_a_key_of_the_page_or_in_english():
-    reasons = [
-        observe(NOTE, question).reason for question in ("Balance due", "Balance due, the sum", "Balance due kaç")
-    ]
-    assert reasons == ["anchored", "anchored", "unrecognised_question"]
+def test_a_text_that_asks_for_nothing_gets_the_page():
+    assert observe(NOTE, "Answer with one word.").reason == "unrecognised_question"
 
 
 def test_a_view_that_costs_as_much_as_the_page_gives_way_unless_it_was_asked_for():
@@ -64,8 +62,12 @@ def test_one_page_has_no_chance_of_answering_for_a_whole_document():
 def test_a_count_is_a_lookup_only_where_one_row_prints_it():
     question = "How many stores does West have?"
     assert "9" in texts(observe(TABLE + PROSE, question))
-    far_below = [("West", 100, 1900), ("closed for repairs", 600, 1900)]
-    assert observe(TABLE + PROSE + far_below, question).reason == "global_question"
+    orders = grid(
+        [("Customer", "Order", "Amount"), *[(name, "4471", "12.50") for name in ("Smith", "Lee", "Smith")]],
+        (100, 600, 1000),
+        300,
+    )
+    assert observe(orders + PROSE, "How many orders does Smith have?").reason == "global_question"
 
 
 def test_close_runners_up_are_shown_too_but_no_more_than_two():

@@ -1,6 +1,7 @@
 """Pages that the tests draw for themselves."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import qcuegraph
 from qcuegraph.graph.boxes import Frame, as_quads
 from qcuegraph.graph.layout import Band, Layout
 from qcuegraph.graph.page import ExtractedPage, build_page
+from qcuegraph.views.rough_layout import rough_layout
 
 SAMPLE = Path(qcuegraph.__file__).parent / "api" / "inspector" / "sample.png"
 BALANCE = (1430, 1612, 1550, 1650)  # where the sample prints $963.60
@@ -45,13 +47,19 @@ def box_of(text, x, y, size=32):
     return x, y, x + round(0.5 * size * len(text)) + 8, y + size + 6
 
 
-def graph_of(lines, size=(1700, 2200), marks=(), **facts):
+def graph_of(lines, size=(1700, 2200), marks=(), rules=(), **facts):
     """A page's graph from (text, x, y) lines, without OCR."""
     boxes = np.array([box_of(*line) for line in lines]).reshape(-1, 4)
-    marked = as_quads(np.array(marks).reshape(-1, 4))
+    marked, ruled = (as_quads(np.array(each).reshape(-1, 4)) for each in (marks, rules))
     layout = Layout(size, [Band([(0, size[1])], [(0, size[0])], 23)], 23)  # with no space to close
     texts = [line[0] for line in lines]
-    return build_page(ExtractedPage(Frame(*size), texts, as_quads(boxes), marked, layout=layout, **facts))
+    return build_page(ExtractedPage(Frame(*size), texts, as_quads(boxes), marked, rules=ruled, layout=layout, **facts))
+
+
+def measured(lines):
+    """A page whose compact view closes its empty space."""
+    page = graph_of(lines)
+    return replace(page, layout=rough_layout(page))
 
 
 def draw(lines=NOTE, size=(900, 620), font_size=32, mode="L", ink=0, paper=255, font=None):

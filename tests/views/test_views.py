@@ -9,13 +9,15 @@ from PIL import Image, ImageDraw
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.graph.boxes import Frame, as_boxes, as_quads, without_margins
 from qcuegraph.graph.page import ExtractedPage, build_page
-from qcuegraph.selection.evidence import TextEvidence, with_companions
+from qcuegraph.selection.cuttings import pieces_of
+from qcuegraph.selection.evidence import TextEvidence, each_alone, with_companions
 from qcuegraph.views.draw import draw
 from qcuegraph.views.plan import plan_view
 from qcuegraph.views.profiles import Profile, Profiles
 from tests.support.pages import TABLE, graph_of
 
 PROFILES = Profiles()
+FIRST_SHADE = 20  # darker ones are the ellipsis's
 AS_IT_IS = Profile("as-it-is", cell_px=1, min_side_px=1, text_px=1000)
 LINES = st.lists(
     st.tuples(st.text("0123456789", min_size=1, max_size=14), st.integers(0, 600), st.integers(0, 400)),
@@ -27,7 +29,7 @@ LINES = st.lists(
 def choosing(page, nodes):
     roles = dict.fromkeys(nodes, "evidence")
     pieces = with_companions(page, roles)
-    return TextEvidence(page.box_around(pieces), np.zeros(len(page)), 1, roles=roles, pieces=pieces)
+    return TextEvidence(page.box_around(pieces), np.zeros(len(page)), 1, roles=roles, cuttings=each_alone(page, pieces))
 
 
 def plan_for(page, evidence, kind, profile, budget):
@@ -42,13 +44,13 @@ def test_a_seam_never_cuts_a_line_or_joins_two(lines, data):
     image, letters = Image.new("L", (900, 460), 255), as_boxes(without_margins(page.upright_boxes))
     for shade, (x0, y0, x1, y1) in enumerate(letters):
         for x in [*range(x0, x1, 5), x1 - 1]:
-            ImageDraw.Draw(image).line((x, y0, x, y1 - 1), fill=shade)
+            ImageDraw.Draw(image).line((x, y0, x, y1 - 1), fill=FIRST_SHADE + shade)
     plan = plan_for(page, evidence, "packed", AS_IT_IS, None)
     before, after = np.asarray(image), np.asarray(draw(image, page, plan))
     places = {}
     for shade in range(len(page)):
-        source, shown = np.argwhere(before == shade), np.argwhere(after == shade)
-        if shade not in evidence.pieces or not len(source):
+        source, shown = (np.argwhere(pixels == FIRST_SHADE + shade) for pixels in (before, after))
+        if shade not in pieces_of(evidence.cuttings) or not len(source):
             assert not len(shown)
             continue
         assert np.array_equal(source - source[0], shown - shown[0])  # whole, and only moved
@@ -65,15 +67,36 @@ def test_a_line_that_reaches_into_a_piece_is_painted_out():
     for shade, (x0, y0, _, y1) in enumerate(as_boxes(without_margins(page.upright_boxes))):
         ImageDraw.Draw(image).rectangle((x0, y0, x0 + 30, y1 - 1), fill=shade)
     view = draw(image, page, plan_for(page, choosing(page, [0]), "packed", AS_IT_IS, None))
-    assert set(np.unique(view)) == {0, 255}
+    assert 0 in np.unique(view) and 1 not in np.unique(view)
+
+
+def drawn_in_shades(page, evidence):
+    """A packed view in which each line's box is a block of the shade that is its id."""
+    image = Image.new("L", (1700, 2200), 255)
+    for shade, (x0, y0, x1, y1) in enumerate(as_boxes(without_margins(page.upright_boxes))):
+        ImageDraw.Draw(image).rectangle((x0, y0, x1 - 1, y1 - 1), fill=FIRST_SHADE + shade)
+    return np.asarray(draw(image, page, plan_for(page, evidence, "packed", AS_IT_IS, None)))
 
 
 def test_packing_keeps_a_cell_under_its_header_and_beside_its_label():
     page = graph_of(TABLE)
-    plan = plan_for(page, choosing(page, map(page.texts.index, ["Stores", "West", "9"])), "packed", AS_IT_IS, None)
-    header, label, cell = plan.paste_positions
-    assert cell == (header[0], label[1])
-    assert plan.sheet_size[0] * plan.sheet_size[1] < 300 * 100
+    nodes = list(map(page.texts.index, ["Stores", "West", "9"]))
+    view = drawn_in_shades(page, choosing(page, nodes))
+    header, label, cell = (np.argwhere(view == FIRST_SHADE + node)[0] for node in nodes)
+    assert max(abs(cell[0] - label[0]), abs(cell[1] - header[1])) <= 3  # a narrower box has a narrower margin
+    assert view.size < 300 * 100
+
+
+def test_what_is_left_out_is_tinted_and_rows_left_out_are_an_ellipsis():
+    page = graph_of(TABLE)
+    header, label = map(page.texts.index, ["Stores", "West"])
+    view = drawn_in_shades(page, choosing(page, [header, label]))
+    (*_, (header_bottom, header_x)), ((label_top, _), *_) = (
+        np.argwhere(view == FIRST_SHADE + each) for each in (header, label)
+    )
+    under_header, between_rows = view[label_top, header_x], view[header_bottom + 1 : label_top]
+    assert 150 < under_header < 230  # where the cell would stand, and must not look empty
+    assert between_rows.min() < FIRST_SHADE
 
 
 @given(

@@ -14,8 +14,6 @@ from qcuegraph.question.word_lists import STOP_WORDS
 
 T = TypeVar("T")
 
-ENGLISH_WORDS = 18_000  # at the start of the lexicon
-
 _GIVEN = (
     "John Mary Robert Ellen James Linda David Susan Paul Anna Peter Carol Ravi Mei Omar Frank Alice Henry Joan Luis"
 )
@@ -36,7 +34,7 @@ class Values(random.Random):
         super().__init__(seed)
         self.reports = reports
         self._lexicon = lexicon
-        self._vectors = lexicon.vectors(lexicon.words[:ENGLISH_WORDS])
+        self._vectors = lexicon.vectors(lexicon.words[: lexicon.english_count])
         self._relatives: dict[int, list[int]] = {}
         self.paragraphs = [
             part["text"] for report in reports for part in report["paragraphs"] if len(part["text"]) > 90
@@ -71,7 +69,7 @@ class Values(random.Random):
     def relative(self, word: str) -> str:
         """A word of nearby meaning, or the word itself."""
         row = self._lexicon.rows([word.lower()])[0]
-        row = row if row < ENGLISH_WORDS else 0
+        row = row if row < self._lexicon.english_count else 0
         if row and row not in self._relatives:
             self._relatives[row] = (-(self._vectors @ self._vectors[row])).argsort()[1:9].tolist()
         return self._lexicon.words[self.choice(self._relatives[row])] if row else word
@@ -79,7 +77,7 @@ class Values(random.Random):
     def coined(self) -> str:
         """A name that is rare or made up."""
         if self.chance(0.4):
-            return self.choice(self._lexicon.words[6000:ENGLISH_WORDS]).title()
+            return self.choice(self._lexicon.words[6000 : self._lexicon.english_count]).title()
         syllables = (self.choice("bcdghklmnprstvw") + self.choice("aeiou") + self.one("|n|r|l|s") for _ in range(3))
         return "".join(syllables)[: self.randint(4, 8)].title()
 

@@ -149,7 +149,9 @@ class Rows:
     async def _sidecar(self, case: Case, ask: bool) -> Result:
         """What the sidecar sends on, when it is given the question with its page as an image."""
         observation = await self._harness.look(case, view="full", branch="text")
-        view, tokens = await through_sidecar(self._harness.service, observation, case.example.question)
+        view, tokens, is_focused = await through_sidecar(self._harness.service, observation, case.example.question)
+        if is_focused:  # by the same steps, so its coverage is that of the default view
+            observation = await self._harness.look(case, page=observation.page_number)
         result = replace(await self._result(case, observation, ask=False), tokens=tokens)
         if not ask:
             return result

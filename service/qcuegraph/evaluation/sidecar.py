@@ -1,5 +1,7 @@
 """Sends a question through the sidecar's own policy, to see what a reader behind it would get."""
 
+from typing import NamedTuple
+
 import orjson
 import pybase64
 
@@ -13,8 +15,16 @@ from qcuegraph.views.draw import View, as_png
 _MEDIA_TYPES = {b"\x89PN": "image/png", b"\xff\xd8\xff": "image/jpeg"}  # by a file's first bytes
 
 
-async def through_sidecar(service: Service, observation: PlannedObservation, question: str) -> tuple[View, int]:
-    """The image that goes out, and its tokens. A page of a PDF or a TIFF is sent in as a PNG.
+class Sent(NamedTuple):
+    """The image that goes out."""
+
+    view: View
+    tokens: int
+    is_focused: bool
+
+
+async def through_sidecar(service: Service, observation: PlannedObservation, question: str) -> Sent:
+    """A page of a PDF or a TIFF is sent in as a PNG.
 
     The request is one that may be focused, and it waits for its page to be read.
     """
@@ -34,4 +44,4 @@ async def through_sidecar(service: Service, observation: PlannedObservation, que
     outcome = await service.rewriter.rewrite(incoming)
     (sent,) = messages.parse(orjson.loads(outcome.body)).attachments
     view = View(pybase64.b64decode(sent.base64 or ""), sent.part["source"]["media_type"])
-    return view, outcome.tokens.after if outcome.tokens else observation.page_tokens
+    return Sent(view, outcome.tokens.after if outcome.tokens else observation.page_tokens, outcome.reason == "focus")

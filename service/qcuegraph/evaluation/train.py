@@ -109,7 +109,7 @@ async def _label(harness: Harness, case: Case) -> LabelledQuestion | None:
         return None
     lines = harness.service.observer.ranker.rank(page, observation.request.whole)
     best = candidates(lines.probabilities, lines.matches, lines.prepared)
-    ranking = RequestRanking(observation.request, [lines])
+    ranking = RequestRanking.of(observation.request, [lines])
     each_alone = [compose(ranking, [group]) for group in expand(ranking, best.nodes.tolist())]
     texts = [[page.texts[node] for node in sorted(evidence.roles)] for evidence in each_alone]
     labels = {"answer presence": [holds_answer(each, example.answers) for each in texts]}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.layout import Span
 from qcuegraph.graph.lines import Line, PageLines, overlap, span_of
 from qcuegraph.graph.relations import Relation
@@ -105,6 +106,8 @@ def _find_bodies(lines: PageLines, levels: list[Level], values_of: ValuesOf) -> 
         elif joined := next((body for body in reversed(over) if body.lines_up_with(values)), None):
             joined.add(level, values)
             closed = []
+        elif len(values) == 1 and level[level.index(values[0]) - 1].has(Kind.KEY):  # a field starts no table
+            closed = over
         else:
             bodies.append(Body([level], [value.span for value in values]))
             open_bodies.append(bodies[-1])
@@ -122,4 +125,4 @@ def _may_stand_between_rows(lines: PageLines, level: Level, body: Body) -> bool:
     among_values = [line for line in level if line.right > body.values_left and line.left < values_right]
     if level[0] in lines.prose:
         return level[0].right < last_column_left
-    return len(among_values) <= 1
+    return not among_values or (len(among_values) == 1 and len(level) < MIN_WORDED_CELLS)

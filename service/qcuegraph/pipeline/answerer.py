@@ -13,6 +13,7 @@ from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.observer import Observer
 from qcuegraph.pipeline.planner import whole_page_view
 from qcuegraph.pipeline.renderer import Renderer
+from qcuegraph.question.request import Request
 from qcuegraph.reader.citations import ShownLines, check, cite
 from qcuegraph.reader.upstream import Reply
 from qcuegraph.schemas import Answer, Citation, Options, Usage
@@ -75,7 +76,7 @@ class Answerer:
         document, selection = first.document, first.selection
         if gate.shows_every_page(first.request, selection):
             numbers = range(1, selection.pages.page_count + 1)
-            every_page = await self._look_at_each(document, numbers, question, _whole_pages(question, options))
+            every_page = await self._look_at_each(document, numbers, question, _whole_pages(first.request, options))
             if len(_within_budget(every_page, options)) == len(every_page):
                 return every_page
         if gate.needs_every_page_or_none(selection):
@@ -91,7 +92,7 @@ class Answerer:
         if not gate.doubts_answer(first.selection, check(answer, first.request, list(map(_lines_in_view, shown)))):
             return []
         numbers = [page.page_number for page in shown]
-        whole = await self._look_at_each(first.document, numbers, question, _whole_pages(question, options))
+        whole = await self._look_at_each(first.document, numbers, question, _whole_pages(first.request, options))
         whole = _within_budget(whole, options)
         are_legible = all(page.plan.legible for page in whole)
         return whole if gate.is_second_call_useful(bool(options.max_image_tokens), are_legible) else []
@@ -119,8 +120,8 @@ class Answerer:
         return reply.text
 
 
-def _whole_pages(question: str, options: Options) -> Options:
-    return options.model_copy(update={"view": whole_page_view(question, options)})
+def _whole_pages(request: Request, options: Options) -> Options:
+    return options.model_copy(update={"view": whole_page_view(request, options)})
 
 
 def _image_tokens(shown: Shown) -> int:

@@ -10,7 +10,7 @@ from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.budget import best_within_budget, is_constrained
 from qcuegraph.pipeline.layouts import Layouts
 from qcuegraph.pipeline.observation import PlannedObservation
-from qcuegraph.pipeline.weights import confidence, need_classifier
+from qcuegraph.pipeline.weights import confidence
 from qcuegraph.question.request import Request
 from qcuegraph.ranking.request_ranking import RequestRanking
 from qcuegraph.schemas import Options
@@ -23,9 +23,9 @@ from qcuegraph.views.profiles import Profile
 from qcuegraph.views.rough_layout import rough_layout
 
 
-def whole_page_view(question: str, options: Options) -> Literal["compact", "full"]:
+def whole_page_view(request: Request, options: Options) -> Literal["compact", "full"]:
     """How a whole page is shown. By default it is compact, unless the question is about its look or its geometry."""
-    is_compact = options.view == "compact" or (options.view == "auto" and not need_classifier().need_of(question))
+    is_compact = options.view == "compact" or (options.view == "auto" and not request.needs_original)
     return "compact" if is_compact else "full"
 
 
@@ -54,7 +54,7 @@ class Planner:
         if selection.is_whole_page:
             observation = await self._plan_whole_page(request, selection, layouts)
             is_cut_by_budget = bool(self.options.max_image_tokens) and not observation.plan.legible
-            if not gate.prefers_best_guess(selection, is_cut_by_budget) or evidence.is_whole_page:
+            if not gate.prefers_best_guess(request, selection, is_cut_by_budget) or evidence.is_whole_page:
                 return observation
         observation = focused or self.plan_as_it_is(request, Selection(selection.pages, evidence, "token_budget"))
         return self._fit_to_budget(observation, ranking) if isinstance(ranking, RequestRanking) else observation
@@ -75,11 +75,11 @@ class Planner:
         )
 
     def _compact_plan(self, page: Page) -> CompactPlan:
-        """What a focused view is weighed against. It is kept for as long as the page is."""
+        """Without a budget, and only a rough one for a PDF's page. It is kept for as long as the page is."""
         key = CompactPlan, self.profile
-        if key not in page.derived:
-            page.derived[key] = plan_compact(page.layout or rough_layout(page), self.profile)
-        plan: CompactPlan = page.derived[key]
+        plan: CompactPlan | None = page.derived.get(key)
+        if plan is None:
+            plan = page.derived[key] = plan_compact(page.layout or rough_layout(page), self.profile)
         return plan
 
     @property
@@ -91,8 +91,10 @@ class Planner:
         return PlannedObservation(self.document, request, selection, plan, self.profile, page_tokens)
 
     async def _plan_whole_page(self, request: Request, selection: Selection, layouts: Layouts) -> PlannedObservation:
-        if whole_page_view(request.text, self.options) == "full":
+        if whole_page_view(request, self.options) == "full":
             return self.plan_as_it_is(request, selection)
+        if selection.page.layout and not self.options.max_image_tokens:
+            return self._observation(request, selection, self._compact_plan(selection.page))
         layout = await layouts.of(self.document, selection.pages.best.number)
         return self._observation(request, selection, plan_compact(layout, self.profile, self.options.max_image_tokens))
 

@@ -34,7 +34,7 @@ def request_parser(folder: Path = SHIPPED_FOLDER) -> RequestParser:
 @cache
 def _load_parser(folder: Path) -> RequestParser:
     lexicon = Lexicon(safetensors.numpy.load_file(folder / LEXICON_FILE))
-    return RequestParser(safetensors.numpy.load_file(folder / PARSER_FILE), lexicon)
+    return RequestParser(safetensors.numpy.load_file(folder / PARSER_FILE), lexicon, need_classifier())
 
 
 @cache

@@ -9,7 +9,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from qcuegraph.graph.boxes import Ints
 
@@ -31,6 +30,7 @@ _SCRIPTS_SPLIT_BY_CHARACTER = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
 _PLAIN_LETTERS = str.maketrans("ıłđø", "ildo")  # Unicode does not take these apart into a letter and an accent
 
 _LONGEST_RUN = max(RUN_LENGTHS)
+_PLACES_IN_RUN = np.arange(_LONGEST_RUN)
 _START, _PADDING = "^ ", " " + "$" * _LONGEST_RUN  # so that a run shows where a sentence starts and ends
 # A run's hash is the sum of its characters, each times a large odd number. This has a column of those for each length.
 _MULTIPLIERS = np.array(
@@ -70,7 +70,7 @@ def runs_of(sentences: list[str]) -> Runs:
     characters = np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.uint64)
     sentence_of_place = np.repeat(np.arange(len(sentences)), [len(_START) + len(sentence) for sentence in sentences])
     places = np.arange(len(sentence_of_place)) + len(_PADDING) * sentence_of_place
-    hashes = sliding_window_view(characters, _LONGEST_RUN)[places] @ _MULTIPLIERS
+    hashes = characters.take(places[:, None] + _PLACES_IN_RUN) @ _MULTIPLIERS
     buckets = (hashes >> (64 - BUCKET_BITS)).astype(np.int64)
     keys = np.sort(sentence_of_place[:, None] * BUCKETS + buckets, axis=None)
     sentence_of_run, buckets = np.divmod(keys[np.append(True, keys[1:] != keys[:-1])], BUCKETS)

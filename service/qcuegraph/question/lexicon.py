@@ -21,10 +21,16 @@ class Lexicon:
         self.prototypes: Floats = arrays["prototypes"]  # a vector for each of KINDS_OF_NAME
         self._rows = {word: row for row, word in enumerate(self.words)}
         self._vectors = arrays["vectors"]
+        self.english_count: int = arrays["english_count"].item()  # of the first rows
 
     def rows(self, words: Sequence[str]) -> list[int]:
         """Where each word is in the lexicon, or UNKNOWN_WORD."""
         return [self._rows.get(word, UNKNOWN_WORD) for word in words]
+
+    def parts(self, word: str) -> list[str]:
+        """The two words of a compound such as "rechnungsnummer". An English word has none, since "shareholder" is no share."""
+        is_english = UNKNOWN_WORD < self._rows.get(word, UNKNOWN_WORD) < self.english_count
+        return [] if is_english else parts_of(word, self._rows)
 
     def vectors(self, words: Sequence[str]) -> Floats:
         """(words, dimensions). A compound that the lexicon lacks lies between its two parts."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.text import fold, words
+from qcuegraph.question.appearance import NeedClassifier
 from qcuegraph.question.cues import cues_of
 from qcuegraph.question.lexicon import Lexicon
 from qcuegraph.question.patterns import QUOTATION
@@ -73,8 +74,8 @@ def with_edges(tokens: Sequence[Token]) -> list[Token]:
 class RequestParser:
     """The fitted network, with the lexicon whose vectors carry it to words that it was not fitted on."""
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], lexicon: Lexicon) -> None:
-        self.lexicon = lexicon
+    def __init__(self, arrays: Mapping[str, np.ndarray], lexicon: Lexicon, needs: NeedClassifier) -> None:
+        self.lexicon, self._needs = lexicon, needs
         features = arrays["features"].tobytes().decode().split("\t")  # the first stands for any other
         self._feature_rows = {feature: row for row, feature in enumerate(features)}
         self._framing_words = frozenset(arrays["framing_words"].tobytes().decode().split("\t"))
@@ -99,10 +100,13 @@ class RequestParser:
         whole = _field(all_words, vectors)
         intent, lookup_probability = _intent_of(chances)
         parts = _split_into_fields(sentences, is_several=intent == "several") if lookup_probability > EVEN else []
-        if len(all_tokens) > MAX_TOKENS or len(whole.terms) >= MAX_TERMS or len(parts) > MAX_FIELDS:
+        needs_original = self._needs.need_of(question) is not None
+        is_too_long = len(all_tokens) > MAX_TOKENS or len(whole.terms) >= MAX_TERMS or len(parts) > MAX_FIELDS
+        if needs_original or is_too_long:
             intent, lookup_probability, parts = "document" if intent == "document" else "page", 0.0, []
         fields = [_field(part, vectors) for part in parts] if len(parts) > 1 else [whole]
-        return Request(text, [word.text for word in all_words], intent, lookup_probability, whole, fields)
+        texts = [word.text for word in all_words]
+        return Request(text, texts, intent, lookup_probability, needs_original, whole, fields)
 
     def _words_of(
         self, sentence: list[int], tokens: list[Token], tags: list[int], quoted: set[str], asks_for_something: bool
@@ -177,11 +181,22 @@ def _split_into_fields(sentences: list[list[_Word]], is_several: bool) -> list[l
                     parts.append([])
                 parts[-1] += [*pending, word]
                 pending = []
+        parts = _sharing_their_subject(parts)
         of_all = [word for word in sentence if word.tag == Tag.QUALIFIER] + [word for word in pending if word.term]
         fields += [part + of_all for part in parts]
         if not parts:
             shared += of_all
     return [sorted(field + shared) for field in fields]
+
+
+def _sharing_their_subject(parts: list[list[_Word]]) -> list[list[_Word]]:
+    """In "churn in 2022 and 2021", a field that is only a number takes the words of the first, which may have none."""
+    terms = [[word for word in part if word.term] for part in parts]
+    is_number = [all(word.text[0].isdigit() for word in part) for part in terms]
+    if len(parts) < 2 or is_number[0] or not all(is_number[1:]):
+        return parts
+    subject = [word for word in parts[0] if not word.text[0].isdigit()]
+    return parts[:1] * (subject != parts[0]) + [subject + part for part in parts[1:]]
 
 
 def _field(field_words: list[_Word], vectors: Floats) -> Field:

@@ -48,6 +48,7 @@ class Request:
     words: list[str]  # all of them
     intent: Intent
     lookup_probability: float  # that it wants only values that it names, one or several
+    needs_original: bool  # it is about positions or the page's look, which only the page's own geometry shows
     whole: Field  # all of its terms and cues together
     fields: list[Field]  # `whole` alone, unless it wants several values
 

@@ -9,9 +9,9 @@ PREFIX_LETTERS, SUFFIX_LETTERS = 4, 3
 FEATURES_PER_TOKEN = 4
 
 _MARKS = ',;:?!&/+()"“”„«»¿、，；：？！。\n'
-_CHUNK = re.compile(rf"(?:[^\s.{_MARKS}]|(?<=\d)[,:/](?=\d)|\.(?=\w)|(?<=[^\W\d])&(?=[^\W\d]\b))+|[.{_MARKS}]")
+_CHUNK = re.compile(rf"(?:[^\s.{_MARKS}]++|(?<=\d)[,:/](?=\d)|\.(?=\w)|(?<=[^\W\d])&(?=[^\W\d]\b))+|[.{_MARKS}]")
 _POSSESSIVE = re.compile(r"['’]s\b")
-_SHORT_FISCAL_YEAR = re.compile(r"\b(fy) ?['’]?(?=\d\d\b)", re.IGNORECASE)
+_SHORT_FISCAL_YEAR = re.compile(r"[Ff][Yy](?<!\w..) ?['’]?(?=\d\d\b)")
 SENTENCE_ENDS = frozenset(".?!。？！\n")
 
 
@@ -21,9 +21,9 @@ class Token(NamedTuple):
 
 
 def tokens_of(question: str) -> list[Token]:
-    """ "Vendor's VAT, FY24" gives vendor, vat, a comma, fy and 2024."""
+    """The question "Vendor's VAT, FY24" gives vendor, vat, a comma, fy and 2024."""
     found: list[Token] = []
-    for chunk in _CHUNK.findall(_SHORT_FISCAL_YEAR.sub(r"\1 20", _POSSESSIVE.sub("", question))):
+    for chunk in _CHUNK.findall(_SHORT_FISCAL_YEAR.sub("FY 20", _POSSESSIVE.sub("", question))):
         if chunk in _MARKS or chunk == ".":
             found.append(Token(chunk, "mark"))
             continue

@@ -15,7 +15,7 @@ from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import DIRECTIONS, TO_ITSELF, Relation, to_nearest
 from qcuegraph.graph.vocabulary import EMPTY_WORD
-from qcuegraph.question.lexicon import UNKNOWN_WORD, Lexicon
+from qcuegraph.question.lexicon import DIMENSIONS, UNKNOWN_WORD, Lexicon
 from qcuegraph.ranking import features
 from qcuegraph.ranking.neighbourhoods import IN_CONTEXT, NEIGHBOURHOODS, Neighbourhoods, structure_around
 
@@ -54,6 +54,8 @@ class PreparedPage:
     line_words: LineWords
     line_vectors: Floats  # (2 * m, dimensions) of each line, then of the lines that label it
     word_vectors: Floats  # (dimensions, words in the vocabulary)
+    compounds: Ints  # the ids of the words that have two parts
+    part_vectors: Floats  # (2, dimensions, compounds)
     word_counts: Floats  # (words in the vocabulary,) how often each is on the page
     least_strengths: Floats  # (2, words in the vocabulary) to match a term that the lexicon has, then one that it lacks
     words_by_stem: dict[str, list[int]]
@@ -92,6 +94,8 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
     for word_id, stem in enumerate(whole_stems(words)):
         words_by_stem.setdefault(stem, []).append(word_id)
     in_capitals = {re.sub("[.&]", "", found).lower() for found in _ABBREVIATION.findall(" ".join(page.texts))}
+    parts = {word_id: found for word_id, word in enumerate(words) if (found := lexicon.parts(word))}
+    part_vectors = lexicon.vectors([part for found in parts.values() for part in found])
     words_of_initials = _words_with_initials(line_words, words)
     return PreparedPage(
         line_features=out,
@@ -103,6 +107,8 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
         line_words=line_words,
         line_vectors=np.vstack([line_vectors, label_vectors]),
         word_vectors=np.ascontiguousarray(word_vectors.T),
+        compounds=np.array(list(parts), np.intp),
+        part_vectors=part_vectors.reshape(-1, 2, DIMENSIONS).transpose(1, 2, 0).copy(),
         word_counts=np.bincount(page.word_ids, minlength=len(words)).astype(np.float32),
         least_strengths=np.where([is_unknown, np.ones_like(is_unknown)], MIN_SPELLING_STRENGTH, EXACT_STRENGTH),
         words_by_stem=words_by_stem,

@@ -12,6 +12,8 @@ a table. A mask has three parts, from its lowest bits up:
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -23,7 +25,7 @@ from qcuegraph.question.request import Field, Term
 from qcuegraph.ranking import features
 from qcuegraph.ranking.line_features import LineWords, PreparedPage
 from qcuegraph.ranking.neighbourhoods import IN_CONTEXT, NEIGHBOURHOODS
-from qcuegraph.ranking.term_matches import match_terms
+from qcuegraph.ranking.term_matches import match_terms, with_compounds_split
 from qcuegraph.ranking.term_weights import SAID_IF_ANSWERED, TermWeigher
 
 TERM_BITS = 10  # only this many terms, the most telling, get a bit. The table of shares doubles with each
@@ -63,7 +65,8 @@ class Matches:
     match_features: Floats  # (MATCH_FEATURES, m)
     question_features: Floats  # (QUESTION_FEATURES,)
     share_found: float  # of the question's terms, that are said somewhere on the page
-    masks: Ints  # (m,)
+    masks: list[int]  # for each of the m lines
+    relevance: Ints  # (m,) bit sets of the terms that each line means, with one more bit for an expected key
     context_masks: Ints  # (m,) of each line together with its row or block, headers, section and heading
     terms: list[Term]  # by bit
     surprises: list[float]  # by bit: minus the log of the chance that a page with the answer lacks the term
@@ -71,17 +74,12 @@ class Matches:
     said_on_page: int  # a bit set of terms
     meant_on_page: int
 
-    def relevance_masks(self) -> Ints:
-        """(m,) bit sets of the terms that each line means, with one more bit for an expected key."""
-        return self.masks >> TERM_BITS
-
     def mask_of(self, nodes: Iterable[int]) -> int:
         """Of some lines together."""
-        return int(np.bitwise_or.reduce(self.masks.take(list(nodes))))
+        return reduce(or_, map(self.masks.__getitem__, nodes), 0)
 
     def lines_saying(self, bit: int) -> list[int]:
-        nodes: list[int] = np.flatnonzero(self.masks & 1 << bit).tolist()
-        return nodes
+        return [node for node, mask in enumerate(self.masks) if mask >> bit & 1]
 
 
 def said_and_meant(mask: int) -> tuple[int, int]:
@@ -96,7 +94,7 @@ def terms_outside(term_sets: list[int], term_count: int) -> Floats:
 
 def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, weigher: TermWeigher) -> Matches:
     """Works out the match features and the question features of one field on one page."""
-    field, rows, both_chances = _with_telling_terms(field, lexicon, weigher)
+    field, rows, both_chances = _with_telling_terms(with_compounds_split(field, lexicon), lexicon, weigher)
     chances = both_chances[:, SAID_IF_ANSWERED].tolist()
     count, expected = len(rows), expectation_of(field.cues)
     hits = match_terms(page, prepared, field, rows)
@@ -139,7 +137,16 @@ def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, we
     context_masks = neighbourhood_masks[_IN_CONTEXT]
     on_page = said_and_meant(int(np.bitwise_or.reduce(word_masks)))
     return Matches(
-        out, question_features, found / count, line_masks, context_masks, field.terms, surprises, doubts, *on_page
+        out,
+        question_features,
+        found / count,
+        line_masks.tolist(),
+        line_masks >> TERM_BITS,
+        context_masks,
+        field.terms,
+        surprises,
+        doubts,
+        *on_page,
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -20,29 +19,21 @@ MAX_BEST_LINES = 12
 TEMPERATURE = 1.1  # the network is fitted on invented pages, and is surer there than real ones allow
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class LineRanking:
     """The ranker's result for one field on one page."""
 
     page: Page
-    probabilities: Floats  # (n,) what their sum lacks of 1 is the chance that no line is the evidence
+    probabilities: Floats  # (n,)
     matches: Matches
     prepared: PreparedPage
     cues: int  # of the field
-
-    @cached_property
-    def best_lines(self) -> list[int]:
-        """The likeliest first."""
-        nodes: list[int] = (-self.probabilities).argsort()[:MAX_BEST_LINES].tolist()
-        return nodes
+    best_lines: list[int]  # the likeliest first
+    none_probability: float  # that no line is the evidence
 
     @property
     def best_line(self) -> int:
         return self.best_lines[0]
-
-    @cached_property
-    def none_probability(self) -> float:
-        return 1 - float(np.add.reduce(self.probabilities))
 
 
 class Ranker:
@@ -65,11 +56,13 @@ class Ranker:
         question = network.embed_question(self._weights, matches.question_features[None])
         states = network.join(self._weights, lines, question, matches.match_features.T)
         logits = network.score_lines(self._weights, states, states.take(prepared.message_senders, axis=0))
-        odds = np.exp((logits - logits.max()) / TEMPERATURE)
-        probabilities = odds[: len(page)] / odds.sum()
+        odds = np.exp((logits - np.maximum.reduce(logits)) / TEMPERATURE)
+        odds /= np.add.reduce(odds)
+        probabilities = odds[: len(page)]
         if self._user_scorer and len(page):
             probabilities = self._user_scorer.reorder(probabilities, matches, prepared)
-        return LineRanking(page, probabilities, matches, prepared, field.cues)
+        best_lines = (-probabilities).argsort()[:MAX_BEST_LINES].tolist()
+        return LineRanking(page, probabilities, matches, prepared, field.cues, best_lines, odds.item(-1))
 
     def _prepared(self, page: Page) -> tuple[PreparedPage, Floats]:
         """What does not depend on the question, with the lines' embeddings. It is kept for as long as the page is."""

@@ -1,9 +1,7 @@
 """A page's lines, ranked for every field of a request."""
 
 from dataclasses import dataclass
-from functools import cached_property
-
-import numpy as np
+from typing import Self
 
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.continuation import TableStart
@@ -12,28 +10,22 @@ from qcuegraph.question.request import Field, Request
 from qcuegraph.ranking.ranker import LineRanking, Ranker
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class RequestRanking:
     request: Request
+    page: Page
     by_field: list[LineRanking]
-    table_start: TableStart | None = None  # of the page's first table, where that runs on from an earlier page
+    probabilities: Floats  # (n,) each line's chance of being the evidence, in the mean over the fields
+    relevance: list[int]  # for each line, a bit set of what it matches of the request
+    table_start: TableStart | None  # of the page's first table, where that runs on from an earlier page
 
-    @property
-    def page(self) -> Page:
-        return self.by_field[0].page
-
-    @cached_property
-    def probabilities(self) -> Floats:
-        """(n,) each line's chance of being the evidence, in the mean over the fields."""
-        first, *others = (ranking.probabilities for ranking in self.by_field)
-        return np.mean([first, *others], axis=0) if others else first
-
-    @cached_property
-    def relevance(self) -> list[int]:
-        """For each line, a bit set of what it matches of the request. It is 0 for a line that matches nothing."""
-        first, *others = (ranking.matches.relevance_masks() for ranking in self.by_field)
-        relevance: list[int] = (np.bitwise_or.reduce([first, *others]) if others else first).tolist()
-        return relevance
+    @classmethod
+    def of(cls, request: Request, by_field: list[LineRanking], table_start: TableStart | None = None) -> Self:
+        first, *others = by_field
+        probabilities, relevance = first.probabilities, first.matches.relevance
+        for other in others:
+            probabilities, relevance = probabilities + other.probabilities, relevance | other.matches.relevance
+        return cls(request, first.page, by_field, probabilities / len(by_field), relevance.tolist(), table_start)
 
     @property
     def has_anchor(self) -> bool:
@@ -49,7 +41,7 @@ def rank_request(ranker: Ranker, page: Page, request: Request, table_start: Tabl
         if table_start and ranking.best_line in page.structure.tables[0].nodes:
             ranking = ranker.rank(page, _without_headers(field, table_start))
         by_field.append(ranking)
-    return RequestRanking(request, by_field, table_start)
+    return RequestRanking.of(request, by_field, table_start)
 
 
 def _without_headers(field: Field, start: TableStart) -> Field:

@@ -4,12 +4,14 @@ A word *says* a term if it is the same word, another form of it, a misreading, i
 *means* the term if it says it, or is only of like meaning, as "cost" is to "price".
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.index import whole_stems
 from qcuegraph.graph.page import Page
-from qcuegraph.question.lexicon import UNKNOWN_WORD
+from qcuegraph.question.lexicon import UNKNOWN_WORD, Lexicon
 from qcuegraph.question.request import Field
 from qcuegraph.ranking.line_features import INITIALS_LETTERS, PreparedPage
 
@@ -17,10 +19,26 @@ MIN_SAID_COSINE, MIN_MEANT_COSINE = 0.8, 0.45
 SAID, MEANT = 0, 1
 
 
+def with_compounds_split(field: Field, lexicon: Lexicon) -> Field:
+    """So that "Rechnungsnummer" is found as "Invoice no"."""
+    split = [lexicon.parts(term.word) for term in field.terms]
+    if not any(split):
+        return field
+    terms = {
+        word: replace(term, word=word)
+        for term, parts in zip(field.terms, split, strict=True)
+        for word in parts or [term.word]
+    }
+    return Field(list(terms.values()), lexicon.vectors(list(terms)), field.cues)
+
+
 def match_terms(page: Page, prepared: PreparedPage, field: Field, rows: list[int]) -> Floats:
     """(2, terms, words of the page): 1 where a word says a term, then where it means it. `rows` are the lexicon's."""
     terms = field.words
     strengths, cosines = page.vocabulary.match(terms), field.vectors @ prepared.word_vectors
+    if len(prepared.compounds):  # each says what either of its parts does
+        of_parts = np.maximum.reduce(field.vectors @ prepared.part_vectors)
+        cosines[:, prepared.compounds] = np.maximum(cosines[:, prepared.compounds], of_parts)
     hits = np.empty((2, *strengths.shape), np.float32)
     said = hits[SAID]
     # Two real words that are spelled nearly alike are still two words, as "employer" and "employee" are.
@@ -35,7 +53,7 @@ def match_terms(page: Page, prepared: PreparedPage, field: Field, rows: list[int
 
 
 def _match_initials(prepared: PreparedPage, field: Field, said: Floats) -> None:
-    """ "PO" says "purchase order", whichever of the two the page prints."""
+    """The word "PO" says "purchase order", whichever of the two the page prints."""
     initials = "".join(term.word[0] for term in field.terms)
     for abbreviation, word_id in prepared.abbreviations:
         if (start := initials.find(abbreviation)) >= 0:

@@ -1,5 +1,6 @@
 """Ranks a document's pages for a request, by BM25 over the graph's index."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -24,7 +25,11 @@ LABEL_WEIGHT = 0.6  # times the square root of its number of words
 CAPTION_WEIGHT = 4.0
 
 FIRST_PAGE_BONUS = 0.3  # the first page wins a tie, and a question that matches nothing
-NAMED_PAGE_LEAD = 3  # log odds of a page that the question names, against all the others together
+LEAD_KEPT = 0.6  # of the best page's log odds, where it is likelier than not. BM25 alone is too sure of a clear lead
+
+# The chance of a page that the question names. In a long document, the number printed on a page is often not its place.
+MAX_SHORT_PAGES = 8
+NAMED_IN_SHORT, NAMED_IN_LONG = 0.98, 0.55
 
 
 class PageProbability(NamedTuple):
@@ -62,18 +67,28 @@ def retrieve(graph: Graph, request: Request, chosen_page: int | None = None) -> 
 
 
 def _page_probabilities(graph: Graph, request: Request) -> Floats:
-    """The softmax of the pages' scores."""
+    """The best page's chance, and the rest shared out by the softmax of the others' scores."""
     scores = graph.index.score(_weighted_terms(request))
     scores[0] += FIRST_PAGE_BONUS
-    if named := named_page(request, len(graph)):
-        scores[named - 1] = scores.max() + NAMED_PAGE_LEAD + np.log(len(graph))
-    odds = np.exp(scores - scores.max())
-    return np.asarray(odds / odds.sum())
+    named = named_page(request, len(graph))
+    best = named - 1 if named else int(scores.argmax())
+    own_score, scores[best] = scores[best], -np.inf
+    runner_up_score = scores.max()
+    others = np.exp(scores - runner_up_score)
+    if named:
+        probability = NAMED_IN_SHORT if len(graph) <= MAX_SHORT_PAGES else NAMED_IN_LONG
+    else:
+        log_odds = own_score - runner_up_score - math.log(others.sum())
+        probability = 1 / (1 + math.exp(-min(log_odds, LEAD_KEPT * log_odds)))
+    probabilities: Floats = others * ((1 - probability) / others.sum())
+    probabilities[best] = probability
+    return probabilities
 
 
 def _weighted_terms(request: Request) -> dict[str, float]:
     """Every term of the index that a question could be asking about."""
-    content_words = request.whole.words
+    terms = set(request.whole.words)
+    content_words = [word for word in request.words if word in terms]
     stems = index.stems(content_words)
     weights = {
         stem: FRAMING_WEIGHT if word in FRAMING_FOR_PAGES else 1.0

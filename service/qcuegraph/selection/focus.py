@@ -7,7 +7,7 @@ from qcuegraph.graph.continuation import TableStart
 from qcuegraph.ranking.match_features import said_and_meant
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.ranking.request_ranking import RequestRanking
-from qcuegraph.selection.cuttings import cut_out, joined, pieces_of
+from qcuegraph.selection.cuttings import cut_out, joined
 from qcuegraph.selection.evidence import CarriedHead, Group, Role, TextEvidence, window_around
 from qcuegraph.selection.whole_things import WholeThing, WholeThings
 
@@ -45,10 +45,11 @@ def choose_whole_things(ranking: RequestRanking) -> TextEvidence:
     cuttings = dict.fromkeys(cutting for thing in best_nodes for cutting in thing.cuttings)
     groups = [Group(node, thing.shown_nodes) for thing, node in best_nodes.items()]
     for field in ranking.by_field:
-        for label in _labels_to_add(field, pieces_of(cuttings)):
+        for label in _labels_to_add(field, shown):
             cutting = things.as_label(label)
             cuttings[cutting] = None
             groups.append(Group(field.best_line, [piece for piece in cutting.pieces if piece < len(page)]))
+            shown.update(groups[-1].context)
 
     relevance = ranking.relevance
     for group in groups:
@@ -76,7 +77,7 @@ def _candidates(ranking: RequestRanking) -> list[tuple[float, int]]:
 def _labels_to_add(field: LineRanking, shown: set[int]) -> list[int]:
     """For each telling term that the page says and the view does not, the line that says it nearest the evidence."""
     page, matches = field.page, field.matches
-    said_in_view, _ = said_and_meant(matches.mask_of(piece for piece in shown if piece < len(page)))
+    said_in_view, _ = said_and_meant(matches.mask_of(shown))
     _, evidence_top, _, _ = page.upright_box_of[field.best_line]
 
     def distance(node: int) -> int:

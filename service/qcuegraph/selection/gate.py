@@ -29,6 +29,7 @@ from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking, plausibl
 # Evidence with a lower confidence gives way to its page. Higher is incomplete less often, and focuses less often.
 MIN_CONFIDENCE = 0.85
 MAX_COST_SHARE = 0.5  # of the compact page's tokens. A focused view that costs more is not worth its risk
+MIN_CHANCE_OF_LOOKUP = 0.1  # for a guess to be better than a page that is too small to read
 MIN_DETECTION_SCORE = 0.05  # a best detection below this is a guess
 MAX_PLAUSIBLE_DETECTIONS = 3  # of one target. With more, there is no telling which is meant
 MAX_PAGES_FOR_LOOKUP = 3
@@ -116,8 +117,18 @@ def _doubt_about_lines(ranking: RequestRanking, confidence: float) -> Reason | N
 
 
 def _is_count_of_rows(ranking: LineRanking) -> bool:
-    """Whether "how many" is asked, and the best line prints no number. The reader must then do the counting."""
-    return bool(ranking.cues & bits(Cue.COUNT)) and not ranking.page.kinds.item(ranking.best_line) & bits(Kind.NUMBER)
+    """Whether "how many" leaves the counting to the reader: the best line has no number, or its row has a twin."""
+    page, best = ranking.page, ranking.best_line
+    if not ranking.cues & bits(Cue.COUNT):
+        return False
+    if best in page.row_of and page.kinds.item(best) & bits(Kind.NUMBER):
+        table, row = page.row_of[best]
+        terms = ranking.matches.mask_of(row.nodes)
+        twins = [
+            each for each in table.rows if each.section == row.section and ranking.matches.mask_of(each.nodes) == terms
+        ]
+        return len(twins) > 1
+    return not page.kinds.item(best) & bits(Kind.NUMBER)
 
 
 def _doubt_about_anchors(ranking: AnchorRanking) -> Reason | None:
@@ -158,10 +169,16 @@ def marked_if_cut_by_budget(selection: Selection) -> Selection:
     return replace(selection, reason="token_budget") if (selection.confidence or 0) < MIN_CONFIDENCE else selection
 
 
-def prefers_best_guess(selection: Selection, is_cut_by_budget: bool) -> bool:
+def prefers_best_guess(request: Request, selection: Selection, is_cut_by_budget: bool) -> bool:
     """Whether to show the evidence after all, because a budget makes the page too small to read."""
     is_of_lines = isinstance(selection.evidence, TextEvidence) and selection.evidence.probability is not None
-    return is_cut_by_budget and is_of_lines and selection.reason in ("low_confidence", "no_anchor", "no_saving")
+    may_be_lookup = (
+        selection.reason == "global_question"
+        and request.lookup_probability > MIN_CHANCE_OF_LOOKUP
+        and not request.is_lookup
+    )
+    is_in_doubt = may_be_lookup or selection.reason in ("low_confidence", "no_anchor", "no_saving")
+    return is_cut_by_budget and is_of_lines and is_in_doubt
 
 
 # 3. Further pages.
