@@ -22,10 +22,10 @@ CALLS = 3000
 
 
 def different(pairs, **options):
-    """Real questions, each made unique by a closing word, so that nothing could be served from a cache."""
+    """Real questions, each made unique by closing spaces, so that nothing could be served from a cache."""
     numbered = zip(range(CALLS), itertools.cycle(pairs))
     return [
-        json.dumps({"document": document, "question": f"{text} q{at}", **options}).encode()
+        json.dumps({"document": document, "question": text + " " * (at // len(pairs)), **options}).encode()
         for at, (document, text) in numbered
     ]
 

@@ -72,7 +72,7 @@ def run(data):
         yield "sidecar's added latency: no image", ms(added), f"direct {ms(straight)}"
         read(SAMPLE.read_bytes())
         for name, files in pages_at_200_dpi(data).items():
-            bodies = [json.dumps(chat(file)).encode() for file in files]
+            bodies = [json.dumps(chat(file, prompt_cache_key="never focused")).encode() for file in files]
             (new, slow, _), (seen, _, straight) = (added_seconds(through, direct, bodies) for _ in range(2))
             ocr = median(read, files[::3])
             yield (
@@ -81,6 +81,9 @@ def run(data):
                 f"stock RapidOCR {ms(ocr)}",
             )
             yield "the same page again", ms(seen), f"direct {ms(straight)}"
+            lookups = [json.dumps(chat(file)).encode() for file in files]
+            (new, slow, _), (seen, _, _) = (added_seconds(through, direct, lookups) for _ in range(2))
+            yield "a lookup that may be focused: the page read first; again", f"{ms(new)}; {ms(seen)}", ""
             reader.received.clear()
         report = chat((data / "longdoc" / "files" / "COSTCO_2021_10K.pdf").read_bytes(), model="claude-sonnet-4-5")
         body = json.dumps(report).replace("data:image/png", "data:application/pdf").encode()

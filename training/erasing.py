@@ -33,7 +33,7 @@ def with_an_answer_erased(documents: Iterable[DrawnDocument]) -> Iterator[DrawnD
 
 
 def _lines_that_answer(page: Page, question: WrittenQuestion) -> set[int]:
-    """The rows or the blocks that hold its value, there or anywhere else, and the label beside a value that is alone."""
+    """The rows or the blocks that hold its value, there or anywhere else, and its first label."""
     place = nodes_at(page, question.values[0])
     value = " ".join(page.words_of(place[0]))
     place += [node for repeat in question.repeats for node in nodes_at(page, repeat)]

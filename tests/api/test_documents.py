@@ -10,6 +10,7 @@ from PIL import Image, ImageChops
 
 from qcuegraph.schemas import Observation
 from tests.support.pages import BALANCE, NOTE, SAMPLE, box_of, draw, holds, pdf_of, report, saved, scan, unique_note
+from tests.support.reports import INVOICE, STOCK_PAGES
 from tests.support.servers import eventually
 
 pytestmark = pytest.mark.slow
@@ -52,6 +53,32 @@ def test_a_page_lists_its_nodes_and_edges(server, sample):
         "edges"
     ]
     assert_problem(server.http.get(f"/documents/{sample}/pages/2"), 404, "page_not_found")
+
+
+def test_a_page_lists_its_blocks_and_its_tables(server):
+    document = server.upload(pdf_of([*STOCK_PAGES, INVOICE]))
+    first, second, invoice = (server.http.get(f"/documents/{document}/pages/{number}").json() for number in (1, 2, 3))
+
+    def texts(page, groups):
+        return [" ".join(page["nodes"][node]["text"] for node in nodes) for nodes in groups]
+
+    (table,), (rest,) = first["tables"], second["tables"]
+    assert texts(first, table["headers"]) == ["Part", "On hand", "Reserved"]
+    assert texts(second, rest["rows"][0]["cells"]) == ["Nylon washer", "470", "130"]
+    assert (table["continues_from"], rest["continues_from"]) == (None, 1)
+    fields = [block["nodes"] for block in invoice["blocks"] if block["kind"] == "key_value"]
+    assert "Balance due 426.60" in texts(invoice, fields)
+
+
+def test_a_row_that_runs_on_is_drawn_under_its_headers_from_the_page_before(server):
+    document = server.upload(pdf_of(STOCK_PAGES))
+    view = server.post("/render", document, "What is the reserved quantity for the zinc bracket?", page=2).content
+    read = {
+        node["text"]: node["box"]
+        for node in server.http.get(f"/documents/{server.upload(view)}/pages/1").json()["nodes"]
+    }
+    (header_left, _, _, header_bottom), (left, top, _, _) = read["Reserved"], read["207"]
+    assert (abs(left - header_left) < 12, top > header_bottom) == (True, True)
 
 
 @pytest.mark.parametrize("policy", ["auto", "paper"])

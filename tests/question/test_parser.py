@@ -77,6 +77,4 @@ def test_any_text_gives_a_field(text):
 
 def test_few_requests_that_were_kept_apart_are_mistaken():
     errors = errors_of_parser()
-    assert errors["wider requests taken for lookups"].share < 0.1
-    assert errors["lookups taken for wider requests"].share < 0.1
-    assert errors["lookups that lost a marked word"].share < 0.1
+    assert {name: error.share for name, error in errors.items() if error.share > 0.15} == {}

@@ -1,4 +1,4 @@
-"""What a line brings with it under a tight cap. The line and its probability are given, so the ranker's opinion plays no part."""
+"""What a line brings with it under a tight cap. Its probability is given, so the ranker plays no part."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""How often the parser errs on model-labelled requests in eleven languages, which were written apart from its corpus."""
+"""How often the parser errs on model-labelled requests in eleven languages, written apart from its corpus."""
 
 from pathlib import Path
 

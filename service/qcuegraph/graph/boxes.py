@@ -36,6 +36,12 @@ def intersection(a: Box, b: Box) -> Box:
     return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
 
 
+def gap(a: Box, b: Box) -> int:
+    """The wider of the spaces between two boxes, across and down. It is negative where they overlap."""
+    left, top, right, bottom = intersection(a, b)
+    return max(left - right, top - bottom)
+
+
 def contains(outer: Box, inner: Box) -> bool:
     return intersection(outer, inner) == inner
 

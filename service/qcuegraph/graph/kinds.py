@@ -108,14 +108,18 @@ _FOLDED = {
     Kind.UNIT: (
         rf"(?:^|\bin |\(|\ben |\bem |\bw |{_CURRENCY} ?)(?:{_CURRENCY} ?)?(?:{_SCALE})(?![a-z])(?! of [a-z]+s\b.{{30}})"
         r"|(?<![\d,.])['(] ?[$€£]?'?000s?\b|[$€£]'?000|(?<![\d.])[$€£] ?(?:m|mn|bn|k)\b|\b(?:teur|keur|meur|tchf)\b"
-        r"|\(in per ?cent|\([$€£¥₹] ?[bm]illion|\b(?:amounts?|figures|prices) (?:are |shown )*in\b|[单単]位 ?:"
+        r"|\(in per ?cent|\([$€£¥₹] ?[bm]illion"
+        r"|\b(?:amounts?|figures|prices) (?:are |shown )*in\b|[单単]位 ?:"
     ),
     Kind.NOTE: rf"^(?:{_NOTE_MARK})|^(?:notes?|sources?|quelle|anmerkung|nota|fuente|注) ?[:.]",
     Kind.KEY: r"[:#] ?$",
     Kind.KEY_AND_VALUE: r"[^\W\d][.) ]*[:#] *\S",
     Kind.BULLET: r"^(?:[•·*▪●■-]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]) ?[^\W\d]",
     Kind.KEY_DATE: r"\b(?:dated?|datum|fecha|issued)\b|日期|日付",
-    Kind.KEY_DUE: r"\b(?:due|deadline|payable by|pay by|expir\w+|valid until|zahlbar|vervaldatum|scadenza|fallig\w*|echeance|vencimiento)\b",
+    Kind.KEY_DUE: (
+        r"\b(?:due|deadline|payable by|pay by|expir\w+|valid until"
+        r"|zahlbar|vervaldatum|scadenza|fallig\w*|echeance|vencimiento)\b"
+    ),
     Kind.KEY_TOTAL: r"(?<!sub)(?<!sub[ -])t[o0]ta[l1]|\b(?:amount|amt|balance) (?:due|payable)|gesamt|summe|合计|合計",
     Kind.KEY_FINAL_TOTAL: (
         r"\b(?:grand|nett?|final|rounded) ?(?:total|amount|amt)|total.*(?:incl|due|payable|rounded|after|ttc)"
@@ -130,8 +134,10 @@ _FOLDED = {
         r"^(?:from|sender|author|by|von|de) ?(?::|$)|\b(?:sincerely|regards|yours|cordially|signed|signature)\b"
         r"|\b(?:prepared|submitted|written|issued|sent|reported) by\b"
     ),
-    Kind.KEY_RECIPIENT: r"^(?:to|an|para) ?(?::|$)|^(?:dear|attn|attention)\b|\b(?:bill|ship|sold|deliver|invoice)(?:ed)? to\b"
-    r"|^(?:(?:billing|shipping|delivery) address|customer|client|buyer|kunde) ?(?::|$)",
+    Kind.KEY_RECIPIENT: (
+        r"^(?:to|an|para) ?(?::|$)|^(?:dear|attn|attention)\b|\b(?:bill|ship|sold|deliver|invoice)(?:ed)? to\b"
+        r"|^(?:(?:billing|shipping|delivery) address|customer|client|buyer|kunde) ?(?::|$)"
+    ),
     Kind.KEY_COPY: r"^(?:b?c\.?c\b|cop(?:y|ies) ?(?:to|:))",
     Kind.KEY_SUBJECT: r"^(?:subject|subj|re|title|topic|betreff|objet|asunto) ?(?:[:.]|$)",
     Kind.KEY_PHONE: r"\b(?:tel|telephone|phone|ph|mobile|call|telefon)\b|电话|電話",

@@ -83,8 +83,9 @@ class Page:
         word_ids = self.word_ids[self.word_starts.item(node) : end].tolist()
         return [self.vocabulary.words[word_id] for word_id in word_ids if word_id != EMPTY_WORD]
 
-    def word_count(self, node: int) -> int:
-        return self.texts[node].count(" ") + 1
+    def top_of(self, piece: int) -> int:
+        """On the upright page."""
+        return self.upright_box_of[piece][1]
 
     def box_around(self, pieces: Iterable[int]) -> Box:
         """The smallest box that holds these pieces, in the page's frame."""

@@ -1,41 +1,28 @@
-"""Makes tables of a page's runs of rows: their columns, the cells that wrap, their sections, units and notes."""
+"""Makes tables of a page's runs of rows: tells them from forms, and finds their columns, units and notes."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from statistics import fmean, median
 
 from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.layout import Span
 from qcuegraph.graph.lines import Line, PageLines, levels, nodes_of, overlap, span_of
-from qcuegraph.graph.structure import Row, Table
+from qcuegraph.graph.structure import Table
 from qcuegraph.graph.table_bodies import Body, bodies_of_words, bodies_with_figures
 from qcuegraph.graph.table_heads import Top, caption_under, find_top, headers_by_column, nearest_column
+from qcuegraph.graph.table_rows import rows_of
 
 MAX_COLUMNS = 64
 MIN_HEADED_SHARE = 0.6  # of its columns of values, for a table to count as having headers
-MIN_WORDED_SHARE = 0.7
+MIN_WORDED_SHARE = 0.7  # of the figures in a first row, for it to be headers
 MIN_HEADERS_OF_ONE_ROW = 3
 MAX_OTHER_LINES_PER_ROW = 3
 MIN_ROWS_WITHOUT_HEADERS = 3  # with two columns of figures or more
 MIN_ROWS_OF_ONE_FIGURE = 8  # a shorter list of labels with a figure each, and no header, is keys and values
 MIN_ROWS_OF_WORDS = 3  # the row of headers included
-
-# In text heights.
-MAX_STAGGER = 0.6  # between the middles of a row and of a line of one of its cells, where that is centred on it
-MIN_INDENT = 0.4
-MAX_NOTES_GAP = 3.0
+MAX_NOTES_GAP = 3.0  # text heights
 
 _WORDED_FIGURE = re.compile(r"[^\W\d]|\d ?[-–+]")
-_OPEN_ENDS = (",", "-", "&", "(", "/", " and", " of")
-
-
-@dataclass
-class _Label:
-    """A label that the rows after it stand under."""
-
-    lines: list[Line]
-    is_of_row: bool = False  # it has figures of its own, and heads only the rows that are indented under it
 
 
 def find_tables(lines: PageLines) -> list[Table]:
@@ -78,7 +65,7 @@ def _table_of_figures(lines: PageLines, body: Body, taken: set[Line]) -> Table |
 
 
 def _opens_with_headers(body: Body) -> bool:
-    """Headers may be figures, such as "50 mg" or "18-24". They are told by their letters or dashes, which the rest lack."""
+    """Headers may be figures, such as "50 mg" or "18-24". They have letters or dashes, which the rest lack."""
 
     def share_worded(row: list[Line]) -> float:
         return fmean(bool(_WORDED_FIGURE.search(line.text)) for line in row[1:])
@@ -153,7 +140,7 @@ def _columns_of(rows: list[list[Line]]) -> list[Span]:
 
 def _table(lines: PageLines, body: Body, columns: list[Span], top: Top, taken: set[Line]) -> Table:
     head = [line for level in top.head for line in level]
-    rows = _rows_of(lines, body, columns, top.labels, taken)
+    rows = rows_of(lines, body, columns, top.labels, taken)
     bottom, span = max(lines.all[node].bottom for node in rows[-1].nodes), (columns[0][0], columns[-1][1])
     notes = _notes_under(lines, bottom, span)
     caption = _caption_of(top, caption_under(lines, bottom, span), body.rows[0], bottom)
@@ -175,113 +162,6 @@ def _caption_of(top: Top, under: list[Line], first_row: list[Line], bottom: int)
         gap_above = (top.head[0] if top.head else first_row)[0].top - top.caption[-1].bottom
         return under if under[0].top - bottom < gap_above and top.caption[-1].text.endswith(".") else top.caption
     return under or top.caption
-
-
-def _rows_of(
-    lines: PageLines, body: Body, columns: list[Span], first_labels: list[Line], taken: set[Line]
-) -> list[Row]:
-    """Gives each line between two rows to the one above, to the one below, or to a new section."""
-    members = [list(row) for row in body.rows]
-    names_come_first = bool(first_labels)
-    new_sections: list[list[Line]] = []
-    for number, between in enumerate([first_labels, *body.lines_before[1:], body.lines_after]):
-        between = [line for line in between if line not in taken]
-        while (
-            between
-            and number < len(members)
-            and _leads_into(lines, between[-1], members[number], columns, names_come_first)
-        ):
-            members[number].insert(0, between.pop())
-        while between and number and _trails(lines, between[0], members[number - 1], columns):
-            members[number - 1].append(between.pop(0))
-        new_sections.append(between)
-
-    rows = []
-    labels: list[_Label] = []
-    for row_lines, section in zip(members, new_sections, strict=False):
-        cells: list[list[Line]] = [[] for _ in columns]
-        for line in sorted(row_lines, key=lambda line: line.node):
-            cells[_column_of(line, columns)].append(line)
-        is_total = any(line.has(Kind.KEY_TOTAL) for line in row_lines)
-        is_named = any(line not in lines.amounts for line in row_lines if len(line.text) > 1)
-        labels = _labels_over(labels, section, cells[0], lines.text_height)
-        if is_total or not is_named:  # it may be indented, or have no label, and is still no part of the row above
-            labels = [label for label in labels if not label.is_of_row]
-        rows.append(Row(list(map(nodes_of, cells)), [line.node for label in labels for line in label.lines]))
-        if cells[0]:
-            labels.append(_Label(cells[0], is_of_row=True))
-    return _with_repeats_told_apart(lines, rows)
-
-
-def _with_repeats_told_apart(lines: PageLines, rows: list[Row]) -> list[Row]:
-    """Where rows have the same label and the same section, each stands under the last row before it that is unique."""
-    names = [" ".join(lines.all[node].text for node in row.section + row.cells[0]) for row in rows]
-    counts = Counter(names)
-    last_unique: list[int] = []
-    told_apart = []
-    for row, name in zip(rows, names, strict=True):
-        is_repeated = counts[name] > 1 and any(map(str.isalpha, name)) and bool(row.cells[0])
-        told_apart.append(Row(row.cells, row.section + last_unique) if is_repeated else row)
-        if counts[name] == 1:
-            last_unique = row.cells[0]
-    return told_apart
-
-
-def _column_of(line: Line, columns: list[Span]) -> int:
-    """A currency sign that stands apart goes with the figure after it."""
-    if line.text in "$€£¥":
-        return next((number for number, (_, right) in enumerate(columns) if right > line.right), len(columns) - 1)
-    return nearest_column(line, columns)
-
-
-def _labels_over(earlier: list[_Label], section: list[Line], label: list[Line], text_height: float) -> list[_Label]:
-    """The labels that a row stands under, from those of the row before, any new section, and its own label."""
-    indent = MIN_INDENT * text_height
-    if section:
-        outer = [each for each in earlier if not each.is_of_row and _outranks(each.lines[0], section[0], indent)]
-        if len(section) > 1 and _outranks(section[0], section[1], indent):
-            return [*outer, _Label(section[:1]), _Label(section[1:])]
-        return [*outer, _Label(section)]
-    if not label:  # the label above reaches down over this row
-        return earlier
-    return [each for each in earlier if not each.is_of_row or _is_indented(label[0], each.lines[0], indent)]
-
-
-def _is_indented(label: Line, under: Line, indent: float) -> bool:
-    """A shorter label in a centred column is not."""
-    return label.left > under.left + indent and abs(label.centre - under.centre) > indent
-
-
-def _outranks(label: Line, other: Line, indent: float) -> bool:
-    """A label heads one that is indented further, and one in capitals heads one that is not."""
-    return label.left < other.left - indent or (label.text.isupper() and not other.text.isupper())
-
-
-def _leads_into(lines: PageLines, line: Line, row: list[Line], columns: list[Span], names_come_first: bool) -> bool:
-    """Whether a line above a row is the start of one of its cells.
-
-    A till receipt gives an item's name a line of its own, above its figures throughout, or under them throughout.
-    """
-    if row[-1].middle - line.middle < MAX_STAGGER * lines.text_height:
-        return True
-    under = [cell for cell in row if overlap(cell.span, line.span) > 0 and cell not in lines.amounts]
-    if not lines.is_wrapped(line, (under or row)[0]) or line.has(Kind.KEY):
-        return False
-    if not under:
-        return nearest_column(line, columns) == 0 and (names_come_first or nearest_column(row[0], columns) > 0)
-    return under[0].text[:1].islower() or line.text.endswith(_OPEN_ENDS)
-
-
-def _trails(lines: PageLines, line: Line, row: list[Line], columns: list[Span]) -> bool:
-    """Whether a line under a row is the rest of one of its cells."""
-    if line.middle - max(cell.middle for cell in row) < MAX_STAGGER * lines.text_height:
-        return True
-    over = [cell for cell in row if overlap(cell.span, line.span) > 0]
-    if not lines.is_wrapped((over or row)[-1], line) or line.has(Kind.KEY) or line.has(Kind.NOTE):
-        return False
-    is_indented = bool(over) and line.left > over[0].left + MIN_INDENT * lines.text_height
-    is_name_of_code = len(row) > 1 and row[0] in lines.amounts and row[0] in over
-    return is_name_of_code or nearest_column(line, columns) > 0 or not line.text[:1].isupper() or is_indented
 
 
 def _unit_elsewhere(lines: PageLines, body: Body) -> list[Line]:

@@ -97,7 +97,8 @@ _PHRASES = {
     ),
     Cue.RECIPIENT: (
         "to whom, addressed, addressee, recipient, receiver, sent to, written to, billed to, customer, empfanger, "
-        "buyer, client, bill to, billed, billing address, ship to, shipped to, shipping address, delivery address, kunde"
+        "buyer, client, bill to, billed, billing address, ship to, shipped to, shipping address, delivery address, "
+        "kunde"
     ),
     Cue.COPY: "cc, copied, copy",
     Cue.ORGANISATION: (

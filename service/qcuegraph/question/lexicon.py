@@ -28,7 +28,7 @@ class Lexicon:
         return [self._rows.get(word, UNKNOWN_WORD) for word in words]
 
     def parts(self, word: str) -> list[str]:
-        """The two words of a compound such as "rechnungsnummer". An English word has none, since "shareholder" is no share."""
+        """The two words of a compound such as "rechnungsnummer". An English word is never taken apart."""
         is_english = UNKNOWN_WORD < self._rows.get(word, UNKNOWN_WORD) < self.english_count
         return [] if is_english else parts_of(word, self._rows)
 

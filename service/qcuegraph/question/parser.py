@@ -111,7 +111,7 @@ class RequestParser:
     def _words_of(
         self, sentence: list[int], tokens: list[Token], tags: list[int], quoted: set[str], asks_for_something: bool
     ) -> list[_Word]:
-        """A lost term can change the answer. So in a sentence that asks for anything, only common framing is dropped."""
+        """A lost term can change the answer. So where a sentence asks for anything, only common framing goes."""
         found = []
         for place in sentence:
             (text, shape), tag = tokens[place], tags[place]

@@ -131,7 +131,7 @@ def _words_with_initials(line_words: LineWords, words: list[str]) -> list[int]:
 
 
 def _labels(page: Page, structure: dict[int, list[list[int]]]) -> Ints:
-    """(LABELS, m) the lines that say what each is. Outside a table, its left and upper neighbours stand in for headers."""
+    """(LABELS, m) the lines that say what each is. Outside a table, neighbours stand in for headers."""
     no_line = page.relations.no_line
     labels = np.full((len(features.LABELS), no_line + 1), no_line)
     labels[1:3, :no_line] = [page.relations.nearest_of_all(relation) for relation in (Relation.LEFT, Relation.ABOVE)]

@@ -65,7 +65,8 @@ def structure_around(page: Page) -> dict[int, list[list[int]]]:
         for row in table.rows:
             row_nodes = row.nodes
             for cell, over in zip(row.cells, headers, strict=True):
-                around |= dict.fromkeys(cell, [cell, row_nodes, over, row.section, title])
+                for node in cell:
+                    around[node] = [cell, row_nodes, over, row.section, title]
     return around
 
 

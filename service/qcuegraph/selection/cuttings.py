@@ -68,15 +68,10 @@ def joined(page: Page, cuttings: list[Cutting]) -> list[Cutting]:
     reach = MAX_JOINED_GAP * page.text_height
     done: list[Cutting] = []
     for cutting in sorted(cuttings, key=lambda each: each.box[1]):
-        while near := next((other for other in done if _gap(cutting.box, other.box) <= reach), None):
+        while near := next((other for other in done if boxes.gap(cutting.box, other.box) <= reach), None):
             done.remove(near)
             cutting = _grown(
                 page, boxes.union([cutting.box, near.box]), pieces_of([cutting, near]), cutting.columns + near.columns
             )
         done.append(cutting)
     return done
-
-
-def _gap(first: Box, second: Box) -> int:
-    left, top, right, bottom = boxes.intersection(first, second)
-    return max(left - right, top - bottom)

@@ -64,7 +64,7 @@ def choose_whole_things(ranking: RequestRanking) -> TextEvidence:
 
 
 def _candidates(ranking: RequestRanking) -> list[tuple[float, int]]:
-    """The likely lines of all fields, each after its share of its field's probability. Each field's best has all of it."""
+    """Each field's best line, then the other likely lines, each after its share of its field's probability."""
     found = [(math.inf, field.best_line) for field in ranking.by_field]
     others = []
     for field in ranking.by_field:
@@ -78,10 +78,9 @@ def _labels_to_add(field: LineRanking, shown: set[int]) -> list[int]:
     """For each telling term that the page says and the view does not, the line that says it nearest the evidence."""
     page, matches = field.page, field.matches
     said_in_view, _ = said_and_meant(matches.mask_of(shown))
-    _, evidence_top, _, _ = page.upright_box_of[field.best_line]
 
     def distance(node: int) -> int:
-        rise = evidence_top - page.upright_box_of[node][1]
+        rise = page.top_of(field.best_line) - page.top_of(node)
         return max(rise, -OFFSET_BELOW * rise)
 
     labels: list[int] = []
