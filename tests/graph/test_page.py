@@ -77,8 +77,8 @@ def test_what_a_graph_stores_changes_only_with_its_format():
     stored = [TRAIT_NAMES, index["hashes"].tolist(), index["entry_pages"].tolist()]
     for page in pages:
         arrays = page.relations.table, page.kinds, page.clusters, page.marks_beside, page.word_ids
-        stored += [page.texts, page.vocabulary.words, *(array.tolist() for array in arrays)]
-    assert (FORMAT, hashlib.sha256(repr(stored).encode()).hexdigest()[:12]) == (3, "c90d16c8efa0")
+        stored += [page.texts, page.vocabulary.words, page.structure, *(array.tolist() for array in arrays)]
+    assert (FORMAT, hashlib.sha256(repr(stored).encode()).hexdigest()[:12]) == (4, "60572a79f758")
 
 
 def test_another_documents_graph_is_refused():

@@ -53,16 +53,12 @@ def test_a_cell_comes_with_its_row_label_and_header(question):
         "How many stores are listed?",
         "List the regions.",
         "What are the regions?",
-        "What is the revenue and headcount of North?",
         "Which region has the highest revenue?",
         "Which regions have more than 40 employees?",
-        "Is the revenue of North greater than that of East?",
-        "What is the difference between North and South revenue?",
         "Summarise this page.",
         "What is this document about?",
         "Is there a signature?",
         "Which region is not listed?",
-        "What is the revenue of North? And who manages it?",
         "Welche Region hat den höchsten Revenue?",
         "Combien de régions y a-t-il ?",
         "¿Cuántas regiones hay?",
@@ -74,6 +70,23 @@ def test_a_question_about_the_whole_page_gets_it(question):
     _, found = shown(TABLE + PROSE, question)
     assert found.strategy == "full"
     assert found.reason in ("global_question", "unrecognised_question")
+
+
+@pytest.mark.parametrize(
+    ("question", "needed"),
+    [
+        ("What is the revenue and headcount of North?", {"1,200", "48"}),
+        ("Is the revenue of North greater than that of East?", {"1,200", "870"}),
+        ("What is the difference between North and South revenue?", {"1,200", "3,450"}),
+    ],
+)
+def test_a_question_about_several_values_is_shown_all_of_them(question, needed):
+    texts, found = shown(TABLE + PROSE, question)
+    assert found.strategy == "full" or needed <= set(texts)
+
+
+def test_one_value_that_the_page_lacks_among_several_gets_the_page():
+    assert shown(TABLE + PROSE, "What is the revenue of North? And who manages it?")[1].strategy == "full"
 
 
 @pytest.mark.parametrize("question", ["What is the research and development cost?", "Was ist die Research cost?"])

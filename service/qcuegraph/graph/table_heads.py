@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from qcuegraph.graph.kinds import Kind
+from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.layout import Span
 from qcuegraph.graph.lines import Line, PageLines, levels, overlap
 from qcuegraph.graph.relations import Relation
@@ -100,7 +100,8 @@ def _spans_over_caption(level: list[Line], columns: list[Span], top: Top) -> boo
     """Whether what was taken for a caption is the first column's header, since further headers stand above it."""
     if not top.head or not 0 < len(top.caption) <= MAX_CAPTION_PARTS or len(top.head) >= MAX_HEAD_LEVELS:
         return False
-    return level[-1].left > columns[0][1] and all(line.right < columns[1][0] for line in top.caption)
+    is_on_head = top.head[0][0].top - top.caption[-1].bottom < top.caption[-1].height
+    return is_on_head and level[-1].left > columns[0][1] and all(line.right < columns[1][0] for line in top.caption)
 
 
 def caption_under(lines: PageLines, bottom: int, span: Span) -> list[Line]:
@@ -115,15 +116,15 @@ def caption_under(lines: PageLines, bottom: int, span: Span) -> list[Line]:
 
 
 def _ends_caption(lines: PageLines, level: list[Line], top: Top) -> bool:
-    """Of a paragraph that leads into the table, only the last sentence belongs to it. Fields and figures do not."""
+    """Of a paragraph that leads into the table, only the last sentence is in it. No field, address or figure is."""
     line = level[0]
     if line in lines.prose:
         is_one_paragraph_with_unit = bool(top.caption) and top.caption[0] in lines.prose and line.has(Kind.UNIT)
         return bool(top.caption) and line.text.endswith(".") and not is_one_paragraph_with_unit
-    is_field = line.has(Kind.KEY_AND_VALUE) and not line.has(Kind.CAPTION) and not line.has(Kind.UNIT)
+    is_field = line.kinds & bits(Kind.KEY_AND_VALUE, Kind.ADDRESS) and not line.kinds & bits(Kind.CAPTION, Kind.UNIT)
     return (
         len(level) > (MAX_CAPTION_PARTS if line.has(Kind.CAPTION) or not top.caption else 1)
-        or is_field
+        or bool(is_field)
         or any(each in lines.amounts for each in level)
     )
 

@@ -16,7 +16,6 @@ from qcuegraph.ranking.term_weights import TermWeigher
 from qcuegraph.ranking.user_scorer import UserScorer
 
 MAX_BEST_LINES = 12
-TEMPERATURE = 1.1  # the network is fitted on invented pages, and is surer there than real ones allow
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ class Ranker:
         question = network.embed_question(self._weights, matches.question_features[None])
         states = network.join(self._weights, lines, question, matches.match_features.T)
         logits = network.score_lines(self._weights, states, states.take(prepared.message_senders, axis=0))
-        odds = np.exp((logits - np.maximum.reduce(logits)) / TEMPERATURE)
+        odds = np.exp(logits - np.maximum.reduce(logits))
         odds /= np.add.reduce(odds)
         probabilities = odds[: len(page)]
         if self._user_scorer and len(page):

@@ -11,6 +11,7 @@ import numpy as np
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.index import whole_stems
 from qcuegraph.graph.page import Page
+from qcuegraph.question.cues import cues_of
 from qcuegraph.question.lexicon import UNKNOWN_WORD, Lexicon
 from qcuegraph.question.request import Field
 from qcuegraph.ranking.line_features import INITIALS_LETTERS, PreparedPage
@@ -29,7 +30,7 @@ def with_compounds_split(field: Field, lexicon: Lexicon) -> Field:
         for term, parts in zip(field.terms, split, strict=True)
         for word in parts or [term.word]
     }
-    return Field(list(terms.values()), lexicon.vectors(list(terms)), field.cues)
+    return Field(list(terms.values()), lexicon.vectors(list(terms)), field.cues | cues_of(list(terms)))
 
 
 def match_terms(page: Page, prepared: PreparedPage, field: Field, rows: list[int]) -> Floats:

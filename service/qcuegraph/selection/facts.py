@@ -37,7 +37,6 @@ _OF_EVIDENCE = {
     "surprise of the terms said in context": RAISES,
     "share of its whole thing that is shown": RAISES,
     "share of the page's lines that are shown": RAISES,
-    "lines on the page": EITHER,
     "fields": EITHER,
     "is of the kind asked for": RAISES,
     "is of another kind": LOWERS,
@@ -58,7 +57,6 @@ FACTS = _OF_RANKING | {f"{measure} {place}": LOWERS for place in _PLACES for mea
 _PARTY = bits(Cue.SENDER, Cue.RECIPIENT, Cue.ORGANISATION, Cue.ADDRESS, Cue.PERSON, Cue.PLACE)
 _POSITION = bits(Cue.TOP, Cue.BOTTOM, Cue.LEFT, Cue.RIGHT, Cue.FIRST, Cue.SECOND, Cue.LAST, Cue.UNDER, Cue.OVER)
 _TINY = 1e-3  # keeps log odds finite
-_MANY_LINES = 200
 
 
 def facts_of(ranking: RequestRanking, evidence: TextEvidence) -> Floats:
@@ -118,7 +116,6 @@ def _of_evidence(field: LineRanking, thing: WholeThing, evidence: TextEvidence, 
     return [
         1 if evidence.is_whole else len(shown.keys() & thing.shown_nodes) / len(thing.shown_nodes),
         len(shown) / len(page),
-        math.log(min(len(page), _MANY_LINES)),
         math.log(field_count),
         bool(expected_kinds & kinds),
         bool(expected_kinds) and not expected_kinds & kinds,

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.structure import Block, Row, Table
+from qcuegraph.graph.text import fold
 from qcuegraph.selection import around_blocks, around_rows
 from qcuegraph.selection.cuttings import Cutting, cut_out, joined, pieces_of
 
 TITLE_LINES, FOOTER_LINES = 4, 2
 
 _MARK_AT_END = re.compile(r"([*†‡]+)|(?<=\S) ?[(\[](\d|[a-h])[)\]]|(?<=[a-z]{3})(\d)\b")
+_SUPERSCRIPTS = str.maketrans({mark: f"({number})" for number, mark in enumerate("¹²³⁴⁵⁶⁷⁸⁹", 1)})
 _MARK_AT_START = re.compile(r"([*†‡]+)|[(\[]?(\d|[a-h])\b")
 
 
@@ -75,7 +77,7 @@ class WholeThings:
         """The notes whose marks these lines bear."""
         if not self._notes:
             return []
-        texts = (self._page.texts[node] for node in nodes)
+        texts = (self._page.texts[node].translate(_SUPERSCRIPTS) for node in nodes)
         marks = {match[match.lastindex or 0] for text in texts for match in _MARK_AT_END.finditer(text, 1)}
         return [note for mark, note in self._notes if mark in marks and note[0] > min(nodes)]
 
@@ -93,6 +95,6 @@ def _notes_with_marks(page: Page) -> list[tuple[str, list[int]]]:
     notes, note_kind = [], bits(Kind.NOTE)
     for block in page.structure.blocks:
         first = block.nodes[0]
-        if page.kinds.item(first) & note_kind and (match := _MARK_AT_START.match(page.texts[first])):
+        if page.kinds.item(first) & note_kind and (match := _MARK_AT_START.match(fold(page.texts[first]))):
             notes.append((match[1] or match[2], around_blocks.own_nodes(block, first)))
     return notes
