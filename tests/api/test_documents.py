@@ -72,7 +72,9 @@ def test_a_page_lists_its_blocks_and_its_tables(server):
 
 def test_a_row_that_runs_on_is_drawn_under_its_headers_from_the_page_before(server):
     document = server.upload(pdf_of(STOCK_PAGES))
-    view = server.post("/render", document, "What is the reserved quantity for the zinc bracket?", page=2).content
+    view = server.post(
+        "/render", document, "What is the reserved quantity for the zinc bracket?", page=2, gate=False
+    ).content
     read = {
         node["text"]: node["box"]
         for node in server.http.get(f"/documents/{server.upload(view)}/pages/1").json()["nodes"]

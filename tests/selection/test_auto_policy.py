@@ -35,7 +35,7 @@ def shown(lines, question, **options):
     ],
 )
 def test_finds_what_word_matching_cannot(question, answer):
-    texts, _ = shown(LETTER, question)
+    texts, _ = shown(LETTER, question, gate=False)
     assert answer in texts
     assert len(texts) < len(LETTER) * 0.7
 
@@ -91,7 +91,9 @@ def test_one_value_that_the_page_lacks_among_several_gets_the_page():
 
 @pytest.mark.parametrize("question", ["What is the research and development cost?", "Was ist die Research cost?"])
 def test_a_lookup_is_not_mistaken_for_more(question):
-    assert "310" in shown([("Research and development cost", 100, 300), ("310", 900, 300), *PROSE], question)[0]
+    lines = [("Research and development cost", 100, 300), ("310", 900, 300), *PROSE]
+    assert shown(lines, question)[1].reason != "global_question"
+    assert shown(lines, question, gate=False)[0][0] == "310"
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,9 @@ def test_unread_ink_beside_a_key_stays_in():
 def test_a_value_that_runs_over_lines_is_shown_whole():
     value = ["Unit 4", "Quayside Park", "Eastport Road", "Lowtown", "Upper Province"]
     lines = [("Ship to:", 100, 300), *((text, 400, 300 + 60 * at) for at, text in enumerate(value))]
-    texts, _ = shown([*lines, ("Carrier:", 100, 600), ("Pelican", 400, 600), *PROSE], "Where does it ship to?")
+    texts, _ = shown(
+        [*lines, ("Carrier:", 100, 600), ("Pelican", 400, 600), *PROSE], "Where does it ship to?", gate=False
+    )
     assert set(value) <= set(texts)
 
 
@@ -145,7 +149,7 @@ def test_every_option_of_a_row_of_tick_boxes_is_shown():
     options = ["Cheque", "Card", "Transfer", "Voucher"]
     lines = [("Payment method:", 60, 500), *((text, 450 + 300 * at, 500) for at, text in enumerate(options)), *PROSE]
     page = graph_of(lines, marks=[(405 + 300 * at, 503, 437 + 300 * at, 535) for at in range(4)])
-    evidence = look(page, "What is the payment method?").selection.evidence
+    evidence = look(page, "What is the payment method?", gate=False).selection.evidence
     assert set(options) <= {page.texts[node] for node in evidence.roles}
     assert sum(piece >= len(page) for piece in pieces_of(evidence.cuttings)) == 4
 

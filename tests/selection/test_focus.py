@@ -59,6 +59,7 @@ def test_an_address_is_that_of_the_party_asked_for_and_says_whose_it_is(question
     [
         (INVOICE, "What is the due date?"),
         (INVOICE, "PO number"),
+        (INVOICE, "invoice number and due date"),
         (INVOICE, "What is the price of the anchor?"),
         (TWO_LEVELS, "What were the costs in the East region in 2021?"),
         (TWO_LEVELS, "What was the revenue of the Highlands region in 2024?"),
@@ -86,7 +87,7 @@ def test_no_part_of_a_question_is_lost(lines, question, needed):
 
 
 def test_a_row_of_a_table_that_runs_on_comes_with_the_headers_from_the_page_before():
-    found = look(document_of(*STOCK_PAGES), "What is the reserved quantity for the zinc bracket?", page=2)
+    found = look(document_of(*STOCK_PAGES), "What is the reserved quantity for the zinc bracket?", page=2, gate=False)
     head = found.selection.evidence.carried_head
     carried = {head.page.texts[piece] for cutting in head.cuttings for piece in cutting.pieces}
     assert (found.selection.strategy, head.page_number, carried) == ("focus", 1, {"Part", "On hand", "Reserved"})

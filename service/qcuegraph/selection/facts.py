@@ -22,6 +22,8 @@ _OF_RANKING = {
     "or in the best line's whole thing": RAISES,
     "no line is the evidence": LOWERS,
     "the best line is": RAISES,
+    "it is the likeliest line not chosen, and not the best one": LOWERS,
+    "it is no line, and not the best one": LOWERS,
 }
 _PLACES = [
     "unsaid in the best line's context",
@@ -37,7 +39,6 @@ _OF_EVIDENCE = {
     "surprise of the terms said in context": RAISES,
     "share of its whole thing that is shown": RAISES,
     "share of the page's lines that are shown": RAISES,
-    "fields": EITHER,
     "is of the kind asked for": RAISES,
     "is of another kind": LOWERS,
     "is in a table": EITHER,
@@ -60,7 +61,7 @@ _TINY = 1e-3  # keeps log odds finite
 
 
 def facts_of(ranking: RequestRanking, evidence: TextEvidence) -> Floats:
-    """(fields, FACTS)."""
+    """(fields, FACTS). Each field is judged as if it were asked alone, since any one of several may be absent."""
     facts = []
     for field in ranking.by_field:
         thing = WholeThings.on(field.page).of(field.best_line)
@@ -71,7 +72,7 @@ def facts_of(ranking: RequestRanking, evidence: TextEvidence) -> Floats:
                 *_of_ranking(field, thing, evidence),
                 *unsaid,
                 math.log1p(max(0, said_in_context)),
-                *_of_evidence(field, thing, evidence, len(ranking.by_field)),
+                *_of_evidence(field, thing, evidence),
             ]
         )
     return np.array(facts, np.float32)
@@ -83,7 +84,9 @@ def _of_ranking(field: LineRanking, thing: WholeThing, evidence: TextEvidence) -
     shown = list(evidence.roles)
     chosen = {node for group in evidence.groups for node in things.of(group.node).nodes}.intersection(shown)
     shares = [sum(field.probabilities.take(nodes).tolist()) / on_page for nodes in (list(chosen), shown, thing.nodes)]
-    return map(_log_odds, [*shares, field.none_probability, field.probabilities.item(field.best_line)])
+    best, none = field.probabilities.item(field.best_line), field.none_probability
+    rival = next((field.probabilities.item(node) for node in field.best_lines if node not in chosen), 0)
+    return map(_log_odds, [*shares, none, best, rival / (rival + best + _TINY), none / (none + best + _TINY)])
 
 
 def _of_unsaid_terms(field: LineRanking, thing: WholeThing, evidence: TextEvidence) -> list[float]:
@@ -107,7 +110,7 @@ def _of_unsaid_terms(field: LineRanking, thing: WholeThing, evidence: TextEviden
     return facts
 
 
-def _of_evidence(field: LineRanking, thing: WholeThing, evidence: TextEvidence, field_count: int) -> list[float]:
+def _of_evidence(field: LineRanking, thing: WholeThing, evidence: TextEvidence) -> list[float]:
     """The rest of _OF_EVIDENCE, after its first."""
     page, best, shown = field.page, field.best_line, evidence.roles
     expected_kinds, kinds = expectation_of(field.cues).value_kinds, page.kinds.item(best)
@@ -116,7 +119,6 @@ def _of_evidence(field: LineRanking, thing: WholeThing, evidence: TextEvidence, 
     return [
         1 if evidence.is_whole else len(shown.keys() & thing.shown_nodes) / len(thing.shown_nodes),
         len(shown) / len(page),
-        math.log(field_count),
         bool(expected_kinds & kinds),
         bool(expected_kinds) and not expected_kinds & kinds,
         thing.table is not None,
