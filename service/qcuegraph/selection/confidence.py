@@ -17,7 +17,7 @@ from qcuegraph.selection.facts import facts_of
 
 # A third of the questions that the network is fitted on have no answer, which makes it keen to notice that. This is
 # added to its log odds, so that it is true where about one in seven has none.
-LOG_ODDS_SHIFT = 0.6
+LOG_ODDS_SHIFT = 0.8
 
 SURE_LOOKUP = 0.85  # the parser gives few plain lookups much more, so only a doubt beyond this lowers the confidence
 
