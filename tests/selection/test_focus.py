@@ -103,6 +103,7 @@ def test_a_view_that_would_not_halve_the_compact_page_gives_way_to_it():
     question = "What were the costs in the East region in 2024?"
     small = look(document_of(measured(TWO_LEVELS[:33])), question)
     assert (small.selection.reason, small.plan.kind) == ("no_saving", "compact")
+    assert texts(small.as_model())[0] == "4,160"
     full = [look(document_of(measured(TWO_LEVELS)), question, view=view).plan for view in ("auto", "compact")]
     assert (full[0].kind, 2 * full[0].tokens <= full[1].tokens) == ("packed", True)
 

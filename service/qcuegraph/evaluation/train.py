@@ -19,7 +19,7 @@ from qcuegraph.selection.compose import compose
 from qcuegraph.selection.evidence import Selection
 from qcuegraph.selection.expand import expand
 
-TREES, DEPTH = 60, 3
+TREES, DEPTH = 100, 3
 CANDIDATES_FOR_READER = 5  # for each question; every one is a call
 HELD_OUT_SHARE = 0.3  # of the documents
 MIN_DOCUMENTS = 4

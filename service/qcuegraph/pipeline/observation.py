@@ -79,7 +79,7 @@ class PlannedObservation:
 
 
 def _chosen_nodes(selection: Selection, scores: Floats) -> list[dict[str, object]]:
-    page, evidence = selection.page, selection.evidence
+    page, evidence = selection.page, selection.located or selection.evidence
     if isinstance(evidence, ObjectEvidence):
         found = evidence.detections
         return [_node(node, found[node].name, found[node].box, scores, "evidence", None) for node in evidence.chosen]

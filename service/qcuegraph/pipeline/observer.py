@@ -21,7 +21,7 @@ from qcuegraph.schemas import Options
 from qcuegraph.selection import gate, paper, photos
 from qcuegraph.selection.compose import choose_lines
 from qcuegraph.selection.evidence import Evidence
-from qcuegraph.selection.focus import choose_whole_things
+from qcuegraph.selection.focus import PRICE_OF_LINES, UNGATED_PRICE_OF_LINES, choose_whole_things
 from qcuegraph.selection.gate import Ranking
 from qcuegraph.selection.paper import AnchorRanking
 from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking
@@ -85,7 +85,7 @@ def _expand(ranking: Ranking, options: Options) -> Evidence:
     """Takes the best of a ranking, with what gives it meaning."""
     match ranking:
         case RequestRanking():
-            evidence = choose_whole_things(ranking)
+            evidence = choose_whole_things(ranking, PRICE_OF_LINES if options.gate else UNGATED_PRICE_OF_LINES)
             if options.max_area and boxes.area(evidence.box) > options.max_area * ranking.page.frame.area:
                 evidence = choose_lines(ranking, options.max_area)
             return confidence().judged(ranking, evidence)

@@ -18,7 +18,7 @@ from qcuegraph.selection import gate
 from qcuegraph.selection.evidence import Evidence, Selection, TextEvidence
 from qcuegraph.selection.gate import Ranking
 from qcuegraph.views.compact import CompactPlan, plan_compact
-from qcuegraph.views.plan import Plan, plan_view
+from qcuegraph.views.plan import LEGIBLE, Plan, plan_view
 from qcuegraph.views.profiles import Profile
 from qcuegraph.views.rough_layout import rough_layout
 
@@ -27,10 +27,6 @@ def whole_page_view(request: Request, options: Options) -> Literal["compact", "f
     """How a whole page is shown. By default it is compact, unless the question is about its look or its geometry."""
     is_compact = options.view == "compact" or (options.view == "auto" and not request.needs_original)
     return "compact" if is_compact else "full"
-
-
-def _is_of_whole_things(evidence: Evidence) -> bool:
-    return isinstance(evidence, TextEvidence) and evidence.is_whole
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +67,15 @@ class Planner:
             packed=self.options.view == "packed" or self._is_default_view,
             budget=self.options.max_image_tokens,
             is_vector_pdf=self.document.graph.is_vector_pdf,
-            max_scale=self._compact_plan(page).text_scale if _is_of_whole_things(evidence) else math.inf,
+            max_scale=self._compact_plan(page).text_scale if self._compact_would_serve(page, evidence) else math.inf,
         )
+
+    def _compact_would_serve(self, page: Page, evidence: Evidence) -> bool:
+        """Whether the compact page shows these whole things legibly. Only focus enlarges a PDF's fine print."""
+        if not isinstance(evidence, TextEvidence) or not evidence.is_whole:
+            return False
+        is_fine_print = page.letter_heights[evidence.groups[0].node] < LEGIBLE * self.profile.text_px
+        return self._compact_plan(page).legible and not (is_fine_print and self.document.graph.is_vector_pdf)
 
     def _compact_plan(self, page: Page) -> CompactPlan:
         """Without a budget, and only a rough one for a PDF's page. It is kept for as long as the page is."""
@@ -99,10 +102,13 @@ class Planner:
         return self._observation(request, selection, plan_compact(layout, self.profile, self.options.max_image_tokens))
 
     def _weighed_against_page(self, focused: PlannedObservation) -> Selection:
-        if not isinstance(focused.selection.evidence, TextEvidence) or not focused.selection.evidence.cuttings:
-            return gate.whole_picture_if_no_saving(focused.selection, focused.plan.tokens, focused.page_tokens)
-        compact_tokens = self._compact_plan(focused.page).tokens
-        return gate.whole_page_if_little_saving(focused.selection, focused.plan.tokens, compact_tokens)
+        selection, tokens = focused.selection, focused.plan.tokens
+        if not isinstance(selection.evidence, TextEvidence) or not selection.evidence.is_whole:
+            return gate.whole_page_if_no_saving(selection, tokens, focused.page_tokens)
+        is_legible = self._compact_would_serve(selection.page, selection.evidence)
+        return gate.whole_page_if_little_saving(
+            selection, tokens, self._compact_plan(selection.page).tokens, is_legible
+        )
 
     def _fit_to_budget(self, observation: PlannedObservation, ranking: RequestRanking) -> PlannedObservation:
         """Drops the least likely lines where the larger text is worth more than they are."""

@@ -122,6 +122,7 @@ class Selection:
     pages: RetrievedPages
     evidence: Evidence
     reason: Reason
+    located: TextEvidence | None = None  # what was surely found, where the whole page is shown only for its cost
     page_with_headers: int | None = (
         None  # an earlier one, where the whole page is shown and its table runs on from there
     )

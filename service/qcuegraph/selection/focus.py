@@ -15,6 +15,7 @@ from qcuegraph.selection.whole_things import WholeThing, WholeThings
 MIN_LINE_SHARE = 0.03
 # and this many times the share of the page's lines that it would add. Lower shows more, and costs more.
 PRICE_OF_LINES = 1.0
+UNGATED_PRICE_OF_LINES = 0.3  # with the gate off, there is no whole page to fall back on
 MAX_SHARE_OF_LINES = 0.4  # past which only a line that is likely adds to a view
 LIKELY = 0.2
 
@@ -24,7 +25,7 @@ OFFSET_BELOW = 4  # a label under the evidence counts as this many times further
 _TINY = 1e-6
 
 
-def choose_whole_things(ranking: RequestRanking) -> TextEvidence:
+def choose_whole_things(ranking: RequestRanking, price: float = PRICE_OF_LINES) -> TextEvidence:
     """Evidence without a probability, which `confidence` gives it. On a page without lines, it is the page."""
     page = ranking.page
     if not len(page):
@@ -37,7 +38,7 @@ def choose_whole_things(ranking: RequestRanking) -> TextEvidence:
         thing = things.of(node)
         added = len(set(thing.shown_nodes) - shown) / len(page)
         has_room = len(shown) / len(page) + added <= MAX_SHARE_OF_LINES or share >= LIKELY or not added
-        if has_room and share >= PRICE_OF_LINES * added:
+        if has_room and share >= price * added:
             best_nodes.setdefault(thing, node)
             roles[node] = "evidence"
             shown.update(thing.shown_nodes)

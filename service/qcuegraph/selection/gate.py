@@ -73,7 +73,7 @@ def _whole_page(pages: RetrievedPages, evidence: Evidence, reason: Reason, proba
     """A page whose evidence lacks its headers is not complete."""
     head = evidence.carried_head if isinstance(evidence, TextEvidence) else None
     whole = evidence.as_whole_page(pages.page, None if evidence.probability is None else 0.0 if head else probability)
-    return Selection(pages, whole, reason, head.page_number if head else None)
+    return Selection(pages, whole, reason, page_with_headers=head.page_number if head else None)
 
 
 def _why_no_lines(page: Page) -> Reason:
@@ -151,16 +151,19 @@ def _doubt_about_objects(ranking: ObjectRanking) -> Reason | None:
 # 2. Once the view's cost is known.
 
 
-def whole_page_if_little_saving(selection: Selection, view_tokens: int, compact_tokens: int) -> Selection:
-    """The selection itself, if its view halves the compact page's cost, or shows headers that the page lacks."""
-    has_carried_head = isinstance(selection.evidence, TextEvidence) and selection.evidence.carried_head
-    if has_carried_head or view_tokens <= MAX_COST_SHARE * compact_tokens:
+def whole_page_if_little_saving(
+    selection: Selection, view_tokens: int, compact_tokens: int, is_page_legible: bool
+) -> Selection:
+    """The selection itself, if its view halves the compact page's cost, or shows what that page could not."""
+    evidence = selection.evidence
+    assert isinstance(evidence, TextEvidence)
+    if evidence.carried_head or not is_page_legible or view_tokens <= MAX_COST_SHARE * compact_tokens:
         return selection
-    return _whole_page(selection.pages, selection.evidence, "no_saving")
+    return replace(_whole_page(selection.pages, evidence, "no_saving"), located=evidence)
 
 
-def whole_picture_if_no_saving(selection: Selection, view_tokens: int, page_tokens: int) -> Selection:
-    """The selection itself, unless its window costs as much as the picture. That would be a risk for nothing."""
+def whole_page_if_no_saving(selection: Selection, view_tokens: int, page_tokens: int) -> Selection:
+    """The selection itself, unless its view costs as much as the page. That would be a risk for nothing."""
     return selection if view_tokens < page_tokens else _whole_page(selection.pages, selection.evidence, "no_saving")
 
 

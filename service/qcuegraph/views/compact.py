@@ -30,8 +30,8 @@ class CompactPlan:
 
     @property
     def text_scale(self) -> float:
-        """Of the page's pixels, in the part with the smallest print. Infinite where it may be too small to read."""
-        return max(self.scales) * _enlargement(self.sheet_size, self.drawn_size) if self.legible else math.inf
+        """Of the page's pixels, in the part with the smallest print."""
+        return max(self.scales) * _enlargement(self.sheet_size, self.drawn_size)
 
 
 def plan_compact(
