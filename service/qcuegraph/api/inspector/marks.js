@@ -28,7 +28,9 @@ export function drawMarks(graph, observation, citations = []) {
     }
     for (const region of observation.regions) outline("region", region);
     outline("box", observation.box);
-    for (const node of observation.nodes.filter(({ via }) => via !== null)) {
+    // A whole thing has many lines, so only those that match the question get an edge. The paper's regions have few.
+    const isPaper = observation.confidence === null;
+    for (const node of observation.nodes.filter(({ via, role }) => via !== null && (isPaper || role === "anchor"))) {
       const from = graph.nodes[node.via].box;
       const [[x1, y1], [x2, y2]] = [facing(from, node.box), facing(node.box, from)];
       add("line", "edge", { x1, y1, x2, y2 });
