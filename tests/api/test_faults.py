@@ -93,7 +93,7 @@ def test_without_redis_warm_documents_answer_others_get_503_and_it_recovers(redi
         cold = server.post("/observe", "1" * 64)
         assert (cold.status_code, cold.json()["code"], cold.headers["retry-after"]) == (503, "store_unavailable", "2")
         assert cold.elapsed.total_seconds() < 3  # redis-py's own defaults would take most of a minute
-        assert server.observe(document)["strategy"] == "focus"
+        assert server.observe(document)["nodes"][0]["text"] == "$742.10"
         assert server.http.post("/documents", content=pdf_of([TABLE])).status_code == 503
         request = chat(unique_note("away"))
         assert server.http.post("/v1/chat/completions", json=request).headers["x-qcuegraph-action"] == "rewritten"
@@ -143,7 +143,7 @@ def test_a_page_whose_worker_is_killed_is_redone_and_one_that_always_kills_it_fa
         eventually(lambda: kill_ocr(server) or server.status(killer)["status"] == "failed")
         assert server.status(killer)["error"]["code"] == "extraction_failed"
         assert server.post("/observe", killer).json()["code"] == "extraction_failed"
-        assert server.observe(server.upload(PDF))["strategy"] == "focus"
+        assert server.observe(server.upload(PDF), gate=False)["nodes"][0]["text"] == "$742.10"
 
 
 def test_queued_jobs_wait_for_a_worker_outlast_eviction_and_survive_its_death(redis_server):
@@ -159,8 +159,8 @@ def test_queued_jobs_wait_for_a_worker_outlast_eviction_and_survive_its_death(re
             assert eventually(lambda: api.status(long)["pages_done"]) < 40
         with Server("worker", **shared) as second:
             eventually(lambda: second.metric("pages_ingested_total") == 40)  # unasked: the queue delivers it again
-            assert api.observe(long)["strategy"] == "focus"
-            assert api.observe(api.upload(PDF))["strategy"] == "focus"
+            assert api.observe(long, gate=False)["nodes"][0]["text"] == "$742.10"
+            assert api.observe(api.upload(PDF), gate=False)["nodes"][0]["text"] == "$742.10"
             eventually(lambda: api.metric("backlog") == 0)
             second.process.terminate()
             assert second.process.wait(60) == 0

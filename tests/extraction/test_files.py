@@ -32,7 +32,7 @@ def read(data, number=1, extraction=EXTRACTION):
 
 
 def evidence(page):
-    return {node.text: node.box for node in observe(page, "What is the balance due?").nodes}
+    return {node.text: node.box for node in observe(page, "What is the balance due?", gate=False).nodes}
 
 
 def with_exif(orientation, format="JPEG"):

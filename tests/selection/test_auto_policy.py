@@ -141,8 +141,9 @@ def test_a_value_that_runs_over_lines_is_shown_whole():
     assert set(value) <= set(texts)
 
 
-def test_a_key_that_is_a_stop_word_is_not_guessed_at():
-    assert shown([("FROM: K. SAMPLE", 100, 100), *NOTE[1:]], 'What is the value for "FROM"?')[1].strategy == "full"
+def test_a_key_may_be_a_word_that_mostly_frames_a_question():
+    texts, _ = shown([("FROM: K. SAMPLE", 100, 100), *NOTE[1:]], 'What is the value for "FROM"?', gate=False)
+    assert texts[0] == "FROM: K. SAMPLE"
 
 
 def test_every_option_of_a_row_of_tick_boxes_is_shown():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+from qcuegraph.errors import StoreUnavailable
 from qcuegraph.graph.page import Page
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.budget import best_within_budget, is_constrained
@@ -98,7 +99,10 @@ class Planner:
             return self.plan_as_it_is(request, selection)
         if selection.page.layout and not self.options.max_image_tokens:
             return self._observation(request, selection, self._compact_plan(selection.page))
-        layout = await layouts.of(self.document, selection.pages.best.number)
+        try:
+            layout = await layouts.of(self.document, selection.pages.best.number)
+        except StoreUnavailable:  # a PDF's page cannot be measured without its original, but can still be observed
+            return self.plan_as_it_is(request, selection)
         return self._observation(request, selection, plan_compact(layout, self.profile, self.options.max_image_tokens))
 
     def _weighed_against_page(self, focused: PlannedObservation) -> Selection:

@@ -25,6 +25,7 @@ LABEL_WEIGHT = 0.6  # times the square root of its number of words
 CAPTION_WEIGHT = 4.0
 
 FIRST_PAGE_BONUS = 0.3  # the first page wins a tie, and a question that matches nothing
+UNMATCHED_PENALTY = 8  # for a runner-up with none of the terms, which BM25 would leave too likely
 LEAD_KEPT = 0.6  # of the best page's log odds, where it is likelier than not. BM25 alone is too sure of a clear lead
 
 # The chance of a page that the question names. In a long document, the number printed on a page is often not its place.
@@ -69,10 +70,12 @@ def retrieve(graph: Graph, request: Request, chosen_page: int | None = None) -> 
 def _page_probabilities(graph: Graph, request: Request) -> Floats:
     """The best page's chance, and the rest shared out by the softmax of the others' scores."""
     scores = graph.index.score(_weighted_terms(request))
+    is_unmatched = (scores == 0) & scores.any()
     scores[0] += FIRST_PAGE_BONUS
     named = named_page(request, len(graph))
     best = named - 1 if named else int(scores.argmax())
     own_score, scores[best] = scores[best], -np.inf
+    scores[is_unmatched] -= UNMATCHED_PENALTY
     runner_up_score = scores.max()
     others = np.exp(scores - runner_up_score)
     if named:

@@ -10,7 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from qcuegraph.question.cues import expectation_of, says_what_or_where
 from qcuegraph.ranking.network import Array, Weights
+from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.ranking.request_ranking import RequestRanking
 from qcuegraph.selection.evidence import TextEvidence
 from qcuegraph.selection.facts import facts_of
@@ -19,6 +21,7 @@ from qcuegraph.selection.facts import facts_of
 # added to its log odds, so that it is true where about one in seven has none.
 LOG_ODDS_SHIFT = 0.8
 
+MAX_FOR_GUESS = 0.5
 SURE_LOOKUP = 0.85  # the parser gives few plain lookups much more, so only a doubt beyond this lowers the confidence
 
 
@@ -42,4 +45,16 @@ class Confidence:
         probability = min(1, ranking.request.lookup_probability / SURE_LOOKUP)
         for log_odds in log_odds_of(self._weights, facts_of(ranking, evidence)).tolist():
             probability /= 1 + math.exp(-log_odds - LOG_ODDS_SHIFT)
+        if any(map(_is_guess, ranking.by_field)):
+            probability = min(probability, MAX_FOR_GUESS)
         return replace(evidence, probability=probability)
+
+
+def _is_guess(ranking: LineRanking) -> bool:
+    """Whether nothing speaks for the best line: the page means no term, and the line is not of the kind asked for."""
+    if ranking.matches.meant_on_page:
+        return False
+    expected_kinds = expectation_of(ranking.cues).value_kinds
+    if expected_kinds:
+        return not expected_kinds & ranking.page.kinds.item(ranking.best_line)
+    return not says_what_or_where(ranking.cues)
