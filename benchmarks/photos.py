@@ -5,22 +5,36 @@ With QCUEGRAPH_READER_URL and its model and profile set, it also scores 60 mosai
 
 import asyncio
 import json
+import os
 import random
 import time
 from collections import Counter
+from pathlib import Path
+from statistics import fmean
 
 from PIL import Image
 
-from benchmarks.selection import OUT, coverage_at_area, window
 from benchmarks.timing import median, ms
 from qcuegraph.evaluation import controls
 from qcuegraph.evaluation.dataset import load_examples
 from qcuegraph.evaluation.harness import open_harness, with_selection
-from qcuegraph.evaluation.measures import anls
+from qcuegraph.evaluation.measures import anls, covers, union_area
 from qcuegraph.graph import boxes
 from qcuegraph.graph.objects import encode_objects
 
+OUT = Path(os.environ.get("BENCHMARK_CACHE", "qcuegraph-eval"))
 CELL, MIN_TARGET = 640, 16
+
+
+def window(observation):
+    return [observation.selection.evidence.box]
+
+
+def coverage_at_area(observations, cases, shown):
+    """`shown` gives the boxes that the reader sees of an observation."""
+    coverage = fmean(covers(shown(seen), case.example.places) for seen, case in zip(observations, cases, strict=True))
+    area = fmean(union_area(shown(seen)) / seen.page.frame.area for seen in observations)
+    return f"{coverage:.3f} at {area:.3f}"
 
 
 def things_in(photos, names):
