@@ -1,5 +1,6 @@
 """The OCR engines: each reads one upright strip of pixels."""
 
+import unicodedata
 import warnings
 from typing import NamedTuple, Protocol
 
@@ -27,6 +28,9 @@ class Recogniser(Protocol):
 
     def read(self, strip: np.ndarray) -> Reading: ...
 
+    def can_read(self, text: str) -> bool:
+        """Whether every character of the text, spaces aside, is in the engine's alphabet."""
+
 
 class PpOcr:
     """Reads each line at its own width, so that no time goes into padding."""
@@ -34,6 +38,10 @@ class PpOcr:
     def __init__(self, provider: str) -> None:
         self._session = open_session(quantised_recogniser() if provider == CPU else weights_path("rec"), provider)
         self._characters = ["", *self._session.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+        self._alphabet = frozenset(self._characters)
+
+    def can_read(self, text: str) -> bool:
+        return _is_written_in(self._alphabet, text)
 
     def read(self, strip: np.ndarray) -> Reading:
         steps = round(INPUT_HEIGHT_PX * strip.shape[1] / strip.shape[0] / STEP_PX)
@@ -65,9 +73,19 @@ class EasyOcr:
             raise BadSetting(
                 f"EasyOCR could not fetch its model ({error}). Put it under $EASYOCR_MODULE_PATH/model."
             ) from None
+        # Its network may serve more languages than were chosen, but it gives only their characters.
+        self._alphabet = frozenset(self._reader.character) & frozenset(self._reader.lang_char)
+
+    def can_read(self, text: str) -> bool:
+        return _is_written_in(self._alphabet, text)
 
     def read(self, strip: np.ndarray) -> Reading:
         grey = strip if strip.ndim == 2 else cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
         _, text, score = self._reader.recognize(np.ascontiguousarray(grey))[0]
         # EasyOCR's score is the product of its characters' odds to the power 2 / sqrt(length). This is their mean.
         return Reading(text.strip(), float(score) ** (0.5 / len(text) ** 0.5) if text.strip() else 0.0)
+
+
+def _is_written_in(alphabet: frozenset[str], text: str) -> bool:
+    """An accent that is stored apart from its letter counts as one character with it."""
+    return alphabet.issuperset("".join(unicodedata.normalize("NFC", text).split()))
