@@ -73,6 +73,21 @@ class LockedFile(QCueGraphError):
     code = "locked_file"
 
 
+class MissingFont(QCueGraphError):
+    """A PDF's text cannot be drawn, since its font is neither in the file nor on this machine."""
+
+    code = "missing_font"
+
+    @classmethod
+    def named(cls, font: str | None) -> "MissingFont":
+        """The error for one font, or for one whose name is not known."""
+        which = f"the font {font!r}" if font else "a font"
+        return cls(
+            f"A page's text cannot be drawn: the PDF does not hold {which}, and the service's machine has no font with "
+            "its letters. Embed the fonts, or install some there, such as Debian's fonts-noto-cjk and fonts-noto-core."
+        )
+
+
 class ExtractionFailed(QCueGraphError):
     """A worker crashed or ran out of time, which may not be the file's fault."""
 

@@ -6,11 +6,12 @@ from PIL import Image, ImageDraw
 
 from qcuegraph.extraction.content import with_ink
 from qcuegraph.extraction.ink import find_ink
-from qcuegraph.extraction.pdf import PdfFile
+from qcuegraph.extraction.pages import extract_pages
 from qcuegraph.extraction.rules import MAX_RULES, join_rules
-from qcuegraph.extraction.text_layer import read_pdf_page
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Frame, as_quads, transformed
 from qcuegraph.graph.page import ExtractedPage
+from qcuegraph.settings import Settings
 from tests.support.pages import PROSE, TABLE, box_of, draw, pdf_of
 
 SIZE = (1700, 2200)
@@ -37,8 +38,8 @@ def rules_in_pdf(decorate):
         canvas.transform(POINTS_PER_PIXEL, 0, 0, -POINTS_PER_PIXEL, 0, 792)
         decorate(canvas)
 
-    with PdfFile(pdf_of([LINES], in_pixels), 10**8).page(1) as page:
-        return read_pdf_page(page, ocr=None, threads=1).rules
+    extraction = ExtractionSettings.from_settings(Settings())
+    return next(extract_pages(Source(pdf_of([LINES], in_pixels)), extraction, [1], threads=1)).rules
 
 
 def assert_rules_are(rules, expected):

@@ -20,6 +20,7 @@ STATUSES: dict[type[errors.QCueGraphError], int] = {
     errors.InvalidRequest: 422,
     errors.EmptyFile: 422,
     errors.DamagedFile: 422,
+    errors.MissingFont: 422,
     errors.LockedFile: 422,
     errors.ExtractionFailed: 422,
     errors.MissingExtra: 422,

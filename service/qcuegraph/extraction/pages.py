@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +17,7 @@ from PIL import Image
 from qcuegraph.errors import InvalidRequest, TooLarge
 from qcuegraph.extraction.images import ImageFile
 from qcuegraph.extraction.source import ExtractionSettings, Source
-from qcuegraph.graph.boxes import Frame, as_quads
+from qcuegraph.graph.boxes import Frame, as_quads, enclose
 from qcuegraph.graph.codec import encode_page
 from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import ExtractedPage, build_page
@@ -26,10 +26,13 @@ from qcuegraph.views.draw import stand_upright
 
 if TYPE_CHECKING:
     from qcuegraph.extraction.ocr import Ocr
-    from qcuegraph.extraction.pdf import PdfFile
+    from qcuegraph.extraction.pdf.file import PdfFile
+    from qcuegraph.extraction.pdf.proofreading import Proofreader
 
 TIME_SLICE_S = 1.0  # a long document gives its worker up this often, so that a short one never waits long
 MAX_SUPPLIED_REACH = 1.02  # of the page's sides, to which a caller's box may run, for rounding
+MIN_INK_CONTRAST = 20  # levels between ink and paper
+DOCUMENTS_IN_HAND = 4  # that a worker takes turns at
 WARM_UP_PAGE_SIZE = (64, 64)
 
 
@@ -37,6 +40,7 @@ def count_pages(source: Source, extraction: ExtractionSettings) -> int:
     """Counts from the header alone, and refuses a file that is unsupported or past a limit."""
     if source.is_pdf:
         with open_pdf(source, extraction) as pdf:
+            pdf.refuse_placeholder()
             count = len(pdf)
     else:
         count = len(ImageFile(source.data, extraction.max_pixels))
@@ -84,7 +88,7 @@ def extract_pages(
 
 def warm_up(extraction: ExtractionSettings) -> None:
     """Reads a small blank page, which loads all that a real one needs."""
-    import qcuegraph.extraction.text_layer  # noqa: F401 - and PDFium with it
+    import qcuegraph.extraction.pdf.reading  # noqa: F401 - and PDFium with it
 
     blank = io.BytesIO()
     Image.new("L", WARM_UP_PAGE_SIZE, "white").save(blank, "PNG")
@@ -108,8 +112,16 @@ def _load_ocr(extraction: ExtractionSettings) -> "Ocr":
     return Ocr(LineDetector(provider, extraction.threads), recogniser)
 
 
+@lru_cache(maxsize=DOCUMENTS_IN_HAND)
+def _proofreader_for(document_id: str, extraction: ExtractionSettings) -> "Proofreader":
+    """One for each document, so that its later batches of pages need not check its glyphs again."""
+    from qcuegraph.extraction.pdf.proofreading import Proofreader
+
+    return Proofreader(_load_ocr(extraction).recogniser)
+
+
 def open_pdf(source: Source, extraction: ExtractionSettings) -> "closing[PdfFile]":
-    from qcuegraph.extraction.pdf import PdfFile
+    from qcuegraph.extraction.pdf.file import PdfFile
 
     return closing(PdfFile(source.data, extraction.max_pixels))
 
@@ -117,13 +129,11 @@ def open_pdf(source: Source, extraction: ExtractionSettings) -> "closing[PdfFile
 def _extract_from_pdf(
     source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int
 ) -> Iterator[ExtractedPage]:
-    from qcuegraph.extraction.text_layer import read_pdf_page
+    from qcuegraph.extraction.pdf.reading import PdfReader
 
+    proofreader = _proofreader_for(source.document_id(), extraction)
     with open_pdf(source, extraction) as pdf:
-        for number in numbers:
-            with pdf.page(number) as page:
-                extracted = read_pdf_page(page, _load_ocr(extraction), threads)
-            yield extracted
+        yield from map(PdfReader(pdf, _load_ocr(extraction), proofreader, threads).read, numbers)
 
 
 def _extract_from_pixels(
@@ -142,6 +152,8 @@ def _extract_from_pixels(
         else:
             height, width = pixels.shape[:2]
             extracted = _from_supplied([line for line in supplied if line.page == number], Frame(width, height))
+            if _lines_miss_the_ink(extracted, pixels):
+                extracted = replace(extracted, content="unreadable")
         yield replace(with_ink(extracted, find_ink(pixels, extracted)), layout=_measure_upright(image, extracted.frame))
 
 
@@ -156,3 +168,14 @@ def _from_supplied(lines: list[SuppliedLine], frame: Frame) -> ExtractedPage:
     lines = [line for line in lines if line.text.strip()]
     boxes = np.array([line.box for line in lines], np.float32).reshape(-1, 4)
     return ExtractedPage(frame, [line.text for line in lines], as_quads(boxes))
+
+
+def _lines_miss_the_ink(page: ExtractedPage, pixels: np.ndarray) -> bool:
+    """Whether most lines lie on bare paper though the page has ink, as where a caller's boxes are at another scale."""
+
+    def has_ink(patch: np.ndarray) -> bool:
+        return bool(np.ptp(patch, axis=(0, 1)).max() >= MIN_INK_CONTRAST)
+
+    boxes = enclose(page.quads, page.frame.width, page.frame.height).tolist()
+    inked = sum(has_ink(pixels[top:bottom, left:right]) for left, top, right, bottom in boxes)
+    return 2 * inked < len(boxes) and has_ink(pixels)

@@ -13,6 +13,7 @@ from qcuegraph.extraction.source import ExtractionSettings
 from qcuegraph.ingest.documents import DerivedKey, Document, Documents
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
+from qcuegraph.pipeline.blank_views import require_ink
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.views import draw
 from qcuegraph.views.compact import CompactPlan
@@ -53,7 +54,7 @@ class Renderer:
                 document, head = observation.document, plan.carried_head
                 upright = await self._upright_page(document, observation.page_number, plan)
                 earlier = await self._upright_page(document, head.page_number, plan) if head else None
-                return await self._in_thread(draw.render, upright, observation.page, plan, earlier)
+                return await self._in_thread(_draw_view, observation, plan, upright, earlier)
 
     async def preview(self, document: Document, page_number: int) -> View:
         """A page as a viewer shows it, for people."""
@@ -90,10 +91,19 @@ class Renderer:
         kept = self._documents.derived.get(key)
         if isinstance(kept, View):
             return kept
-        pixels, frame = await self.pixels(document, number), observation.page.frame.turned_only
-        view = await self._in_thread(lambda: render_compact(draw.stand_upright(pixels, frame), plan))
+        view = await self._in_thread(_draw_compact_view, observation, plan, await self.pixels(document, number))
         self._documents.derived.put(key, view, len(view.data))
         return view
 
     async def _in_thread(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
+
+
+def _draw_view(observation: PlannedObservation, plan: Plan, upright: Image.Image, earlier: Image.Image | None) -> View:
+    require_ink(observation, upright, is_upright=True)
+    return draw.render(upright, observation.page, plan, earlier)
+
+
+def _draw_compact_view(observation: PlannedObservation, plan: CompactPlan, pixels: Image.Image) -> View:
+    require_ink(observation, pixels, is_upright=False)
+    return render_compact(draw.stand_upright(pixels, observation.page.frame.turned_only), plan)

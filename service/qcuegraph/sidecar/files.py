@@ -4,21 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-from PIL import Image, ImageChops
+from PIL import ImageChops
 
-from qcuegraph.errors import DamagedFile, UnsupportedFile
+from qcuegraph.errors import UnsupportedFile
 from qcuegraph.extraction.images import ImageFile
 from qcuegraph.extraction.pages import open_pdf
 from qcuegraph.extraction.source import ExtractionSettings, Source
-from qcuegraph.graph.boxes import as_boxes
 from qcuegraph.views.compact import plan_compact
 from qcuegraph.views.draw import View
 from qcuegraph.views.draw_compact import render_compact
 from qcuegraph.views.profiles import Profile
 
 if TYPE_CHECKING:
-    from qcuegraph.extraction.pdf import PdfPage
+    from qcuegraph.extraction.pdf.page import PdfPage
 
 BYTES_PER_TOKEN = 4  # of text in UTF-8. Figures and other scripts cost more, so a saving is understated
 BASE64_GROWTH = 4 / 3
@@ -26,9 +24,6 @@ BASE64_GROWTH = 4 / 3
 # it as an image at 200 dpi would claim savings that are not there.
 MAX_PDF_PICTURE_TOKENS = 1600
 BLANK_PAGE_REDUCTION = 16  # times, along each side
-MIN_INK_CONTRAST = 8  # grey levels within a letter's box, under which it was not drawn
-MAX_UNDRAWN_SHARE = 0.02  # of a page's words. With more, a font is missing here or the text is hidden
-MAX_UNDRAWN_SHARE_WITHOUT_TEXT = 0.5  # for a reader that is given no text beside the page
 
 
 @dataclass(frozen=True)
@@ -94,7 +89,7 @@ def price_pdf(source: Source, extraction: ExtractionSettings, profile: Profile) 
         for number in range(1, len(pdf) + 1):
             with pdf.page(number) as page:
                 picture_tokens = min(profile.tokens(page.frame.width, page.frame.height), MAX_PDF_PICTURE_TOKENS)
-                tokens += picture_tokens + _text_tokens(page.text())
+                tokens += picture_tokens + _text_tokens(page.stored_text())
     return Compaction(tokens)
 
 
@@ -124,23 +119,31 @@ def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> 
         budget = min(budget or MAX_PDF_PICTURE_TOKENS, MAX_PDF_PICTURE_TOKENS)
     plan = plan_compact(layout, profile, budget, is_from_pdf=True)
 
-    undrawn_share, text = _undrawn_share(page, grey), ""
-    if reads_pdfs:
-        is_enough = layout.letter_px and (plan.legible or budget) and undrawn_share <= MAX_UNDRAWN_SHARE
-        text = "" if is_enough else page.text().strip()
-    elif undrawn_share > MAX_UNDRAWN_SHARE_WITHOUT_TEXT:
-        raise DamagedFile("Most of a page's text cannot be drawn. Its fonts may be missing.")
+    is_enough = bool(layout.letter_px and (plan.legible or budget))
+    text = _text_to_send(page, reads_pdfs=reads_pdfs, is_picture_enough=is_enough)
     view = render_compact(image, plan, is_from_pdf=True)
     return PageView(view, max(plan.size), plan.tokens + _text_tokens(text), plan.legible, text)
 
 
-def _undrawn_share(page: "PdfPage", grey: Image.Image) -> float:
-    """The share of the text layer's words whose first letter left no ink."""
-    pixels = np.asarray(grey)
-    letters = as_boxes(np.rint(page.words().first_letters).astype(int).clip(0))
-    patches = [pixels[y0:y1, x0:x1] for x0, y0, x1, y1 in letters]
-    undrawn = sum(np.ptp(patch) < MIN_INK_CONTRAST for patch in patches if patch.size)
-    return float(undrawn / len(letters)) if letters else 0.0
+def _text_to_send(page: "PdfPage", *, reads_pdfs: bool, is_picture_enough: bool) -> str:
+    """A page's text, less what the page hides, for a reader that would have had it and may need it.
+
+    Any other reader has only the picture, which must then have every word.
+    """
+    from qcuegraph.extraction.pdf.letters import read_letters
+    from qcuegraph.extraction.pdf.lines import join_into_lines
+    from qcuegraph.extraction.pdf.text_layer import may_lack_fonts, sort_letters
+
+    letters, is_wanted = read_letters(page), reads_pdfs and not is_picture_enough
+    if not is_wanted and not may_lack_fonts(letters):
+        return ""
+    layer = sort_letters(page, letters)
+    if not reads_pdfs:
+        layer.require_fonts(max_undrawable_share=0)
+    if not is_wanted and not layer.undrawable:
+        return ""
+    words = sorted(layer.seen + layer.on_scan + layer.undrawable, key=lambda word: word.letters[0])
+    return "\n".join(join_into_lines(page.frame, words, layer.backdrop).texts)
 
 
 def _text_tokens(text: str) -> int:

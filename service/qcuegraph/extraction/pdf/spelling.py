@@ -1,0 +1,63 @@
+"""Compares what a PDF says that a word is with what OCR reads there. It overlooks what OCR often gets wrong."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from qcuegraph.graph.text import fold
+
+UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")  # a glyph that the PDF gives no letter for
+_SIGNS = "$€£¥%"  # that matter as letters do
+_ANY_PUNCTUATION, _ANY_UNMAPPED = ".", "?"
+_LOOKALIKES = (
+    str.maketrans("1i|/0×一ー二十", "llllox--=+")
+    | str.maketrans("авезкмнорстух", "abe3kmhopctyx")  # Cyrillic
+    | str.maketrans("αβεζηικμνορτυχ", "abezhlkmnoptyx")  # Greek, whose capitals these are
+)
+_LIGATURE = re.compile("f[flt]l?|t[tl]l?|st|ct|th")  # as `_shape` writes them, with "l" for "i"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Some of a word's letters, and what OCR reads in their place."""
+
+    letters: range  # their places in the word
+    is_ligature: bool  # OCR reads letters that are often drawn as one glyph
+
+
+@dataclass(frozen=True)
+class Comparison:
+    is_same: bool
+    similarity: float  # from 0 to 1
+    differences: list[Difference]  # where OCR reads other letters or digits, and does not only miss some
+
+
+def compare(claimed: str, read: str) -> Comparison:
+    shapes = [_shape(letter) for letter in claimed]
+    places = [place for place, shape in enumerate(shapes) for _ in shape]
+    ours, theirs = "".join(shapes), "".join(map(_shape, read))
+    if _without_punctuation(ours) == _without_punctuation(theirs):
+        return Comparison(True, 1, [])
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    differences = []
+    for kind, start, end, read_start, read_end in matcher.get_opcodes():
+        if kind == "replace" and _without_punctuation(theirs[read_start:read_end]):
+            is_ligature = end - start == 1 and bool(_LIGATURE.fullmatch(theirs[read_start:read_end]))
+            differences.append(Difference(range(places[start], places[end - 1] + 1), is_ligature))
+        elif kind == "insert" and start and _LIGATURE.fullmatch(theirs[read_start - 1 : read_end]):
+            differences.append(Difference(range(places[start - 1], places[start - 1] + 1), is_ligature=True))
+    return Comparison(False, matcher.ratio(), differences)
+
+
+@lru_cache(maxsize=4096)
+def _shape(letter: str) -> str:
+    """One spelling for letters that look alike. A space or an accent has none."""
+    if UNMAPPED.match(letter):
+        return _ANY_UNMAPPED
+    plain = fold(letter).translate(_LOOKALIKES).replace(" ", "")
+    return "".join(part if part.isalnum() or part in _SIGNS else _ANY_PUNCTUATION for part in plain)
+
+
+def _without_punctuation(shapes: str) -> str:
+    return shapes.replace(_ANY_PUNCTUATION, "")
