@@ -103,7 +103,7 @@ def _shared_strips(words: _Words) -> Iterator[_Strip]:
 
 
 def _may_be_on_edge(boxes: Floats, asked: Ints) -> Bools:
-    """Whether enough words start along the paper left of each asked word. On a coarse grid, to rule most out quickly."""
+    """Whether enough words start along the paper left of each asked word. A coarse grid rules most out quickly."""
     origin = boxes[:, :2].min(axis=0)
     height = float(np.median(_heights(boxes)))
     cell = np.maximum((EDGE_TOLERANCE * height, height / 2), (boxes[:, 2:].max(axis=0) - origin) / MAX_GRID_CELLS)

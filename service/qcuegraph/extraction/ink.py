@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from qcuegraph.extraction.backdrops import find_backdrops, is_flat
-from qcuegraph.extraction.quads import BOTTOM_LEFT, TOP_LEFT, TOP_RIGHT, sides
+from qcuegraph.extraction.quads import BOTTOM_LEFT, TOP_LEFT, TOP_RIGHT, line_thickness, sides
 from qcuegraph.extraction.rules import find_rules
 from qcuegraph.graph.boxes import Bools, Floats
 from qcuegraph.graph.page import ExtractedPage
@@ -104,7 +104,7 @@ def text_height(page: ExtractedPage) -> float:
     """The median thickness of the page's lines, in pixels."""
     if not len(page.quads):
         return float(page.frame.area**0.5 / LINES_IN_BLANK_PAGE)
-    return max(1.0, float(np.median(np.minimum(*sides(page.quads)))))
+    return line_thickness(page.quads)
 
 
 def _unexplained_strokes(grey: np.ndarray, is_text: np.ndarray, text_px: int) -> np.ndarray:

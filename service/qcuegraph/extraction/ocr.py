@@ -4,12 +4,15 @@ A *rotation* here is a quarter of a circle anticlockwise, as in `numpy.rot90`.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from qcuegraph.extraction.detection import MAX_SCALE, LineDetector
+from qcuegraph.extraction.marked_lines import MarkedLines, read_marked_lines
 from qcuegraph.extraction.quads import MIN_LINE_ASPECT, TOP_LEFT, TOP_RIGHT, cut_out, from_upright, sides
 from qcuegraph.extraction.recognition import Reading, Recogniser
+from qcuegraph.extraction.tick_boxes import join_tick_boxes
 from qcuegraph.graph.boxes import Floats, Frame
 from qcuegraph.graph.page import ExtractedPage
 from qcuegraph.graph.text import is_unspaced
@@ -54,22 +57,28 @@ class Ocr:
         height, width = pixels.shape[:2]
         quads = self._detector.find(pixels, threads, max_scale)
         is_sideways = _is_mostly_sideways(quads)
-        readings = [] if is_sideways else self._read_lines(pixels, quads, threads)
+        lines = None if is_sideways else self._read_level_page(pixels, quads, threads)
         rotations = _NONE
-        if is_sideways or _unread_share(quads, readings, RIGHT_WAY_UP) >= MAX_UNCLEAR_WHEN_UPRIGHT:
+        if lines is None or _unread_share(lines, RIGHT_WAY_UP) >= MAX_UNCLEAR_WHEN_UPRIGHT:
             rotations = self._rotations_to_upright(pixels, quads, is_sideways)
         if rotations:  # lines are found afresh, so that a rotated scan gives the very lines of an upright one
             pixels = np.ascontiguousarray(np.rot90(pixels, rotations))
             quads = self._detector.find(pixels, threads, max_scale)
-        if rotations or is_sideways:
-            readings = self._read_lines(pixels, quads, threads)
+        if rotations or lines is None:
+            lines = self._read_level_page(pixels, quads, threads)
 
-        kept = [line for line, reading in enumerate(readings) if reading.confidence >= MIN_CONFIDENCE]
-        return ExtractedPage(
+        kept = [line for line, reading in enumerate(lines.readings) if reading.confidence >= MIN_CONFIDENCE]
+        page = ExtractedPage(
             Frame(width, height, 90 * rotations + _skew_degrees(quads)),
-            [readings[line].text for line in kept],
-            from_upright(quads[kept], Frame(width, height, 90 * rotations)),
-            content="unreadable" if _unread_share(quads, readings, KNOWN_SCRIPT) > MAX_UNREAD else "text",
+            [lines.readings[line].text for line in kept] + lines.symbols,
+            from_upright(np.concatenate([lines.quads[kept], lines.symbol_quads]), Frame(width, height, 90 * rotations)),
+            content="unreadable" if _unread_share(lines, KNOWN_SCRIPT) > MAX_UNREAD else "text",
+        )
+        return join_tick_boxes(page)
+
+    def _read_level_page(self, pixels: np.ndarray, quads: Floats, threads: int) -> MarkedLines:
+        return read_marked_lines(
+            pixels, quads, _skew_degrees(quads), partial(self._read_lines, pixels, threads=threads)
         )
 
     def _read_lines(self, pixels: np.ndarray, quads: Floats, threads: int) -> list[Reading]:
@@ -148,13 +157,13 @@ def _skew_degrees(quads: Floats) -> float:
     return round(skew, 1) if abs(skew) >= MIN_SKEW_DEGREES else 0.0
 
 
-def _unread_share(quads: Floats, readings: list[Reading], min_confidence: float) -> float:
+def _unread_share(lines: MarkedLines, min_confidence: float) -> float:
     """The share of the lines' length that was read with less confidence, or with too few characters."""
-    if not readings:
+    if not lines.readings:
         return 0.0
-    thickness, length = np.sort(sides(quads), axis=0)
+    thickness, length = np.sort(sides(lines.quads), axis=0)
     is_unread = [
         confidence < min_confidence or len(text) < MIN_CHARACTERS_PER_HEIGHT * aspect
-        for (text, confidence), aspect in zip(readings, length / thickness, strict=True)
+        for (text, confidence), aspect in zip(lines.readings, length / thickness, strict=True)
     ]
     return float(length[is_unread].sum() / length.sum())

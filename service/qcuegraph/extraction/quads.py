@@ -15,6 +15,20 @@ def sides(quads: Floats) -> tuple[Floats, Floats]:
     return np.linalg.norm(across, axis=1), np.linalg.norm(down, axis=1)
 
 
+def line_thickness(quads: Floats) -> float:
+    """The median of their shorter sides, and at least a pixel."""
+    return max(1.0, float(np.median(np.minimum(*sides(quads)))))
+
+
+def part_of(quad: Floats, start: float, end: float) -> Floats:
+    """The stretch of one quad between two shares of its width."""
+    left, right = (
+        quad[[TOP_LEFT, TOP_LEFT, BOTTOM_LEFT, BOTTOM_LEFT]],
+        quad[[TOP_RIGHT, TOP_RIGHT, BOTTOM_RIGHT, BOTTOM_RIGHT]],
+    )
+    return np.asarray(left + (right - left) * np.array([[start], [end], [end], [start]]), np.float32)
+
+
 def cut_out(pixels: np.ndarray, quad: Floats) -> np.ndarray:
     """The pixels inside one quad, as a level strip."""
     width, height = (max(1.0, side.item()) for side in sides(quad[None]))

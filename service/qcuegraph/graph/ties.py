@@ -8,6 +8,7 @@ import numpy as np
 from qcuegraph.graph.boxes import Bools, Box, Floats, Ints, sizes, without_margins
 from qcuegraph.graph.linking import batches, overlaps
 from qcuegraph.graph.relations import Relation, Relations
+from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
 # How far from a line, in text heights, a mark may belong to it.
 MARK_REACH_LEFT = 2.5  # a tick box
@@ -18,7 +19,7 @@ MARK_REACH_UP_AND_DOWN = 1.2  # a signature
 MAX_TICK_BOX_SIDE = 1.8
 MAX_TICK_BOX_GAP = 1.5
 MAX_TICK_BOX_OVERLAP = 0.5
-_TICK_BOX_AS_TEXT = re.compile(r"[☐☑☒□■◻◼○●◯⊠⊗区口✓✔] ?[A-Za-z0-9]|[\[(] ?[xX✓]? ?[\])]|.*[☐☑☒□⊠]")
+_TICK_BOX_AS_TEXT = re.compile(rf"[■◻◼○●◯⊗区口✓✔] ?[A-Za-z0-9]|[\[(] ?[xX✓]? ?[\])]|.*[{EMPTY_BOX}{TICKED_BOX}☒□⊠]")
 
 
 def clusters(boxes: Ints) -> Ints:
@@ -62,7 +63,7 @@ def marks_beside(boxes: Ints, relations: Relations, marks: Ints) -> Ints:
 
 
 def nodes_with_tick_box(texts: Sequence[str], boxes: Sequence[Box], marks_by_line: Ints) -> set[int]:
-    """The lines that have a tick box, which OCR read as a character or left as a mark. `boxes` are by piece id."""
+    """The lines that have a tick box, as a character or as a mark. `boxes` are by piece id."""
     found = {node for node, text in enumerate(texts) if _TICK_BOX_AS_TEXT.match(text)}
     return found | {node for node, mark in marks_by_line.tolist() if _is_tick_box(boxes[mark], boxes[node])}
 

@@ -1,0 +1,188 @@
+"""Decides which of a page's squares and circles are tick boxes, and the state of each.
+
+A crisp square speaks for itself. Anything that could be a letter, a bullet or a swatch needs others of its size.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from qcuegraph.extraction.fillings import MIN_SOLID_CONTRAST, Filling, filling_of
+from qcuegraph.extraction.outlines import CRISP, Outline, find_outlines, find_overrun, is_of_shape
+from qcuegraph.extraction.tracing import Tracing
+from qcuegraph.graph.boxes import Box, contains, gap, pad
+from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
+
+# An outline's squareness.
+CRISP_IN_WORD = 0.78  # more than letters that run together have
+SOFT = 0.5  # with round corners or much blur
+
+# In sides of the outline.
+MIN_WORD_GAP = 0.33  # between it and the text beside it
+MIN_QUIET_GAP = 0.2  # around a box with a dot. The corner of a QR code has less
+SIZE_TOLERANCE = 0.14  # between outlines of one kind
+ALIGNMENT_TOLERANCE = 0.3  # between those in one row or column
+MAX_COLUMN_GAP = 6  # between neighbours in a column
+LEGEND_REACH = 30  # from a swatch to the bars or slices that it stands for
+MIN_BAR_THICKNESS = 1.8
+
+# An outline's height over that of the capitals beside it.
+TOO_LARGE_FOR_A_LETTER = 1.3
+LARGER_THAN_LETTERS = 1.15
+SMALLER_THAN_LETTERS = 0.95  # as a bullet is
+MAX_EVEN_ASPECT = 1.15  # the longer side over the shorter. Most letters are narrower
+
+MIN_DOUBTFUL_SIDE_PX = 10  # in fewer, only a crisp square can be told from a letter
+
+_MARKS = {Filling.TICK, Filling.CUT_OUT_TICK, Filling.DOT}
+
+
+@dataclass(frozen=True)
+class TickBox:
+    """A tick box or a radio button."""
+
+    box: Box  # in the tracing
+    text: str  # "☐" or "☑", or "" where its state is unsure
+    gap_to_text: float  # in its sides
+
+
+def find_boxes(tracing: Tracing) -> list[TickBox]:
+    """All the tick boxes on a page. A Chinese character that is a crisp square is among them."""
+    outlines = [outline for outline in _outermost(find_outlines(tracing)) if _may_be_box(outline)]
+    fillings = {outline: filling_of(outline, tracing) for outline in outlines}
+    empty = [
+        each for each in outlines if fillings[each] is Filling.NOTHING and (_is_crisp(each) or _is_even_and_apart(each))
+    ]
+    for outline in find_overrun(empty, outlines, tracing):
+        filling = filling_of(outline, tracing)
+        is_ticked = filling is Filling.TICK and outline.over_letters >= LARGER_THAN_LETTERS  # which blunts its edge
+        if is_ticked or (_is_no_part_of_word(outline) and is_of_shape(outline.squareness, outline.shape)):
+            fillings[outline] = filling
+    found: list[TickBox] = []
+    for kind in _by_kind(fillings):
+        boxes = _that_are_boxes({outline: fillings[outline] for outline in kind})
+        if not _is_legend(boxes, tracing):
+            found += [TickBox(each.box, _text(each, boxes), each.gap_to_text) for each in boxes]
+    return found
+
+
+def _outermost(outlines: list[Outline]) -> list[Outline]:
+    """Leaves out a dot that is inside a box."""
+    return [
+        each for each in outlines if not any(other is not each and contains(other.box, each.box) for other in outlines)
+    ]
+
+
+def _is_no_part_of_word(outline: Outline) -> bool:
+    return outline.gap_to_text >= MIN_WORD_GAP or outline.over_letters >= TOO_LARGE_FOR_A_LETTER
+
+
+def _is_even(outline: Outline) -> bool:
+    shorter, longer = sorted(outline.size)
+    return longer <= max(MAX_EVEN_ASPECT * shorter, shorter + 1)
+
+
+def _is_even_and_apart(outline: Outline) -> bool:
+    return _is_even(outline) and _is_no_part_of_word(outline) and outline.over_letters >= SMALLER_THAN_LETTERS
+
+
+def _is_crisp(outline: Outline) -> bool:
+    if _is_even_and_apart(outline) and outline.over_letters >= LARGER_THAN_LETTERS:
+        return outline.squareness >= SOFT
+    return outline.squareness >= (CRISP if _is_no_part_of_word(outline) else CRISP_IN_WORD)
+
+
+def _may_be_box(outline: Outline) -> bool:
+    return outline.squareness >= SOFT or _is_even_and_apart(outline)
+
+
+def _by_kind(outlines: Iterable[Outline]) -> list[list[Outline]]:
+    """Groups the outlines of one shape and size."""
+    kinds: list[list[Outline]] = []
+    for outline in sorted(outlines, key=lambda each: -each.squareness):
+        tolerance = max(1.5, SIZE_TOLERANCE * outline.side)
+        like = (
+            kind for kind in kinds if kind[0].shape == outline.shape and abs(kind[0].side - outline.side) <= tolerance
+        )
+        kind = next(like, [])
+        if not kind:
+            kinds.append(kind)
+        kind.append(outline)
+    return kinds
+
+
+def _is_in_line(first: Outline, second: Outline, axis: int) -> bool:
+    """Whether two outlines have the same place across the page (axis 0) or down it (1)."""
+    return first is not second and abs(first.box[axis] - second.box[axis]) <= ALIGNMENT_TOLERANCE * first.side
+
+
+def _that_are_boxes(kind: dict[Outline, Filling]) -> dict[Outline, Filling]:
+    """Those of one kind that are boxes: by themselves, by being several, or by standing in line with such."""
+    kind = {each: filling for each, filling in kind.items() if _is_plausible(each, filling)}
+    sure = [outline for outline in kind if _is_sure(outline, kind)]
+    return {
+        outline: filling
+        for outline, filling in kind.items()
+        if outline in sure
+        or _neighbours(outline, sure)
+        or (sure and _is_crisp(outline) and filling not in (Filling.SOLID, Filling.SHADE))
+    }
+
+
+def _is_plausible(outline: Outline, filling: Filling) -> bool:
+    if filling is Filling.CHARACTER or (filling is Filling.DOT and outline.gap_to_text < MIN_QUIET_GAP):
+        return False
+    return _is_crisp(outline) or _is_no_part_of_word(outline) or outline.over_letters >= LARGER_THAN_LETTERS
+
+
+def _is_sure(outline: Outline, kind: dict[Outline, Filling]) -> bool:
+    """A circle or a soft square is no letter or bullet if it is empty, and its neighbour is marked or both are large."""
+    filling, neighbours = kind[outline], _neighbours(outline, kind)
+    if _is_crisp(outline):
+        return filling is Filling.NOTHING or (filling is Filling.TICK and (_is_even(outline) or bool(neighbours)))
+    if filling is not Filling.NOTHING or not _is_even_and_apart(outline) or outline.side < MIN_DOUBTFUL_SIDE_PX:
+        return False
+    return any(
+        kind[other] in _MARKS or min(outline.over_letters, other.over_letters) >= LARGER_THAN_LETTERS
+        for other in neighbours
+        if _is_even_and_apart(other)
+    )
+
+
+def _neighbours(outline: Outline, others: Iterable[Outline]) -> list[Outline]:
+    """Those in its row, and those close above or below it."""
+    return [
+        other
+        for other in others
+        if _is_in_line(outline, other, 1)
+        or (_is_in_line(outline, other, 0) and gap(outline.box, other.box) <= MAX_COLUMN_GAP * outline.side)
+    ]
+
+
+def _is_legend(fillings: dict[Outline, Filling], tracing: Tracing) -> bool:
+    """Whether these are a chart's swatches: at most one is empty, and the others are shaded or near solid shapes."""
+    found = list(fillings.values())
+    if found.count(Filling.NOTHING) > 1:
+        return False
+    solid = [outline for outline, filling in fillings.items() if filling is Filling.SOLID]
+    return Filling.SHADE in found or (bool(solid) and _has_bars_near(solid[0], tracing))
+
+
+def _has_bars_near(outline: Outline, tracing: Tracing) -> bool:
+    reach, thickness = round(LEGEND_REACH * outline.side), round(MIN_BAR_THICKNESS * outline.side)
+    left, top, right, bottom = pad(outline.box, reach, reach, *tracing.grey.shape[::-1])
+    grey = tracing.grey[top:bottom, left:right]
+    return bool(
+        cv2.dilate(grey, np.ones((thickness, thickness), np.uint8)).min() < np.median(grey) - MIN_SOLID_CONTRAST
+    )
+
+
+def _text(outline: Outline, kind: dict[Outline, Filling]) -> str:
+    filling = kind[outline]
+    if filling is Filling.NOTHING:
+        return EMPTY_BOX
+    if filling in _MARKS or (filling in (Filling.SOLID, Filling.SCRIBBLE) and Filling.NOTHING in kind.values()):
+        return TICKED_BOX
+    return ""

@@ -1,0 +1,132 @@
+"""Finds the cells that hold only a dash or a plus, which are too slight for the line detector."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qcuegraph.extraction.tracing import Tracing
+from qcuegraph.graph.boxes import Bools, Box, Floats, Ints, as_boxes, sizes, union
+
+# In text heights.
+MIN_DASH_LENGTH, MAX_DASH_LENGTH = 0.14, 1.0
+MIN_LONG_DASH_LENGTH = 0.58  # an em dash
+MAX_DASH_THICKNESS = 0.17
+MIN_PLUS_SIDE, MAX_PLUS_SIDE = 0.25, 0.7
+MAX_PAIR_GAP = 0.25  # between the two strokes of "--" or "="
+CLEAR_ACROSS, CLEAR_UP_AND_DOWN = 0.7, 0.25  # the paper around a sign
+LEADER_REACH = 1.6  # to the next stroke of a dashed or broken line
+MAX_ROW_OFFSET = 0.2  # from the middle of a line in its row. An underline is lower
+MAX_COLUMN_OFFSET = 0.4  # past the sides of a cell in its column
+MAX_COLUMN_REACH = 25
+MAX_CELL_WIDTH = 12
+
+MIN_DASH_ASPECT = 1.5
+MIN_DASH_SOLIDITY = 0.65  # the share of its box that is inked
+MIN_CONTRAST_OF_TEXT = 0.4  # its contrast over that of the line in its row
+MAX_SPECK_PX = 2
+MAX_CANDIDATES = 1000
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A cell's only character."""
+
+    box: Box  # of its ink, in the tracing
+    text: str
+
+
+def find_signs(tracing: Tracing, lines: Floats) -> list[Sign]:
+    """The signs that have paper around them, text in their row and a cell in their column.
+
+    `lines` are the (n, 4) boxes of the page's lines in the tracing. One of them may be around a sign.
+    """
+    width, height = sizes(tracing.blobs).T / tracing.text_px
+    is_dash = (width >= MIN_DASH_LENGTH) & (width <= MAX_DASH_LENGTH) & (width >= MIN_DASH_ASPECT * height)
+    is_dash &= height <= max(MAX_DASH_THICKNESS, 2 / tracing.text_px)
+    dashes = tracing.blobs[is_dash][:MAX_CANDIDATES]
+    is_plus_sized = (np.minimum(width, height) >= MIN_PLUS_SIDE) & (np.maximum(width, height) <= MAX_PLUS_SIDE)
+    pluses = tracing.blobs[is_plus_sized]
+    pluses = pluses[_may_be_plus(pluses, tracing)][:MAX_CANDIDATES]
+
+    signs = [*_dashes(dashes, tracing), *(Sign(box, "+") for box in as_boxes(pluses) if _is_plus(box, tracing))]
+    signs = [sign for sign in signs if _stands_alone(sign.box, tracing) and _is_in_row(sign.box, lines, tracing)]
+    return [sign for sign in signs if _is_in_column(sign.box, lines, tracing)]
+
+
+def _dashes(strokes: Ints, tracing: Tracing) -> list[Sign]:
+    """One stroke is a dash, and two are "--" or "=". More in a row are a dashed line."""
+    left, top, right, bottom = strokes.T / tracing.text_px
+    across = np.maximum(left[:, None] - right, left - right[:, None])
+    down = np.maximum(top[:, None] - bottom, top - bottom[:, None])
+    is_paired = np.maximum(across, down) <= MAX_PAIR_GAP
+    is_in_leader = ((across <= LEADER_REACH) & (down <= 0) & ~is_paired).any(axis=1)
+    found = []
+    for stroke in np.flatnonzero(~is_in_leader & (is_paired.sum(axis=1) <= 2)).tolist():
+        pair = np.flatnonzero(is_paired[stroke])
+        boxes = as_boxes(strokes[pair])
+        if pair[0] != stroke or any(tracing.ink_in(*box).mean() < MIN_DASH_SOLIDITY for box in boxes):
+            continue
+        if len(pair) == 1:
+            text = "—" if right[stroke] - left[stroke] >= MIN_LONG_DASH_LENGTH else "-"
+        else:
+            text = "--" if across[stroke, pair[1]] >= 0 else "="
+        found.append(Sign(union(boxes), text))
+    return found
+
+
+def _may_be_plus(boxes: Ints, tracing: Tracing) -> Bools:
+    """Ink in the middle and none in the corners, which rules out nearly every letter at once."""
+    left, top, right, bottom = boxes.T
+    x, y = np.array([left, right - 1]), np.array([top, bottom - 1])
+    inset_x, inset_y = (np.array([[1], [-1]]) * (length // 6) for length in (right - left, bottom - top))
+    corners = tracing.ink[(y + inset_y)[:, None], (x + inset_x)[None]]
+    return np.asarray((tracing.ink[(top + bottom) // 2, (left + right) // 2] > 0) & ~corners.any(axis=(0, 1)))
+
+
+def _is_plus(box: Box, tracing: Tracing) -> bool:
+    """Whether one stroke runs from side to side and one from top to bottom, through the middle and with little else."""
+    ink = tracing.ink_in(*box)
+    height, width = ink.shape
+    rows, columns = np.s_[height // 3 : height - height // 3], np.s_[width // 3 : width - width // 3]
+    is_crossed = ink[rows].any(axis=0).all() and ink[:, columns].any(axis=1).all()
+    corners = np.delete(np.delete(ink, rows, axis=0), columns, axis=1)
+    return bool(is_crossed and np.count_nonzero(corners) <= 1 and abs(width - height) <= 1 + width // 6)
+
+
+def _stands_alone(box: Box, tracing: Tracing) -> bool:
+    """Whether there is nothing around it but a speck, or a rule that runs past it."""
+    left, top, right, bottom = box
+    across, down = CLEAR_ACROSS * tracing.text_px, CLEAR_UP_AND_DOWN * tracing.text_px
+    around = tracing.ink_in(left - across, top - down, right + across, bottom + down)
+    without_rules = around[~around.all(axis=1)][:, ~around.all(axis=0)]
+    return bool(np.count_nonzero(without_rules) - np.count_nonzero(tracing.ink_in(*box)) <= MAX_SPECK_PX)
+
+
+def _is_in_row(box: Box, lines: Floats, tracing: Tracing) -> bool:
+    """Whether another line is level with it, and of about as dark an ink."""
+    left, top, right, bottom = lines.T
+    is_level = np.abs(top + bottom - box[1] - box[3]) / 2 <= MAX_ROW_OFFSET * np.minimum(
+        bottom - top, 1.5 * tracing.text_px
+    )
+    gaps = np.maximum(left - box[2], box[0] - right)
+    beside = np.flatnonzero(is_level & (gaps > 0))
+    if not len(beside):
+        return False
+    nearest = lines[beside[gaps[beside].argmin()]]
+    return _strongest_contrast(box, tracing) >= MIN_CONTRAST_OF_TEXT * _strongest_contrast(
+        nearest.clip(0).astype(int), tracing
+    )
+
+
+def _strongest_contrast(box: Box, tracing: Tracing) -> int:
+    left, top, right, bottom = box
+    return int(tracing.contrast[top:bottom, left:right].max(initial=0))
+
+
+def _is_in_column(box: Box, lines: Floats, tracing: Tracing) -> bool:
+    """Whether a short line stands above or below it: a cell, or the column's header."""
+    left, top, right, bottom = lines.T / tracing.text_px
+    x, y = (box[0] + box[2]) / 2 / tracing.text_px, (box[1] + box[3]) / 2 / tracing.text_px
+    is_over = (left - MAX_COLUMN_OFFSET < x) & (x < right + MAX_COLUMN_OFFSET) & (right - left <= MAX_CELL_WIDTH)
+    distances = np.maximum(top - y, y - bottom)
+    return bool((is_over & (distances > 0) & (distances < MAX_COLUMN_REACH)).any())
