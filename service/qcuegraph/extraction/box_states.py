@@ -17,12 +17,14 @@ from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
 # An outline's squareness.
 CRISP_IN_WORD = 0.78  # more than letters that run together have
+BLUNTED = 0.42
 SOFT = 0.5  # with round corners or much blur
 
 # In sides of the outline.
 MIN_WORD_GAP = 0.33  # between it and the text beside it
-MIN_QUIET_GAP = 0.2  # around a box with a dot. The corner of a QR code has less
-SIZE_TOLERANCE = 0.14  # between outlines of one kind
+MIN_SMALL_BOX_GAP = 0.45  # where it has too few pixels to show its shape
+MIN_QUIET_GAP = 0.2  # around a marked box by itself. The corner of a QR code has less
+SIZE_TOLERANCE = 0.16  # between outlines of one kind
 ALIGNMENT_TOLERANCE = 0.3  # between those in one row or column
 MAX_COLUMN_GAP = 6  # between neighbours in a column
 LEGEND_REACH = 30  # from a swatch to the bars or slices that it stands for
@@ -34,8 +36,10 @@ LARGER_THAN_LETTERS = 1.15
 SMALLER_THAN_LETTERS = 0.95  # as a bullet is
 MAX_EVEN_ASPECT = 1.15  # the longer side over the shorter. Most letters are narrower
 
-MIN_DOUBTFUL_SIDE_PX = 10  # in fewer, only a crisp square can be told from a letter
+MIN_DOUBTFUL_SIDE_PX = 10  # in fewer, a soft square looks like a letter
+MIN_BLUNTED_SIDE_PX = 14  # in fewer, two letters that run together look like a ticked box
 
+_ACROSS, _DOWN = range(2)  # axes
 _MARKS = {Filling.TICK, Filling.CUT_OUT_TICK, Filling.DOT}
 
 
@@ -52,19 +56,29 @@ def find_boxes(tracing: Tracing) -> list[TickBox]:
     """All the tick boxes on a page. A Chinese character that is a crisp square is among them."""
     outlines = [outline for outline in _outermost(find_outlines(tracing)) if _may_be_box(outline)]
     fillings = {outline: filling_of(outline, tracing) for outline in outlines}
+    found = _tick_boxes(fillings, tracing)
     empty = [
-        each for each in outlines if fillings[each] is Filling.NOTHING and (_is_crisp(each) or _is_even_and_apart(each))
+        each for each in outlines if fillings[each] is Filling.NOTHING and (each in found or _is_even_and_apart(each))
     ]
-    for outline in find_overrun(empty, outlines, tracing):
+    hidden = find_overrun(empty, [*empty, *(each for each in found if found[each])], tracing)
+    for outline in hidden:
         filling = filling_of(outline, tracing)
-        is_ticked = filling is Filling.TICK and outline.over_letters >= LARGER_THAN_LETTERS  # which blunts its edge
-        if is_ticked or (_is_no_part_of_word(outline) and is_of_shape(outline.squareness, outline.shape)):
+        is_plain = _is_no_part_of_word(outline) and is_of_shape(outline.squareness, outline.shape)
+        if is_plain or _is_under_tick(outline, filling):
+            fillings = {each: fillings[each] for each in fillings if gap(each.box, outline.box) >= 0}
             fillings[outline] = filling
-    found: list[TickBox] = []
+    if hidden:
+        found = _tick_boxes(fillings, tracing)
+    return [TickBox(outline.box, text, outline.gap_to_text) for outline, text in found.items()]
+
+
+def _tick_boxes(fillings: dict[Outline, Filling], tracing: Tracing) -> dict[Outline, str]:
+    """The outlines that are boxes, each with its text."""
+    found = {}
     for kind in _by_kind(fillings):
         boxes = _that_are_boxes({outline: fillings[outline] for outline in kind})
         if not _is_legend(boxes, tracing):
-            found += [TickBox(each.box, _text(each, boxes), each.gap_to_text) for each in boxes]
+            found |= {outline: _text(outline, boxes) for outline in boxes}
     return found
 
 
@@ -94,6 +108,13 @@ def _is_crisp(outline: Outline) -> bool:
     return outline.squareness >= (CRISP if _is_no_part_of_word(outline) else CRISP_IN_WORD)
 
 
+def _is_under_tick(outline: Outline, filling: Filling) -> bool:
+    """A large tick blunts an outline's edge, and may run on into its label."""
+    if filling is not Filling.TICK or (outline.side < MIN_BLUNTED_SIDE_PX and outline.gap_to_text < MIN_QUIET_GAP):
+        return False
+    return outline.squareness >= BLUNTED or outline.over_letters >= LARGER_THAN_LETTERS
+
+
 def _may_be_box(outline: Outline) -> bool:
     return outline.squareness >= SOFT or _is_even_and_apart(outline)
 
@@ -102,19 +123,20 @@ def _by_kind(outlines: Iterable[Outline]) -> list[list[Outline]]:
     """Groups the outlines of one shape and size."""
     kinds: list[list[Outline]] = []
     for outline in sorted(outlines, key=lambda each: -each.squareness):
-        tolerance = max(1.5, SIZE_TOLERANCE * outline.side)
-        like = (
-            kind for kind in kinds if kind[0].shape == outline.shape and abs(kind[0].side - outline.side) <= tolerance
-        )
-        kind = next(like, [])
+        kind = next((kind for kind in kinds if _is_alike(kind[0], outline)), [])
         if not kind:
             kinds.append(kind)
         kind.append(outline)
     return kinds
 
 
+def _is_alike(first: Outline, second: Outline) -> bool:
+    difference_px = max(abs(a - b) for a, b in zip(first.size, second.size, strict=True))
+    return first.shape == second.shape and difference_px <= max(2, SIZE_TOLERANCE * first.side)
+
+
 def _is_in_line(first: Outline, second: Outline, axis: int) -> bool:
-    """Whether two outlines have the same place across the page (axis 0) or down it (1)."""
+    """Whether two outlines have the same place across the page, or down it."""
     return first is not second and abs(first.box[axis] - second.box[axis]) <= ALIGNMENT_TOLERANCE * first.side
 
 
@@ -134,20 +156,35 @@ def _that_are_boxes(kind: dict[Outline, Filling]) -> dict[Outline, Filling]:
 def _is_plausible(outline: Outline, filling: Filling) -> bool:
     if filling is Filling.CHARACTER or (filling is Filling.DOT and outline.gap_to_text < MIN_QUIET_GAP):
         return False
-    return _is_crisp(outline) or _is_no_part_of_word(outline) or outline.over_letters >= LARGER_THAN_LETTERS
+    return (
+        _is_under_tick(outline, filling)
+        or _is_crisp(outline)
+        or _is_no_part_of_word(outline)
+        or outline.over_letters >= LARGER_THAN_LETTERS
+    )
 
 
 def _is_sure(outline: Outline, kind: dict[Outline, Filling]) -> bool:
-    """A circle or a soft square is no letter or bullet if it is empty, and its neighbour is marked or both are large."""
+    """A crisp square is a box if it has a neighbour or stands clear. Any other must be the empty one among options."""
     filling, neighbours = kind[outline], _neighbours(outline, kind)
     if _is_crisp(outline):
-        return filling is Filling.NOTHING or (filling is Filling.TICK and (_is_even(outline) or bool(neighbours)))
-    if filling is not Filling.NOTHING or not _is_even_and_apart(outline) or outline.side < MIN_DOUBTFUL_SIDE_PX:
+        is_unmistakable = filling is Filling.NOTHING and outline.squareness >= CRISP_IN_WORD
+        stands_clear = _is_even(outline) and (outline.gap_to_text >= MIN_QUIET_GAP or is_unmistakable)
+        return filling in (Filling.NOTHING, Filling.TICK) and (stands_clear or bool(neighbours))
+    if filling is not Filling.NOTHING or not _is_even_and_apart(outline):
+        return False
+    if outline.side < MIN_DOUBTFUL_SIDE_PX and outline.gap_to_text < MIN_SMALL_BOX_GAP:
         return False
     return any(
-        kind[other] in _MARKS or min(outline.over_letters, other.over_letters) >= LARGER_THAN_LETTERS
-        for other in neighbours
-        if _is_even_and_apart(other)
+        kind[other] in _MARKS or _are_both_large(outline, other) for other in neighbours if _is_even_and_apart(other)
+    )
+
+
+def _are_both_large(first: Outline, second: Outline) -> bool:
+    """Larger than letters or, where they are circles one above the other, than hollow bullets."""
+    may_be_bullets = first.shape == "circle" and not _is_in_line(first, second, _DOWN)
+    return min(first.over_letters, second.over_letters) >= (
+        TOO_LARGE_FOR_A_LETTER if may_be_bullets else LARGER_THAN_LETTERS
     )
 
 
@@ -156,8 +193,8 @@ def _neighbours(outline: Outline, others: Iterable[Outline]) -> list[Outline]:
     return [
         other
         for other in others
-        if _is_in_line(outline, other, 1)
-        or (_is_in_line(outline, other, 0) and gap(outline.box, other.box) <= MAX_COLUMN_GAP * outline.side)
+        if _is_in_line(outline, other, _DOWN)
+        or (_is_in_line(outline, other, _ACROSS) and gap(outline.box, other.box) <= MAX_COLUMN_GAP * outline.side)
     ]
 
 

@@ -23,11 +23,11 @@ MIN_SOLID_SHARE = 0.9
 MAX_TICK_STROKES = 2  # that do not touch. More are a number or a hatching
 MIN_STROKE_OF_LARGEST = 0.4
 TURNED_GRID = 4  # cells each way
-MAX_TURNED_DIFFERENCE = 0.22  # as a share of all its ink
+MAX_TURNED_DIFFERENCE = 0.26  # as a share of all its ink
 CROSS_GRID = 5  # cells each way
 MAX_WEDGE_DARKNESS = 0.8  # over that of a cross's diagonals
 MIN_STROKE_SHARE = 0.45  # of a ring inside the edge that is inked, for it to be part of the stroke
-MIN_DOT_SOLIDITY = 0.7  # of a dot's box that is inked
+MIN_DOT_SOLIDITY = 0.62  # of a dot's box that is inked
 
 # In grey levels.
 MAX_EMPTY_RANGE = 30  # between the lightest and darkest parts of the inside. More may be a tick in pencil
@@ -63,12 +63,14 @@ def filling_of(outline: Outline, tracing: Tracing) -> Filling:
     inside = depths > inner_edge
     if not inside.any():
         return Filling.CHARACTER
-    share, core = ink[inside].mean(), depths > inner_edge + 1
+    core = depths > inner_edge + 1
+    if has_stroke:
+        is_side = _heavy_sides(ink, depths, outline.side)
+        inside, core = (inside & ~is_side, core & ~is_side) if (core & ~is_side).any() else (inside, core)
+    share = ink[inside].mean()
 
     if share <= MAX_EMPTY_SHARE:
-        if stroke_px is None:
-            return Filling.CHARACTER
-        if outline.squareness < CRISP and not _is_same_when_turned(contrast):
+        if not has_stroke or (outline.squareness < CRISP and not _is_same_when_turned(contrast)):
             return Filling.CHARACTER
         shades = cv2.blur(contrast, (2, 2))[core]
         return Filling.TRACE if shades.size and np.ptp(shades) > MAX_EMPTY_RANGE else Filling.NOTHING
@@ -105,6 +107,13 @@ def _stroke_px(ink: Bools, depths: Floats, side: float) -> int | None:
         if shares[depth] < MIN_STROKE_SHARE:
             return depth
     return None
+
+
+def _heavy_sides(ink: Bools, depths: Floats, side: float) -> Bools:
+    """A mask of the sides that are thicker than the others, where a box has a shadow or stands on a rule."""
+    is_full = (ink.mean(axis=1, keepdims=True) > MIN_SOLID_SHARE) | (ink.mean(axis=0) > MIN_SOLID_SHARE)
+    is_side = is_full & (depths <= MAX_STROKE * side + 1)
+    return np.asarray(cv2.dilate(is_side.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
 
 
 def _is_same_when_turned(contrast: np.ndarray) -> bool:

@@ -15,15 +15,17 @@ from qcuegraph.graph.boxes import Bools, Box, Floats, Ints
 # In heights of a word's box, which is about 1.15 times the size of its type.
 EDGE_TOLERANCE = 0.12  # between the words along a straight edge
 MAX_ROW_STEP = 3.5  # from one row of a gutter to the next
-USUAL_SPACE = 0.25  # where a page has too few spaces to measure
 MIN_GUTTER = 0.33
+MIN_GUTTER_IN_LIKE_LINES = 0.46  # whose gaps all line up, so that none is known to be a space
 MAX_GUTTER_NARROWING = 0.2  # in one row. A narrower gap is a space in a heading that runs across the columns
 MAX_MARKER_WIDTH = 1.7  # of a bullet, a clause's number or a currency sign, which stays with what follows it
+MAX_COLON_WIDTH = 0.31
 MIN_COLUMN_WIDTH = 6  # of running text
 
 MIN_ROWS = 4  # that share a gutter
-MIN_GUTTER_SPACES = 1.45  # a gutter's width over that of the spaces around it
-MIN_SPACES_MEASURED = 4
+MIN_GUTTER_SPACES = 1.3  # a gutter's width over that of the wider spaces around it
+WIDE_SPACE_PERCENTILE = 75
+MIN_SPACES_MEASURED, MIN_SPACE_SHARE = 4, 0.4  # of the gaps in some lines, for them to be more than like lines
 MIN_ROWS_OF_TEXT_COLUMNS = 7  # between which a gutter may be as narrow as a space
 PITCH_TOLERANCE = 0.03  # of a character's width, by which a monospaced word may differ from a whole number of them
 
@@ -144,28 +146,33 @@ def _rows_along_edge(boxes: Floats, word: int, line_left: float) -> tuple[Ints, 
 
 def _gaps_to_cut(strip: _Strip, words: _Words, is_space: Bools) -> list[int]:
     """None, unless the strip is a gutter."""
-    gaps = [gap for gap in strip.gaps.tolist() if not _follows_marker(gap, words) and not _is_one_pitch(gap, words)]
+    monospaced = [gap for gap in strip.gaps.tolist() if _is_one_pitch(gap, words)]
+    gaps = [gap for gap in strip.gaps.tolist() if gap not in monospaced and not _is_beside_marker(gap, words)]
     if not gaps:
         return []
     if sum(_parts_running_text(gap, words, is_space) for gap in gaps) >= MIN_ROWS_OF_TEXT_COLUMNS:
         return [gap for gap in gaps if words.gaps[gap] >= np.median(words.gaps[gaps]) - MAX_GUTTER_NARROWING]
-    min_width = max(MIN_GUTTER, MIN_GUTTER_SPACES * _space_around(strip, words, is_space))
-    if np.count_nonzero(strip.widths >= min_width) < MIN_ROWS:
+    min_width = _min_gutter(strip, words, is_space)
+    if np.count_nonzero(strip.widths >= min_width) - len(monospaced) < MIN_ROWS:
         return []
-    return [gap for gap in gaps if words.gaps[gap] >= min_width]
+    narrowest = max(MIN_GUTTER, min(min_width, strip.widths[strip.widths >= min_width].min() - EDGE_TOLERANCE))
+    return [gap for gap in gaps if words.gaps[gap] >= narrowest]
 
 
-def _space_around(strip: _Strip, words: _Words, is_space: Bools) -> float:
-    """The usual space in the lines that the strip runs through, or else on the page, in heights."""
-    for spaces in (words.gaps[is_space & np.isin(words.lines, words.lines[strip.gaps])], words.gaps[is_space]):
-        if len(spaces) >= MIN_SPACES_MEASURED:
-            return float(np.median(spaces))
-    return USUAL_SPACE
+def _min_gutter(strip: _Strip, words: _Words, is_space: Bools) -> float:
+    """The width in heights from which the strip is wider than the spaces in the lines that it runs through."""
+    in_lines = np.isin(words.lines, words.lines[strip.gaps])
+    spaces = words.gaps[is_space & in_lines]
+    if len(spaces) < max(MIN_SPACES_MEASURED, MIN_SPACE_SHARE * np.count_nonzero(words.gaps[in_lines])):
+        return MIN_GUTTER_IN_LIKE_LINES
+    return max(MIN_GUTTER, MIN_GUTTER_SPACES * float(np.percentile(spaces, WIDE_SPACE_PERCENTILE)))
 
 
-def _follows_marker(gap: int, words: _Words) -> bool:
-    left, top, right, bottom = words.boxes[gap - 1]
-    return bool(gap - 1 == words.line_starts[words.lines[gap]] and right - left < MAX_MARKER_WIDTH * (bottom - top))
+def _is_beside_marker(gap: int, words: _Words) -> bool:
+    """Whether the gap comes after a marker that starts its line, or before a colon."""
+    (left, top, right, bottom), (next_left, _, next_right, _) = words.boxes[gap - 1 : gap + 1].tolist()
+    follows_marker = gap - 1 == words.line_starts[words.lines[gap]] and right - left < MAX_MARKER_WIDTH * (bottom - top)
+    return bool(follows_marker or next_right - next_left < MAX_COLON_WIDTH * (bottom - top))
 
 
 def _is_one_pitch(gap: int, words: _Words) -> bool:

@@ -13,20 +13,25 @@ from qcuegraph.graph.boxes import LINE_MARGIN, Bools, Floats, Ints, as_quads
 
 # In heights of the line, with its margins.
 TYPE_HEIGHT = 0.85  # of a word's box, as `gutter_cuts` takes it
-MIN_WORD_GAP = 0.17
-RULE_OVERHANG = 0.2  # above or below the line, to which a rule must go on
+SIDE_BEARING = 0.035  # by which that box is wider than the word's ink, at each end
+MIN_WORD_GAP = 0.19
+MIN_RULE_LENGTH = 1.4
 MAX_RULE_WIDTH = 0.35
-MIN_RULE_GAP = 0.3  # between the text on a rule's two sides. With less, a word was written across it
+MIN_RULE_GAP = 0.22  # between the text on a rule's two sides. With less, a word was written across it
 MAX_COMB_PITCH = 1.5  # between the rules of a field that takes one character in each cell
 MAX_OVERRUN = 0.3  # of a tick, past its box
 MIN_BOX_OVERLAP = 0.3  # up and down, between a box and a line that it is in
 MIN_PART_INK = 0.12  # along the line. A part with less is dust
-PITCHES = np.geomspace(0.33, 0.75, 120)  # that monospaced type may have
+PITCHES = np.geomspace(0.33, 0.75, 60)  # that monospaced type may have
 
 MAX_UNDERLINE_SHARE = 0.85  # of the line's length. A row of pixels with more ink is a rule
+MAX_INK_SHARE = 0.5  # of a line. With more, it stands on a small dark shape, which hides its letters
 MIN_RULE_SHARE = 0.93  # of its height, that an upright rule inks
 MIN_PITCH_GLYPHS = 5
-MIN_PITCH_FIT = 0.88  # 1 where every glyph stands exactly at the pitch, and about 0 where they stand anywhere
+PITCH_REACH = 7  # glyphs on each side of a gap
+# A fit is 1 where every glyph stands exactly at one pitch, and about 0 where they stand anywhere. Figures in other type
+# reach 0.8, and blurred monospaced type falls below that, so the page's other gaps decide between the two.
+SURE_PITCH_FIT, LIKELY_PITCH_FIT = 0.86, 0.55
 MAX_SPACE_PITCHES = 2.5  # between the middles of two glyphs with one space between them
 
 _Span = tuple[float, float]  # along a line, in pixels of the tracing
@@ -51,8 +56,8 @@ class _Line:
     def boxes_of(self, spans: Ints) -> Floats:
         left, right = (self.quad[TOP_LEFT] + self.quad[BOTTOM_LEFT]) / 2, self.quad[TOP_RIGHT] - self.quad[TOP_LEFT]
         x, y = left[0] + spans * (right[0] / self.width), left[1] + spans[:, 0] * (right[1] / self.width)
-        half = TYPE_HEIGHT * self.height / 2
-        return np.column_stack([x[:, 0], y - half, x[:, 1], y + half])
+        half, bearing = TYPE_HEIGHT * self.height / 2, SIDE_BEARING * self.height
+        return np.column_stack([x[:, 0] - bearing, y - half, x[:, 1] + bearing, y + half])
 
 
 def cut_lines(quads: Floats, tick_boxes: Ints, tracing: Tracing) -> dict[int, Floats]:
@@ -61,42 +66,50 @@ def cut_lines(quads: Floats, tick_boxes: Ints, tracing: Tracing) -> dict[int, Fl
     `quads` are level lines on the page, and `tick_boxes` are (n, 4) boxes in the tracing.
     """
     traced = tracing.from_page(quads)
-    lines = [_measure(*each, tracing) for each in zip(traced, *(side.tolist() for side in sides(traced)), strict=True)]
-    words = [line.words() for line in lines]
-    gutters = gutter_cuts([line.boxes_of(spans).tolist() for line, spans in zip(lines, words, strict=True)])
+    lines = [
+        _measure(*each, tracing)
+        for each in zip(traced, *(side.clip(1).tolist() for side in sides(traced)), strict=True)
+    ]
     found = {}
-    for index, (line, spans, cuts) in enumerate(zip(lines, words, gutters, strict=True)):
-        gaps = [(spans[word - 1, 1], spans[word, 0]) for word in cuts]
-        middles = [((start + end) / 2,) * 2 for start, end in gaps if not _is_monospaced_space(line, start, end)]
+    for index, (line, gutters) in enumerate(zip(lines, _gutters(lines), strict=True)):
         boxes = _spans_of_boxes(line, tick_boxes)
-        if breaks := middles + _rules_between_cells(line, boxes) + boxes:
+        if breaks := gutters + _rules_between_cells(line, boxes) + boxes:
             shares = np.array(_parts(line, sorted(breaks), boxes)).reshape(-1, 2) / line.width
             found[index] = np.array([part_of(quads[index], *share) for share in shares], np.float32).reshape(-1, 4, 2)
     return found
 
 
 def _measure(quad: Floats, width: float, height: float, tracing: Tracing) -> _Line:
-    overhang = max(1, round(RULE_OVERHANG * height))
-    down = (quad[BOTTOM_LEFT] - quad[TOP_LEFT]) * (overhang / max(1.0, height))
-    strip = cut_out(tracing.ink, quad + np.array([-down, -down, down, down]))
-    margin = overhang + round(LINE_MARGIN * height)
+    strip = cut_out(tracing.ink, quad)
+    margin = round(LINE_MARGIN * height)
     letters = strip[margin : len(strip) - margin]
+    inked_by_row = letters.sum(axis=1)
+    if np.count_nonzero(strip) > MAX_INK_SHARE * strip.size:
+        return _Line(quad, width, height, np.array([[0, strip.shape[1]]]), [])
     if width > MAX_COMB_PITCH * height:
-        letters = letters[letters.sum(axis=1) <= MAX_UNDERLINE_SHARE * width]
-    is_inked, is_rule = letters.any(axis=0), _rule_columns(strip, overhang)
-    rules = (
-        [(start, end) for start, end in _runs(is_rule).tolist() if end - start <= 2 + MAX_RULE_WIDTH * height]
-        if is_rule.any()
-        else []
-    )
-    return _Line(quad, max(1.0, width), height, _runs(is_inked & ~is_rule), rules)
+        letters = letters[inked_by_row <= MAX_UNDERLINE_SHARE * width]
+    is_inked, rules = letters.any(axis=0), []
+    if (strip[0] & strip[-1]).any() or (strip[0, 1:] & strip[-1, :-1]).any() or (strip[0, :-1] & strip[-1, 1:]).any():
+        for start, end in _runs(_inked_throughout(strip)).tolist():
+            if end - start <= 2 + MAX_RULE_WIDTH * height and _is_long(
+                part_of(quad, start / width, end / width), tracing
+            ):
+                rules.append((start, end))
+                is_inked[start:end] = False
+    return _Line(quad, width, height, _runs(is_inked), rules)
 
 
-def _rule_columns(strip: np.ndarray, overhang: int) -> Bools:
-    """Where ink runs through the whole line and on into the rows above or below it, as no letter does."""
-    widened = cv2.dilate(strip, np.ones((1, 3), np.uint8))  # since it may slant
-    inked_rows = np.maximum(widened[overhang:].sum(axis=0), widened[:-overhang].sum(axis=0))
-    return np.asarray(inked_rows > MIN_RULE_SHARE * (len(strip) - overhang))
+def _inked_throughout(ink: np.ndarray) -> Bools:
+    """The columns that are inked from top to bottom, give or take a pixel's slant."""
+    return np.asarray(cv2.dilate(ink, np.ones((1, 3), np.uint8)).sum(axis=0) > MIN_RULE_SHARE * len(ink))
+
+
+def _is_long(stroke: Floats, tracing: Tracing) -> bool:
+    """Whether the upright stroke in this quad goes on past its line, as no letter does."""
+    (left, top), (right, bottom) = stroke.min(axis=0), stroke.max(axis=0)
+    height = bottom - top
+    is_inked = tracing.ink_in(left - 1, top - height, right + 1, bottom + height).any(axis=1)
+    return bool(np.diff(_runs(is_inked)).max(initial=0) >= MIN_RULE_LENGTH * height)
 
 
 def _runs(mask: Bools) -> Ints:
@@ -135,15 +148,33 @@ def _rules_between_cells(line: _Line, boxes: list[_Span]) -> list[_Span]:
     return found
 
 
-def _is_monospaced_space(line: _Line, start: float, end: float) -> bool:
-    """Whether the line's glyphs stand at one pitch, and the gap has room for at most one of them."""
+def _gutters(lines: list[_Line]) -> list[list[_Span]]:
+    """For each line, the middles of the gutters that it runs across."""
+    words = [line.words() for line in lines]
+    cuts = gutter_cuts([line.boxes_of(spans).tolist() for line, spans in zip(lines, words, strict=True)])
+    middles = [
+        (line, (words[line][word - 1, 1] + words[line][word, 0]) / 2)
+        for line in range(len(lines))
+        for word in cuts[line]
+    ]
+    fits = [_monospaced_fit(lines[line], x) for line, x in middles]
+    max_fit = LIKELY_PITCH_FIT if 2 * sum(fit >= SURE_PITCH_FIT for fit in fits) > len(fits) else SURE_PITCH_FIT
+    found: list[list[_Span]] = [[] for _ in lines]
+    for (line, x), fit in zip(middles, fits, strict=True):
+        if fit < max_fit:
+            found[line].append((x, x))
+    return found
+
+
+def _monospaced_fit(line: _Line, x: float) -> float:
+    """How well the glyphs around the gap at `x` stand at one pitch. 0 if the gap is wider than one space of it."""
     middles = line.glyphs.mean(axis=1)
-    if len(middles) < MIN_PITCH_GLYPHS:
-        return False
+    after = int(np.searchsorted(middles, x))
+    step, middles = middles[after] - middles[after - 1], middles[max(0, after - PITCH_REACH) : after + PITCH_REACH]
     pitches = PITCHES * line.height
     fits = np.abs(np.exp(2j * np.pi * middles / pitches[:, None]).mean(axis=1))
-    step = middles[middles > end].min() - middles[middles < start].max()
-    return bool(fits.max() >= MIN_PITCH_FIT and step < MAX_SPACE_PITCHES * pitches[fits.argmax()])
+    is_one_space = len(middles) >= MIN_PITCH_GLYPHS and step < MAX_SPACE_PITCHES * pitches[fits.argmax()]
+    return float(fits.max()) if is_one_space else 0.0
 
 
 def _parts(line: _Line, breaks: list[_Span], boxes: list[_Span]) -> list[_Span]:

@@ -64,8 +64,9 @@ class Ocr:
         if rotations:  # lines are found afresh, so that a rotated scan gives the very lines of an upright one
             pixels = np.ascontiguousarray(np.rot90(pixels, rotations))
             quads = self._detector.find(pixels, threads, max_scale)
-        if rotations or lines is None:
             lines = self._read_level_page(pixels, quads, threads)
+        elif lines is None:  # the text runs in columns
+            lines = MarkedLines(quads, self._read_lines(pixels, quads, threads), quads[:0], [])
 
         kept = [line for line, reading in enumerate(lines.readings) if reading.confidence >= MIN_CONFIDENCE]
         page = ExtractedPage(

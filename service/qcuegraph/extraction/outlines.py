@@ -21,7 +21,7 @@ MIN_SIDE_PX = {"square": 7, "circle": 11}
 MAX_ASPECT = {"square": 1.45, "circle": 1.06}  # the longer side over the shorter, give or take a pixel
 
 # In sides of the outline.
-STROKE_DEPTHS = (-0.03, 0.02, 0.07, 0.12)  # inside its edge, at which its stroke is sought
+STROKE_DEPTHS = (-0.04, 0, 0.04, 0.08, 0.12)  # inside its edge, at which its stroke is sought
 MAX_STROKE = 0.22
 CORNER_LENGTH = 0.13  # at each end of a square's side, which may be round
 CLEARANCE = 0.12  # outside its edge, where there must be paper
@@ -37,7 +37,7 @@ MIN_INKED_SHARE = 0.7  # on each side or quarter,
 MIN_MEAN_INKED_SHARE = 0.87  # and on the whole
 MIN_CLEAR_SHARE = 0.6  # of those just outside it
 
-CRISP = 0.65  # more squareness than any letter has that stands apart
+CRISP = 0.58  # more squareness than any letter has that stands apart
 MIN_SQUARENESS = 0.3  # of a square. A circle has less
 MIN_BASELINE_DENSITY = 0.4  # of a label's most inked row. Rows with less ink hold only descenders
 MAX_COMB_INK_SHARE = 0.4  # bold letters beside a box have more
@@ -154,12 +154,18 @@ _PATHS: dict[Shape, tuple[Floats, Floats]] = {"square": _square_path(), "circle"
 
 
 def _ink_along(boxes: Ints, shape: Shape, depths_px: Floats, tracing: Tracing) -> Bools:
-    """(boxes, 4, points) whether there is ink along the shape in each box, at that box's depth inside its edge."""
+    """(..., boxes, 4, points) whether there is ink along the shape in each box, at (..., boxes) depths inside its edge."""
     points, inward = _PATHS[shape]
-    start, size = boxes[:, None, None, :2], sizes(boxes)[:, None, None]
-    x, y = np.moveaxis((start + points * size + inward * depths_px[:, None, None, None]).astype(np.intp), 3, 0)
     height, width = tracing.ink.shape
-    return np.asarray(tracing.ink[y.clip(0, height - 1), x.clip(0, width - 1)] > 0)
+    x, y = (
+        (
+            boxes[:, axis, None, None]
+            + points[..., axis] * sizes(boxes)[:, axis, None, None]
+            + inward[..., axis] * depths_px[..., None, None]
+        ).astype(np.intp)
+        for axis in (0, 1)
+    )
+    return np.asarray(tracing.ink.take(y.clip(0, height - 1) * width + x.clip(0, width - 1)) > 0)
 
 
 def _fitting(boxes: Ints, shape: Shape, tracing: Tracing) -> Ints:
@@ -170,7 +176,10 @@ def _fitting(boxes: Ints, shape: Shape, tracing: Tracing) -> Ints:
     )
     is_likely &= longer <= MAX_ASPECT[shape] * shorter + 1
     boxes, side = boxes[is_likely], shorter[is_likely]
-    is_inked = np.any([_ink_along(boxes, shape, 0.5 + depth * side, tracing) for depth in STROKE_DEPTHS], axis=0)
+    depths_px = 0.5 + np.array(STROKE_DEPTHS)[:, None] * side
+    is_inked = _ink_along(boxes, shape, depths_px, tracing).any(axis=0)
+    if shape == "circle":  # where it runs diagonally, a thin stroke's pixels touch only at their corners
+        is_inked |= _ink_along(boxes + np.array([1, 0, 1, 0]), shape, depths_px[1:3], tracing).any(axis=0)
     shares = is_inked.mean(axis=2)
     fits = (shares.min(axis=1) >= MIN_INKED_SHARE) & (shares.mean(axis=1) >= MIN_MEAN_INKED_SHARE)
     return np.asarray(boxes[fits][:MAX_CANDIDATES])
@@ -261,13 +270,13 @@ def _text_beside(box: Box, tracing: Tracing) -> tuple[float, float]:
         if is_lettering:
             gap_px = min(gap_px, start)
         if is_lettering and start <= MAX_LABEL_GAP * side:
-            capitals_px = max(capitals_px, _capitals_px(outward[:, ~outward.all(axis=0)], middle))
+            capitals_px = max(capitals_px, _capitals_px(outward[:, quarter:], middle))  # past a tick
     return gap_px / side, (bottom - top) / max(capitals_px, CAPITAL_HEIGHT * tracing.text_px)
 
 
 def _capitals_px(ink: np.ndarray, middle: int) -> int:
     """From the top of the letters that cross this row, down to their baseline."""
-    density = ink.sum(axis=1)
+    density = ink[:, ~ink.all(axis=0)].sum(axis=1)  # without upright rules
     runs = np.cumsum(density == 0)
     density = density[(runs == runs[middle]) & (density > 0)]
     return int(np.flatnonzero(density >= MIN_BASELINE_DENSITY * density.max())[-1]) + 1 if len(density) else 0

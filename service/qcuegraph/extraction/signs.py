@@ -1,28 +1,36 @@
 """Finds the cells that hold only a dash or a plus, which are too slight for the line detector."""
 
+import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
+from qcuegraph.extraction.quads import cut_out
 from qcuegraph.extraction.tracing import Tracing
 from qcuegraph.graph.boxes import Bools, Box, Floats, Ints, as_boxes, sizes, union
 
 # In text heights.
 MIN_DASH_LENGTH, MAX_DASH_LENGTH = 0.14, 1.0
 MIN_LONG_DASH_LENGTH = 0.58  # an em dash
-MAX_DASH_THICKNESS = 0.17
+MAX_DASH_THICKNESS = 0.2
 MIN_PLUS_SIDE, MAX_PLUS_SIDE = 0.25, 0.7
 MAX_PAIR_GAP = 0.25  # between the two strokes of "--" or "="
 CLEAR_ACROSS, CLEAR_UP_AND_DOWN = 0.7, 0.25  # the paper around a sign
 LEADER_REACH = 1.6  # to the next stroke of a dashed or broken line
 MAX_ROW_OFFSET = 0.2  # from the middle of a line in its row. An underline is lower
 MAX_COLUMN_OFFSET = 0.4  # past the sides of a cell in its column
-MAX_COLUMN_REACH = 25
+MAX_COLUMN_REACH, MAX_CLOSE_REACH = 25, 6
+MIN_CLEAR_LENGTH = 0.3  # a shorter dash could be dust
 MAX_CELL_WIDTH = 12
 
-MIN_DASH_ASPECT = 1.5
-MIN_DASH_SOLIDITY = 0.65  # the share of its box that is inked
+MIN_DASH_ASPECT = 1.55  # which blur lessens
+MIN_PAIRED_ASPECT = 2
+MIN_CLEAR_ASPECT = 3  # a stubbier dash could be dust
+MAX_PLUS_SOLIDITY = 0.5  # a small bullet has more
+MIN_DASH_SOLIDITY = 0.5  # the share of its box that is inked
 MIN_CONTRAST_OF_TEXT = 0.4  # its contrast over that of the line in its row
+MAX_ROW_SLOPE = 0.008  # that a page may still have once it is level
 MAX_SPECK_PX = 2
 MAX_CANDIDATES = 1000
 
@@ -41,7 +49,7 @@ def find_signs(tracing: Tracing, lines: Floats) -> list[Sign]:
     `lines` are the (n, 4) boxes of the page's lines in the tracing. One of them may be around a sign.
     """
     width, height = sizes(tracing.blobs).T / tracing.text_px
-    is_dash = (width >= MIN_DASH_LENGTH) & (width <= MAX_DASH_LENGTH) & (width >= MIN_DASH_ASPECT * height)
+    is_dash = (width >= MIN_DASH_LENGTH) & (width <= MAX_DASH_LENGTH) & (width >= height)
     is_dash &= height <= max(MAX_DASH_THICKNESS, 2 / tracing.text_px)
     dashes = tracing.blobs[is_dash][:MAX_CANDIDATES]
     is_plus_sized = (np.minimum(width, height) >= MIN_PLUS_SIDE) & (np.maximum(width, height) <= MAX_PLUS_SIDE)
@@ -50,7 +58,9 @@ def find_signs(tracing: Tracing, lines: Floats) -> list[Sign]:
 
     signs = [*_dashes(dashes, tracing), *(Sign(box, "+") for box in as_boxes(pluses) if _is_plus(box, tracing))]
     signs = [sign for sign in signs if _stands_alone(sign.box, tracing) and _is_in_row(sign.box, lines, tracing)]
-    return [sign for sign in signs if _is_in_column(sign.box, lines, tracing)]
+    signs = [sign for sign in signs if sign.text != "-" or _aspect(sign.box, tracing) >= MIN_DASH_ASPECT]
+    cells = np.vstack([lines, *(sign.box for sign in signs)])
+    return [sign for sign in signs if _is_in_column(sign, cells, tracing)]
 
 
 def _dashes(strokes: Ints, tracing: Tracing) -> list[Sign]:
@@ -68,10 +78,22 @@ def _dashes(strokes: Ints, tracing: Tracing) -> list[Sign]:
             continue
         if len(pair) == 1:
             text = "—" if right[stroke] - left[stroke] >= MIN_LONG_DASH_LENGTH else "-"
+        elif (right[pair] - left[pair] < MIN_PAIRED_ASPECT * (bottom[pair] - top[pair])).any():
+            continue
         else:
             text = "--" if across[stroke, pair[1]] >= 0 else "="
         found.append(Sign(union(boxes), text))
     return found
+
+
+def _aspect(box: Box, tracing: Tracing) -> float:
+    """A stroke's length over its thickness, in the page's own pixels. The tracing has too few to tell it from a dot."""
+    patch = cut_out(tracing.pixels, tracing.to_page(np.array([box]) + np.array([-2, -2, 2, 2]))[0]).astype(np.float32)
+    shades = patch if patch.ndim == 2 else patch.mean(axis=2)
+    contrast = np.abs(shades - np.median(shades[[0, -1]]))
+    moments = cv2.moments((contrast - contrast.max() / 2).clip(0))
+    pixel = moments["m00"] / 12  # the spread within each pixel
+    return math.sqrt((moments["mu20"] + pixel) / (moments["mu02"] + pixel)) if pixel else 0.0
 
 
 def _may_be_plus(boxes: Ints, tracing: Tracing) -> Bools:
@@ -90,7 +112,8 @@ def _is_plus(box: Box, tracing: Tracing) -> bool:
     rows, columns = np.s_[height // 3 : height - height // 3], np.s_[width // 3 : width - width // 3]
     is_crossed = ink[rows].any(axis=0).all() and ink[:, columns].any(axis=1).all()
     corners = np.delete(np.delete(ink, rows, axis=0), columns, axis=1)
-    return bool(is_crossed and np.count_nonzero(corners) <= 1 and abs(width - height) <= 1 + width // 6)
+    is_thin = ink.mean() < MAX_PLUS_SOLIDITY
+    return bool(is_crossed and is_thin and np.count_nonzero(corners) <= 1 and abs(width - height) <= 1 + width // 6)
 
 
 def _stands_alone(box: Box, tracing: Tracing) -> bool:
@@ -105,10 +128,8 @@ def _stands_alone(box: Box, tracing: Tracing) -> bool:
 def _is_in_row(box: Box, lines: Floats, tracing: Tracing) -> bool:
     """Whether another line is level with it, and of about as dark an ink."""
     left, top, right, bottom = lines.T
-    is_level = np.abs(top + bottom - box[1] - box[3]) / 2 <= MAX_ROW_OFFSET * np.minimum(
-        bottom - top, 1.5 * tracing.text_px
-    )
     gaps = np.maximum(left - box[2], box[0] - right)
+    is_level = np.abs(top + bottom - box[1] - box[3]) / 2 <= MAX_ROW_OFFSET * tracing.text_px + MAX_ROW_SLOPE * gaps
     beside = np.flatnonzero(is_level & (gaps > 0))
     if not len(beside):
         return False
@@ -123,10 +144,15 @@ def _strongest_contrast(box: Box, tracing: Tracing) -> int:
     return int(tracing.contrast[top:bottom, left:right].max(initial=0))
 
 
-def _is_in_column(box: Box, lines: Floats, tracing: Tracing) -> bool:
-    """Whether a short line stands above or below it: a cell, or the column's header."""
-    left, top, right, bottom = lines.T / tracing.text_px
-    x, y = (box[0] + box[2]) / 2 / tracing.text_px, (box[1] + box[3]) / 2 / tracing.text_px
+def _is_in_column(sign: Sign, cells: Floats, tracing: Tracing) -> bool:
+    """Whether a short line or another sign stands above or below it. What could be dust needs two, and close by."""
+    left, top, right, bottom = cells.T / tracing.text_px
+    x0, y0, x1, y1 = np.array(sign.box) / tracing.text_px
+    x, y = (x0 + x1) / 2, (y0 + y1) / 2
     is_over = (left - MAX_COLUMN_OFFSET < x) & (x < right + MAX_COLUMN_OFFSET) & (right - left <= MAX_CELL_WIDTH)
     distances = np.maximum(top - y, y - bottom)
-    return bool((is_over & (distances > 0) & (distances < MAX_COLUMN_REACH)).any())
+    distances = distances[is_over & (distances > 0)]
+    is_stubby = x1 - x0 < max(MIN_CLEAR_LENGTH, MIN_CLEAR_ASPECT * (y1 - y0))
+    if sign.text in ("--", "=") or (sign.text == "-" and is_stubby):
+        return bool(np.count_nonzero(distances < MAX_CLOSE_REACH) >= 2)
+    return bool((distances < MAX_COLUMN_REACH).any())

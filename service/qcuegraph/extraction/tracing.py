@@ -10,6 +10,7 @@ from qcuegraph.graph.boxes import Bools, Floats, Frame, Ints, as_quads, transfor
 
 MAX_TEXT_PX = 22  # the height of a line in the copy. More keeps finer detail, and time grows with its square
 MIN_TEXT_PX = 8  # that filters are sized for
+MIN_UNBLURRED_SCALE = 0.72  # below it, interpolation alone would break a thin stroke into pieces
 MAX_PIXELS = 6_000_000
 
 # The paper's shade is judged on a coarse grid.
@@ -36,7 +37,8 @@ class Tracing:
     blobs: Ints  # (blobs, 4) the box of each patch of ink that hangs together
     holes: Ints  # (holes, 4) and of each hole in one
     text_px: float  # the usual height of a line, with its margins
-    frame: Frame  # of the page
+    pixels: np.ndarray  # the page as it was given,
+    frame: Frame  # and its frame
     scale: float
 
     def from_page(self, quads: Floats) -> Floats:
@@ -63,7 +65,7 @@ def trace(pixels: np.ndarray, text_px: float, angle: float = 0.0) -> Tracing:
     contrast = _contrast(grey, text_px)
     strongest = cv2.dilate(contrast, np.ones((STROKE_WINDOW_PX, STROKE_WINDOW_PX), np.uint8))
     ink = ((contrast > cv2.convertScaleAbs(strongest, alpha=STROKE_EDGE)) & (contrast > MIN_CONTRAST)).view(np.uint8)
-    return Tracing(grey, contrast, ink, *patches_and_holes(ink), text_px, frame, scale)
+    return Tracing(grey, contrast, ink, *patches_and_holes(ink), text_px, pixels, frame, scale)
 
 
 def patches_and_holes(mask: np.ndarray) -> tuple[Ints, Ints]:
@@ -98,6 +100,8 @@ def _level_copy(pixels: np.ndarray, frame: Frame, scale: float) -> np.ndarray:
     shrunk = 1.0
     while scale <= shrunk / 2 and min(grey.shape) > 1:  # a larger step at once would skip thin strokes
         grey, shrunk = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), shrunk / 2
+    if scale < MIN_UNBLURRED_SCALE * shrunk:
+        grey = cv2.blur(grey, (2, 2))
     width, height = (max(1, round(side * scale)) for side in frame.upright_size)
     if not frame.angle:
         return cv2.resize(grey, (width, height))
