@@ -19,6 +19,7 @@ from tests.sidecar.bodies import (
 )
 from tests.sidecar.in_process import SHIPPED_PROFILES, Sidecar, converse
 from tests.support.pages import NOTE, PROSE, TABLE, pdf_of
+from tests.support.pdfs import ETHIOPIC, joined, text, written
 
 BILL, TWO_PAGES = pdf_of([NOTE]), pdf_of([NOTE, TABLE + PROSE])
 NEWER_CLAUDE = "claude-opus-4-7"
@@ -36,18 +37,6 @@ def outline(sent):
 
 def covered_by(picture):
     return lambda canvas: canvas.drawImage(ImageReader(picture), 0, 0, 612, 792)
-
-
-def with_undrawn_text(words):
-    """Such text leaves no ink, as does text whose font is missing."""
-
-    def decorate(canvas):
-        text = canvas.beginText(40, 200)
-        text.setTextRenderMode(3)
-        text.textLines("Unseen words\n" * (words // 2))
-        canvas.drawText(text)
-
-    return pdf_of([NOTE], decorate)
 
 
 def test_claude_gets_labelled_pages_with_the_title_and_context_and_one_cache_mark_at_the_end(sidecar):
@@ -122,14 +111,19 @@ def test_a_blank_page_keeps_its_number_and_costs_next_to_nothing(sidecar):
     assert with_blank.outcome.tokens.after < without.outcome.tokens.after + 100
 
 
-def test_text_that_was_not_drawn_still_reaches_claude(sidecar):
-    assert "Unseen words" in outline(send_pdf(sidecar, with_undrawn_text(words=4)))[3]
+def test_words_whose_font_is_missing_reach_claude_as_text_and_keep_the_pdf_for_any_other_reader(sidecar):
+    data = written(text(ETHIOPIC, font="Missing"))
+    assert "ሀሁሂሃ" in outline(send_pdf(sidecar, data))[3]
+    sent = send_pdf(sidecar, data, CHAT, QWEN)
+    assert (sent.reason, sent.is_untouched) == ("missing_font", True)
 
 
-def test_a_self_hosted_reader_is_shown_no_hidden_text_and_no_page_that_lost_most_of_its_words(sidecar):
-    some, most = (send_pdf(sidecar, with_undrawn_text(words), CHAT, QWEN) for words in (4, 28))
-    assert (some.reason, b"Unseen" in some.outcome.body) == ("compact", False)
-    assert (most.reason, most.is_untouched) == ("damaged_file", True)
+@pytest.mark.parametrize(("dialect", "model"), [(MESSAGES, NEWER_CLAUDE), (CHAT, QWEN)])
+def test_no_reader_is_sent_what_a_page_hides(sidecar, dialect, model):
+    hidden = text("Pennant Cafe of the old harbour road", state="3 Tr")
+    pages = [written(hidden), written(hidden + text("Cover", y=700), letterhead=[])]  # Claude gets a cover's text too
+    for sent in (send_pdf(sidecar, joined(page, BILL, BILL), dialect, model) for page in pages):
+        assert (sent.reason, b"Pennant" in sent.outcome.body) == ("compact", False)
 
 
 def test_a_budget_is_shared_among_the_pages(sidecar):

@@ -17,7 +17,9 @@ from qcuegraph.graph.boxes import Bools, Floats, Ints
 from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
 MAX_FONT_NAME_BYTES = 256
+MIN_OUTLINE_UNITS = 2  # of the PDF's own, each way, in a glyph that draws something
 _SPACE = re.compile(r"[^\S\x00-\x08\x0b\x0c\x0e-\x1f\x85]")  # not control codes, which unmapped ligatures get
+_SPACE_BY_SMALL_LETTER = re.compile("(?<=.) (?=[a-z])|(?<=[a-z]) ")
 _HYPHEN_CODES = re.compile("[\x02\ufffe]")  # PDFium gives these for a hyphen that ends a line
 
 # Wingdings has no code for its pictures in Unicode, so a PDF gives the keys that they were typed with.
@@ -80,7 +82,7 @@ class Letters:
 def read_letters(page: PdfPage) -> Letters:
     with closing(page.handle.get_textpage()) as text_page:
         layer = calls.address_of(text_page.raw)
-        characters = _characters(layer, text_page.count_chars())
+        characters = _without_false_spaces(layer, _characters(layer, text_page.count_chars()))
         is_space = np.zeros(len(characters), bool)
         is_space[[space.start() for space in _SPACE.finditer(characters)]] = True
         candidates = np.flatnonzero(~is_space)
@@ -112,6 +114,17 @@ def _characters(layer: int, count: int) -> str:
     codes = map(calls.code_at, repeat(layer), range(count))
     characters = "".join([chr(code) if code <= sys.maxunicode else "\0" for code in codes])
     return _HYPHEN_CODES.sub(lambda code: "-" if calls.is_hyphen(layer, code.start()) else code[0], characters)
+
+
+def _without_false_spaces(layer: int, characters: str) -> str:
+    """A ligature may be given as a space, as in "pro t". It has an outline, and is a glyph without a letter."""
+    spaces = np.array([space.start() for space in _SPACE_BY_SMALL_LETTER.finditer(characters)], int)
+    sides = np.abs(np.diff(calls.ink_rects(layer, spaces), axis=1))[:, 0]
+    for space in spaces[sides.min(axis=1) > MIN_OUTLINE_UNITS].tolist():
+        before, its_own = np.abs(np.diff(calls.ink_rects(layer, np.array([space - 1, space])), axis=1))
+        if not np.allclose(before, its_own, rtol=0.01):  # text that stands in for a drawing gets equal boxes
+            characters = f"{characters[:space]}\0{characters[space + 1 :]}"
+    return characters
 
 
 def _font(address: int) -> Font:

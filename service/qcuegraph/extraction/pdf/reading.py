@@ -9,8 +9,9 @@ import numpy as np
 from qcuegraph.extraction.content import with_ink
 from qcuegraph.extraction.ink import find_ink, text_height, working_scale
 from qcuegraph.extraction.ocr import Ocr
-from qcuegraph.extraction.pdf import annotations, fields
+from qcuegraph.extraction.pdf import annotations
 from qcuegraph.extraction.pdf.file import PdfFile
+from qcuegraph.extraction.pdf.forms import lines_and_tick_boxes
 from qcuegraph.extraction.pdf.letters import read_letters
 from qcuegraph.extraction.pdf.lines import join_into_lines
 from qcuegraph.extraction.pdf.page import PdfPage
@@ -20,7 +21,7 @@ from qcuegraph.extraction.pdf.words import boxes_of
 from qcuegraph.extraction.quads import cut_out
 from qcuegraph.extraction.rules import join_rules
 from qcuegraph.extraction.tick_boxes import join_tick_boxes
-from qcuegraph.graph.boxes import Floats, enclose
+from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.page import ExtractedPage
 
 MAX_UNDRAWABLE_SHARE = 0.5  # of a page's letters. With more, it is as good as blank, and the file is refused
@@ -42,17 +43,10 @@ class PdfReader:
                 layer = sort_letters(flattened, read_letters(flattened))
                 layer.require_fonts(MAX_UNDRAWABLE_SHARE)
                 proofread = self._proofreader.check(flattened, layer.letters, layer.seen)
-            tick_boxes = fields.tick_boxes_of(page)
-            words = fields.with_combs_joined(page, proofread.words)
-            is_in_tick_box = fields.are_within(boxes_of(words), enclose(tick_boxes.quads, *page.frame.box[2:]))
-            words = [
-                word for word, inside in zip(words, is_in_tick_box, strict=True) if not inside or len(word.text) > 1
-            ]
-            known = join_into_lines(page.frame, words, layer.backdrop)
+            known = lines_and_tick_boxes(page, proofread.words, layer.backdrop)
             undrawable = join_into_lines(page.frame, layer.undrawable, layer.backdrop)
             known = _with_lines(known, replace(undrawable, texts=[UNREAD] * len(undrawable.texts)))
             known = _with_lines(known, self._scanned_lines_in_other_scripts(page, layer))
-            known = _with_lines(known, tick_boxes)
             return join_tick_boxes(self._with_what_is_drawn(page, known, boxes_of(proofread.failed)))
 
     def _scanned_lines_in_other_scripts(self, page: PdfPage, layer: TextLayer) -> ExtractedPage:

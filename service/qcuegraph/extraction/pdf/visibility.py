@@ -44,16 +44,21 @@ def judge(page: PdfPage, letters: Letters, without_text: np.ndarray) -> Visibili
         with page.without(() if is_drawn.all() else writing - _with_copies(page, letters, is_drawn)):
             change = cv2.cvtColor(cv2.absdiff(page.draw(SCALE), without_text), cv2.COLOR_BGRA2GRAY)
         has_ink[is_drawn], has_middle[is_drawn] = _measure(change > MIN_CHANGE, letters, is_drawn)
-    is_legible = has_middle | (has_ink & (~letters.is_alphanumeric | _is_in_plain_word(letters, has_ink, has_middle)))
+    is_legible = _are_legible(letters, has_ink, has_middle)
     size = np.maximum(letters.heights, sizes(letters.ink_boxes).max(axis=1))
     return Visibility(is_legible & (size >= MIN_LINE_POINTS * PIXELS_PER_POINT), lies_over_text=passes > 1)
 
 
-def _is_in_plain_word(letters: Letters, has_ink: Bools, has_middle: Bools) -> Bools:
-    """Tips that stick out from under a marker pen do not make a word legible. But "二" has no middle either."""
-    word_ids = np.cumsum(letters.follows_space) - 1
-    lengths, inked, whole = np.bincount(word_ids), np.bincount(word_ids, has_ink), np.bincount(word_ids, has_middle)
-    return np.asarray(((inked == lengths) & (2 * whole > lengths))[word_ids])
+def _are_legible(letters: Letters, has_ink: Bools, has_middle: Bools) -> Bools:
+    """The tips and commas that stick out from under a marker pen are not. But "=" and "二" have no middle either."""
+    word_ids, is_sign = np.cumsum(letters.follows_space) - 1, ~letters.is_alphanumeric
+
+    def in_word(is_counted: Bools) -> Floats:
+        return np.bincount(word_ids, is_counted)[word_ids]
+
+    count, whole = in_word(~is_sign), in_word(has_middle & ~is_sign)
+    is_plain_word = (in_word(has_ink & ~is_sign) == count) & (2 * whole > count)
+    return np.asarray(has_ink & np.where(is_sign, (whole > 0) | (count == 0), has_middle | is_plain_word))
 
 
 def _writing(page: PdfPage, letters: Letters) -> set[int]:

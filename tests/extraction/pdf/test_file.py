@@ -1,0 +1,77 @@
+"""A PDF is read at its true size, or refused with the cause."""
+
+import pikepdf
+import pytest
+from pikepdf import Dictionary, Name
+
+from qcuegraph import errors
+from qcuegraph.local import Local
+from tests.support.pages import NOTE, pdf_of
+from tests.support.pdfs import ETHIOPIC, LETTERHEAD, read, text, written
+
+pytestmark = pytest.mark.slow
+
+
+def in_units_of(points):
+    def edit(pdf, page):
+        page.UserUnit, page.MediaBox = points, [0, 0, 612 / points, 792 / points]
+        page.contents_add(f"{1 / points} 0 0 {1 / points} 0 0 cm\n".encode(), prepend=True)
+
+    return edit
+
+
+@pytest.mark.parametrize("streams", [pikepdf.ObjectStreamMode.disable, pikepdf.ObjectStreamMode.generate])
+def test_a_page_in_larger_units_is_the_same_page(streams):
+    page, plain = read(written("", in_units_of(10), object_stream_mode=streams)), read(written(""))
+    assert (page.frame, page.texts) == (plain.frame, LETTERHEAD)
+    assert abs(page.boxes - plain.boxes).max() <= 1
+
+
+def attach_invoice(pdf, _):
+    pdf.attachments["invoice.pdf"] = pdf_of([NOTE])
+
+
+def make_portfolio(pdf, page):
+    attach_invoice(pdf, page)
+    pdf.Root.Collection = Dictionary(Type=Name.Collection)
+
+
+def xfa_form(**entries):
+    def edit(pdf, _):
+        pdf.Root.AcroForm = Dictionary(Fields=[], XFA=pdf.make_stream(b"<xdp/>"))
+        for name, value in entries.items():
+            pdf.Root["/" + name] = value
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("content", "edit", "cause"),
+    [
+        ("", make_portfolio, "portfolio.*one by one"),
+        ("", xfa_form(NeedsRendering=True), "XFA.*Print it"),
+        (text("Please wait, or open this in Adobe Reader."), xfa_form(), "XFA.*Print it"),
+    ],
+)
+def test_a_placeholder_is_refused_with_its_remedy(content, edit, cause):
+    with pytest.raises(errors.UnsupportedFile, match=cause):
+        read(written(content, edit))
+
+
+@pytest.mark.parametrize("edit", [attach_invoice, xfa_form()], ids=["an attachment", "a static XFA form"])
+def test_a_real_page_is_read_whatever_else_the_file_holds(edit):
+    assert read(written("", edit)).texts == LETTERHEAD
+
+
+def test_a_page_that_draws_blank_for_want_of_a_font_names_the_font():
+    with pytest.raises(errors.MissingFont, match="Abyssinian-Book"):
+        read(written(text(ETHIOPIC, font="Missing"), letterhead=[]))
+
+
+def test_no_view_goes_out_that_lacks_words_for_want_of_a_font():
+    data = written(text("Customer:") + text(ETHIOPIC, 140, font="Missing"))
+    with Local() as local:
+        for view in "auto", "full":
+            with pytest.raises(errors.MissingFont):
+                local.render(data, "Who is the customer?", view=view)
+        assert local.render(written(text("Customer: Ada Byron")), "Who is the customer?")
