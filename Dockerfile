@@ -11,7 +11,7 @@ RUN python -m venv /opt/qcuegraph \
 FROM python:3.11-slim
 # For PDFs that do not hold their own fonts.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends fonts-liberation fonts-noto-core fonts-noto-cjk \
+    && apt-get install --yes --no-install-recommends fonts-liberation fonts-noto-cjk \
     && rm -r /var/lib/apt/lists/*
 COPY --from=build /opt/qcuegraph /opt/qcuegraph
 ENV PATH=/opt/qcuegraph/bin:$PATH QCUEGRAPH_CACHE_DIR=/opt/qcuegraph/cache MALLOC_ARENA_MAX=2

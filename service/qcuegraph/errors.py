@@ -84,7 +84,7 @@ class MissingFont(QCueGraphError):
         which = f"the font {font!r}" if font else "a font"
         return cls(
             f"A page's text cannot be drawn: the PDF does not hold {which}, and the service's machine has no font with "
-            "its letters. Embed the fonts, or install some there, such as Debian's fonts-noto-cjk and fonts-noto-core."
+            "its letters. Embed the font, or install it there. Debian's fonts-liberation and fonts-noto-cjk stand in for most."
         )
 
 

@@ -132,10 +132,10 @@ def _text_to_send(page: "PdfPage", *, reads_pdfs: bool, is_picture_enough: bool)
     """
     from qcuegraph.extraction.pdf.letters import read_letters
     from qcuegraph.extraction.pdf.lines import join_into_lines
-    from qcuegraph.extraction.pdf.text_layer import may_lack_fonts, sort_letters
+    from qcuegraph.extraction.pdf.text_layer import find_undrawable, sort_letters
 
     letters, is_wanted = read_letters(page), reads_pdfs and not is_picture_enough
-    if not is_wanted and not may_lack_fonts(letters):
+    if not is_wanted and not find_undrawable(letters).any():
         return ""
     layer = sort_letters(page, letters)
     if not reads_pdfs:

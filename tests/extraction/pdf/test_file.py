@@ -1,5 +1,7 @@
 """A PDF is read at its true size, or refused with the cause."""
 
+from pathlib import Path
+
 import pikepdf
 import pytest
 from pikepdf import Dictionary, Name
@@ -7,7 +9,8 @@ from pikepdf import Dictionary, Name
 from qcuegraph import errors
 from qcuegraph.local import Local
 from tests.support.pages import NOTE, pdf_of
-from tests.support.pdfs import ETHIOPIC, LETTERHEAD, read, text, written
+from tests.support.pdfs import ETHIOPIC, LETTERHEAD, body, font, read, text, written
+from tests.support.servers import need
 
 pytestmark = pytest.mark.slow
 
@@ -75,3 +78,13 @@ def test_no_view_goes_out_that_lacks_words_for_want_of_a_font():
             with pytest.raises(errors.MissingFont):
                 local.render(data, "Who is the customer?", view=view)
         assert local.render(written(text("Customer: Ada Byron")), "Who is the customer?")
+
+
+def test_letters_beyond_the_western_ones_are_drawn_though_the_pdf_holds_no_font():
+    if not list(Path("/usr/share/fonts").rglob("LiberationSans-Regular.ttf")):
+        need(program="the font Liberation Sans")
+
+    def edit(pdf, page):
+        page.Resources.Font.Arial = font(pdf, "ArialMT", glyphs={"#": "uni0141", "%": "uni017A", "&": "uni0416"})
+
+    assert body(written(text("#od% &12", font="Arial"), edit)) == ["Łodź Ж12"]

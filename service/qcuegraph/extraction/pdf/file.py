@@ -13,6 +13,7 @@ import pypdfium2.raw as raw
 from qcuegraph.errors import DamagedFile, LockedFile, UnsupportedFile
 from qcuegraph.extraction.images import check_pixels
 from qcuegraph.extraction.pdf import annotations
+from qcuegraph.extraction.pdf.fonts import use_stand_ins
 from qcuegraph.extraction.pdf.page import PIXELS_PER_POINT, PdfPage
 
 ROUNDING_ROOM = 0.99  # of the pixel limit, to which an enormous page is held
@@ -24,6 +25,7 @@ class PdfFile:
     def __init__(self, data: bytes, max_pixels: int) -> None:
         self._data, self._max_pixels = data, max_pixels
         self._open = ExitStack()
+        use_stand_ins()
         self._pdf = self._open_with_forms()
 
     def __len__(self) -> int:

@@ -1,6 +1,5 @@
 """The letters that a PDF says it has on a page, whether they can be seen or not. Any character but a space is one."""
 
-import ctypes
 import re
 import sys
 from contextlib import closing
@@ -12,11 +11,11 @@ import numpy as np
 import pypdfium2.raw as raw
 
 from qcuegraph.extraction.pdf import calls
+from qcuegraph.extraction.pdf.fonts import Font
 from qcuegraph.extraction.pdf.page import PdfPage
 from qcuegraph.graph.boxes import Bools, Floats, Ints
 from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
-MAX_FONT_NAME_BYTES = 256
 MIN_OUTLINE_UNITS = 2  # of the PDF's own, each way, in a glyph that draws something
 _SPACE = re.compile(r"[^\S\x00-\x08\x0b\x0c\x0e-\x1f\x85]")  # not control codes, which unmapped ligatures get
 _SPACE_BY_SMALL_LETTER = re.compile("(?<=.) (?=[a-z])|(?<=[a-z]) ")
@@ -29,17 +28,6 @@ _PLAIN_WINGDINGS = re.compile(r"wingdings(?!\W?[23])", re.IGNORECASE)
 _SAME_MEANING = str.maketrans(
     dict.fromkeys("❏❐❑❒", EMPTY_BOX) | dict.fromkeys("☒⊠🗹🗷", TICKED_BOX) | {"\xad": "-", "\uf0b7": "•"}
 )
-
-
-@dataclass(frozen=True)
-class Font:
-    name: str
-    handle: object
-
-    def lacks(self, letter: str) -> bool:
-        """Whether neither the PDF nor this machine has a font that draws the letter."""
-        is_embedded = raw.FPDFFont_GetIsEmbedded(self.handle)
-        return not is_embedded and not raw.FPDFFont_GetGlyphPath(self.handle, ord(letter), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +79,7 @@ def read_letters(page: PdfPage) -> Letters:
 
         distinct, object_ids = np.unique(objects, return_inverse=True)
         font_handles, font_ids = np.unique([calls.font_of(each) for each in distinct.tolist()], return_inverse=True)
-        fonts, font_ids = [_font(handle) for handle in font_handles.tolist()], font_ids[object_ids]
+        fonts, font_ids = [Font.at(handle) for handle in font_handles.tolist()], font_ids[object_ids]
         follows_space = is_space[indexes - 1] | (indexes == indexes[:1])
         return Letters(
             text=_as_meant([characters[index] for index in indexes.tolist()], fonts, font_ids),
@@ -125,12 +113,6 @@ def _without_false_spaces(layer: int, characters: str) -> str:
         if not np.allclose(before, its_own, rtol=0.01):  # text that stands in for a drawing gets equal boxes
             characters = f"{characters[:space]}\0{characters[space + 1 :]}"
     return characters
-
-
-def _font(address: int) -> Font:
-    handle, name = ctypes.cast(address, raw.FPDF_FONT), ctypes.create_string_buffer(MAX_FONT_NAME_BYTES)
-    raw.FPDFFont_GetBaseFontName(handle, name, len(name))
-    return Font(name.value.decode(errors="replace"), handle)
 
 
 def _as_meant(characters: list[str], fonts: list[Font], font_ids: Ints) -> str:

@@ -1,6 +1,5 @@
 """A page's text layer, sorted by what the pixels say of it."""
 
-import re
 from dataclasses import dataclass
 
 import cv2
@@ -16,8 +15,6 @@ from qcuegraph.graph.boxes import Bools, as_quads, enclose
 # Print in a picture: most of a word's box is paper, and some is ink.
 MAX_PAPER_CONTRAST, MIN_INK_CONTRAST = 25, 50  # grey levels from the box's median
 MIN_PAPER_SHARE, MIN_INK_SHARE = 0.4, 0.03
-
-_SUBSET_TAG = re.compile(r"^[A-Z]{6}\+")
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class TextLayer:
         undrawable, seen = (sum(len(word.letters) for word in words) for words in (self.undrawable, self.seen))
         if undrawable > max_undrawable_share * (undrawable + seen):
             font = self.letters.font_of(self.undrawable[0].letters.item(0))
-            raise MissingFont.named(_SUBSET_TAG.sub("", font.name))
+            raise MissingFont.named(font.name)
 
 
 def sort_letters(page: PdfPage, letters: Letters) -> TextLayer:
@@ -43,7 +40,8 @@ def sort_letters(page: PdfPage, letters: Letters) -> TextLayer:
         return TextLayer(letters, [], [], [], np.empty((0, 0), np.uint8))
     without_text = visibility.draw_without_text(page, letters)
     is_seen, lies_over_text = visibility.judge(page, letters, without_text)
-    is_undrawable = _lack_glyphs(letters, ~is_seen)
+    is_undrawable = find_undrawable(letters)
+    is_seen &= ~is_undrawable
     backdrop = cv2.cvtColor(without_text, cv2.COLOR_BGRA2GRAY)
     is_like_scan = 2 * np.count_nonzero(is_seen) < len(letters)
     unseen = find_words(letters, ~is_seen & ~is_undrawable) if is_like_scan else []
@@ -56,14 +54,9 @@ def sort_letters(page: PdfPage, letters: Letters) -> TextLayer:
     )
 
 
-def may_lack_fonts(letters: Letters) -> bool:
-    """A quick test that draws nothing. If it is false, no letter is undrawable."""
-    return bool(_lack_glyphs(letters, np.ones(len(letters), bool)).any())
-
-
-def _lack_glyphs(letters: Letters, is_asked: Bools) -> Bools:
-    """Which of the asked letters and digits are meant to be drawn, in a font that cannot draw them."""
-    asked = np.flatnonzero(is_asked & letters.is_alphanumeric)
+def find_undrawable(letters: Letters) -> Bools:
+    """Which letters are meant to be drawn, in a font that cannot draw them. This itself draws nothing."""
+    asked = np.flatnonzero(letters.is_alphanumeric)
     kinds = letters.codes[asked].astype(np.int64) * len(letters.fonts) + letters.font_ids[asked]  # by font and code
     _, firsts, kind_ids = np.unique(kinds, return_index=True, return_inverse=True)
     is_lacking = np.array([letters.font_of(first).lacks(letters.text[first]) for first in asked[firsts].tolist()], bool)
