@@ -69,13 +69,26 @@ def sizes(boxes: Ints | Floats) -> NDArray[Any]:
 
 def letter_heights(boxes: Ints | Floats) -> NDArray[Any]:
     """The height of each of (n, 4) line boxes, or its width where the text runs sideways."""
-    width, height = sizes(boxes).T
-    return np.asarray(np.where(height > SIDEWAYS_ASPECT * width, width, height))
+    return _across_the_text(*sizes(boxes).T)
 
 
-def without_margins(boxes: Ints) -> Ints:
-    """(n, 4) line boxes, cut down to where the letters are."""
-    margin = (sizes(boxes).min(axis=1, keepdims=True) * LINE_MARGIN).astype(boxes.dtype)
+def quad_thicknesses(quads: Floats) -> Floats:
+    """The same for (n, 4, 2) quads, along their own sides, so that a tilt adds nothing."""
+    top_left, top_right, _, bottom_left = quads.transpose(1, 0, 2)
+    width, height = np.linalg.norm([top_right - top_left, bottom_left - top_left], axis=2)
+    return _across_the_text(width, height)
+
+
+def _across_the_text(width: NDArray[Any], height: NDArray[Any]) -> NDArray[Any]:
+    return np.where(height > SIDEWAYS_ASPECT * width, width, height)
+
+
+def without_margins(boxes: Ints, thicknesses: Ints | None = None) -> Ints:
+    """(n, 4) line boxes, cut down to where the letters are. A line that is thinner than its box has less margin."""
+    shorter_sides = sizes(boxes).min(axis=1)
+    if thicknesses is not None:
+        shorter_sides = np.minimum(shorter_sides, thicknesses)
+    margin = (shorter_sides[:, None] * LINE_MARGIN).astype(boxes.dtype)
     return np.hstack([boxes[:, :2] + margin, boxes[:, 2:] - margin])
 
 

@@ -55,6 +55,7 @@ def encode_page(page: Page) -> bytes:
     arrays: dict[str, np.ndarray] = {
         "boxes": page.boxes,
         "upright_boxes": page.upright_boxes,
+        "thicknesses": page.thicknesses,
         "relations": page.relations.table,
         "kinds": page.kinds,
         "traits": page.traits,
@@ -76,6 +77,7 @@ def decode_page(data: bytes) -> Page:
         vocabulary=Vocabulary(facts["vocabulary"]),
         boxes=arrays["boxes"],
         upright_boxes=arrays["upright_boxes"],
+        thicknesses=arrays["thicknesses"],
         relations=Relations(arrays["relations"]),
         kinds=arrays["kinds"],
         traits=arrays["traits"],

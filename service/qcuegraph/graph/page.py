@@ -1,5 +1,6 @@
 """One page's graph, and how it is built from what extraction found."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +10,18 @@ import numpy as np
 
 from qcuegraph.graph import ties
 from qcuegraph.graph.blocks import find_blocks
-from qcuegraph.graph.boxes import Box, Floats, Frame, Ints, as_boxes, enclose, letter_heights, union, without_margins
+from qcuegraph.graph.boxes import (
+    Box,
+    Floats,
+    Frame,
+    Ints,
+    as_boxes,
+    enclose,
+    letter_heights,
+    quad_thicknesses,
+    union,
+    without_margins,
+)
 from qcuegraph.graph.kinds import Kind, bits, kinds_of
 from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.lines import PageLines
@@ -23,6 +35,12 @@ from qcuegraph.graph.traits import measure_traits
 from qcuegraph.graph.vocabulary import EMPTY_WORD, Vocabulary, index_words
 
 Content = Literal["text", "chart", "photo", "unreadable"]
+
+UNREAD = "\ufffd"  # stands in a line's text for letters that are printed there, but that could not be read
+_UNREAD_IN_WORD = re.compile(rf"[^\W\d]{UNREAD}|{UNREAD}[^\W\d]")
+_WORD = re.compile(r"[^\W\d]{2}")
+
+MIN_STRAIGHT_SHARE = 0.8  # of its upright box. A line that is at least this thick counts as straight and level
 
 
 def _no_quads() -> Floats:
@@ -41,6 +59,7 @@ class ExtractedPage:
     picture_share: float = 0.0  # of the page, under ink too large to be a mark
     layout: Layout | None = None
     rules: Floats = field(default_factory=_no_quads)  # thin: table borders, underlines, sides of boxes
+    thicknesses: Floats | None = None  # for each text, that of its quad if it were straight. None if all of them are
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +76,7 @@ class Page:
     texts: list[str]
     boxes: Ints  # (pieces, 4) in the page's frame
     upright_boxes: Ints  # (pieces, 4) once the page is rotated upright
+    thicknesses: Ints  # (pieces,) the height that each one's box would have if it were straight and level
     relations: Relations
     kinds: Ints  # (n,) bit sets of Kind
     traits: Floats  # (n, traits), in the order of TRAIT_NAMES
@@ -99,18 +119,31 @@ class Page:
     @cached_property
     def letter_boxes(self) -> Ints:
         """(pieces, 4) `upright_boxes` without the margin that OCR leaves around letters."""
-        return without_margins(self.upright_boxes)
+        return without_margins(self.upright_boxes, self.thicknesses)
 
     @cached_property
     def letter_heights(self) -> list[int]:
-        """Each node's box height, or width where its text runs sideways."""
-        heights: list[int] = letter_heights(self.upright_boxes[: len(self)]).tolist()
+        """The nodes' `thicknesses`, by which views are sized."""
+        heights: list[int] = self.thicknesses[: len(self)].tolist()
         return heights
 
     @cached_property
     def text_height(self) -> int:
         """The median of `letter_heights`."""
         return sorted(self.letter_heights)[len(self) // 2] if len(self) else 0
+
+    @cached_property
+    def partly_read(self) -> frozenset[int]:
+        """The nodes that hold letters or signs which could not be read."""
+        return frozenset(node for node, text in enumerate(self.texts) if UNREAD in text)
+
+    @cached_property
+    def broken_word_share(self) -> float:
+        """Of the lines with words, those in which a word lacks letters. An unread sign by a number breaks no word."""
+        broken = {node for node in self.partly_read if _UNREAD_IN_WORD.search(self.texts[node])}
+        if not broken:
+            return 0.0
+        return len(broken) / len(broken.union(node for node, text in enumerate(self.texts) if _WORD.search(text)))
 
     @cached_property
     def centrality(self) -> Floats:
@@ -167,6 +200,7 @@ def build_page(extracted: ExtractedPage) -> Page:
         texts=texts,
         boxes=enclose(quads, frame.width, frame.height),
         upright_boxes=upright_boxes,
+        thicknesses=np.concatenate([_line_thicknesses(extracted, order, line_boxes), letter_heights(mark_boxes)]),
         relations=relations,
         kinds=kinds,
         traits=measure_traits(texts, line_boxes, relations, frame.upright_size),
@@ -178,3 +212,10 @@ def build_page(extracted: ExtractedPage) -> Page:
         word_starts=word_starts,
         layout=extracted.layout,
     )
+
+
+def _line_thicknesses(extracted: ExtractedPage, order: Ints, upright_boxes: Ints) -> Ints:
+    """In reading order. A curved or tilted line is thinner than its box. Any other has exactly its box's height."""
+    measured = quad_thicknesses(extracted.quads) if extracted.thicknesses is None else extracted.thicknesses
+    thicknesses, heights = np.maximum(1, np.rint(measured[order])), letter_heights(upright_boxes)
+    return np.where(thicknesses < MIN_STRAIGHT_SHARE * heights, thicknesses, heights).astype(np.int32)

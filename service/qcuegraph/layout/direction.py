@@ -28,6 +28,7 @@ MIN_BEND_GAIN = 1.25  # how much better a part lines up at its own angle, for th
 class Slant(NamedTuple):
     skew: float  # degrees by which the lines fall towards the right
     is_bent: bool  # no one angle fits all of them, as in a photograph of a curled page, or none was found
+    is_found: bool = True  # False where the lines are steeper than any angle that was tried, or run every way
 
 
 def is_sideways(letters: Ints) -> bool:
@@ -47,7 +48,7 @@ def measure_slant(phrases: Phrases) -> Slant:
     totals = coarse.sum(axis=1)
     nearest = int(totals.argmax())
     if nearest in (0, len(totals) - 1) or totals.max() < MIN_ANGLE_GAIN * totals.min():
-        return Slant(0.0, is_bent=True)  # the true angle is steeper than those tried, or there is none
+        return Slant(0.0, is_bent=True, is_found=False)
 
     angles = COARSE_ANGLES[nearest] + FINE_ANGLES
     in_phrases, in_page = (_company(feet, groups, angles).sum(axis=1) for groups in (ids, np.zeros_like(ids)))
@@ -72,8 +73,9 @@ def _company(feet: Ints, groups: Ints, angles: Floats) -> Ints:
 def _is_bent(feet: Ints, company: Ints, page_angle: int) -> bool:
     """`company` is for COARSE_ANGLES, and `page_angle` is a place among them."""
     column, row = (PARTS * (feet - feet.min(axis=0)) // (np.ptp(feet, axis=0) + 1)).T
-    for part in range(PARTS**2):
-        is_inside = row * PARTS + column == part
+    cells = [row * PARTS + column == part for part in range(PARTS**2)]
+    upright_strips = [column == part for part in range(PARTS)]  # a receipt has too few letters to fill the cells
+    for is_inside in cells + upright_strips:
         if is_inside.sum() < MIN_PART_LETTERS:
             continue
         scores = company[:, is_inside].sum(axis=1)

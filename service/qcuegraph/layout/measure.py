@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from qcuegraph.graph.boxes import Floats, Frame, Ints, as_quads
+from qcuegraph.graph.boxes import Floats, Frame, Ints, as_quads, sizes
 from qcuegraph.graph.layout import Band, Layout, Span
 from qcuegraph.layout.bands import split_into_bands
-from qcuegraph.layout.direction import is_sideways, measure_slant
+from qcuegraph.layout.direction import Slant, is_sideways, measure_slant
 from qcuegraph.layout.edges import Edges, find_edges
 from qcuegraph.layout.figures import Figures, find_figures
 from qcuegraph.layout.gaps import close_gaps
@@ -23,6 +23,10 @@ MIN_WORKING_LETTER_PX = 5.5  # edges are sought on a copy that is reduced as far
 
 MIN_LEVELLED_LETTER_PX = 13  # rotating smaller print would spoil it, so there the columns stay open instead
 MAX_UNLEVELLED_DRIFT = 0.3  # letter heights that a line may fall across the page, and count as level
+
+# What tells letters from whole words.
+SHORT_LETTER_RANK, MAX_USUAL_TO_SHORT = 0.2, 2.2  # the median shape is at most this much taller than that of this rank
+MAX_LETTER_ASPECT = 1.1  # width over height. Most letters are narrower, and a Chinese character is square
 
 # A page has all of these. Anything else is taken for a photograph.
 MIN_LETTERS = 24  # in phrases
@@ -49,7 +53,11 @@ def measure_layout(page: Image.Image) -> Layout:
     if len(phrases.letters) < max(MIN_LETTERS, MIN_PHRASE_SHARE * len(letters)):
         return unmeasured
 
-    skew, is_crooked = _skew_to_undo(phrases)
+    slant = measure_slant(phrases)
+    if _may_be_sloping_words(phrases, slant, is_transposed):
+        return unmeasured
+
+    skew, is_crooked = _skew_to_undo(slant, phrases)
     layout = Layout(page.size, [], phrases.usual_letter_px * reduction, is_transposed, skew)
     level = levelled(page, layout)
     step = max(reduction, int(phrases.usual_letter_px * reduction / MIN_WORKING_LETTER_PX))
@@ -63,9 +71,21 @@ def measure_layout(page: Image.Image) -> Layout:
     return replace(layout, bands=[_enlarged(band, step, level.size) for band in bands]) if bands else unmeasured
 
 
-def _skew_to_undo(phrases: Phrases) -> tuple[float, bool]:
+def _may_be_sloping_words(phrases: Phrases, slant: Slant, is_transposed: bool) -> bool:
+    """In a blurred photograph each word is one shape. On a steep slope, its box would pass for a very large letter.
+
+    Such a page is often taken for a sideways one, whose letters are then as unequal in height as words are in length.
+    """
+    width, height = sizes(phrases.letters).T
+    if is_transposed:
+        short, usual = np.quantile(height, [SHORT_LETTER_RANK, 0.5])
+        return not slant.is_found or bool(usual > MAX_USUAL_TO_SHORT * short)
+    return not slant.is_found and bool(np.median((width / height)[height >= np.median(height)]) > MAX_LETTER_ASPECT)
+
+
+def _skew_to_undo(slant: Slant, phrases: Phrases) -> tuple[float, bool]:
     """The angle to rotate the page by, and whether its lines will still not be level."""
-    slant, letter_px = measure_slant(phrases), phrases.usual_letter_px
+    letter_px = phrases.usual_letter_px
     drift_px = abs(math.tan(math.radians(slant.skew))) * np.ptp(phrases.letters[:, 0])
     if slant.is_bent or drift_px <= MAX_UNLEVELLED_DRIFT * letter_px:
         return 0.0, slant.is_bent
