@@ -9,8 +9,8 @@ from PIL import Image
 
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.page import Page
-from qcuegraph.views.draw_packed import draw_packed, stacked
-from qcuegraph.views.pixels import background, zoomed
+from qcuegraph.views.draw_packed import Part, draw_packed
+from qcuegraph.views.pixels import Colour, background, zoomed
 from qcuegraph.views.plan import Plan
 
 MAX_PNG_PIXELS = 2_500_000  # a larger view takes too long to encode exactly
@@ -55,28 +55,27 @@ def stand_upright(image: Image.Image, frame: Frame) -> Image.Image:
 
 def draw(upright: Image.Image, page: Page, plan: Plan, earlier: Image.Image | None = None) -> Image.Image:
     """The view's pixels. `upright` is what `stand_upright` gives, and `earlier` the same for a carried head's page."""
-    zoom = _zoom_of(upright, page)
+    zoom, margin = _zoom_of(upright, page), None
     if not plan.packings:
         sheet = upright.crop(zoomed(plan.crop_box, zoom)) if plan.kind == "window" else upright
     else:
-        sheet = draw_packed(upright, page, plan.packings[-1], zoom)
+        parts = [Part(upright, page, plan.packings[-1], zoom)]
         if earlier and (head := plan.carried_head):
-            above = draw_packed(
-                earlier.convert(upright.mode), head.page, plan.packings[0], _zoom_of(earlier, head.page)
-            )
-            sheet = stacked(above, sheet, plan.packings[0].band_px * zoom)
-    return on_canvas(sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), plan.size)
+            parts.insert(0, Part(earlier, head.page, plan.packings[0], _zoom_of(earlier, head.page)))
+        sheet, margin = draw_packed(parts)
+    drawn = sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP)
+    return on_canvas(drawn, plan.size, margin)
 
 
 def _zoom_of(upright: Image.Image, page: Page) -> int:
     return max(1, round(upright.width / page.frame.upright_size[0]))
 
 
-def on_canvas(drawn: Image.Image, size: tuple[int, int]) -> Image.Image:
-    """An image in the middle of its own background, at this size."""
+def on_canvas(drawn: Image.Image, size: tuple[int, int], margin: Colour | None = None) -> Image.Image:
+    """An image in the middle of a canvas of this size. By default the margin is its own background."""
     if size == drawn.size:
         return drawn
-    canvas = Image.new(drawn.mode, size, background(drawn))
+    canvas = Image.new(drawn.mode, size, margin or background(drawn))
     canvas.paste(drawn, ((canvas.width - drawn.width) // 2, (canvas.height - drawn.height) // 2))
     return canvas
 

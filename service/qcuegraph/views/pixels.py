@@ -8,6 +8,8 @@ from PIL import Image
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.layout import Span, length
 
+Colour = tuple[int, ...]  # a shade for each of an image's channels
+
 BACKGROUND_SAMPLES = (15, 9)  # across and down
 
 
@@ -15,7 +17,7 @@ def zoomed(box: Box, zoom: int) -> Box:
     return box[0] * zoom, box[1] * zoom, box[2] * zoom, box[3] * zoom
 
 
-def background(image: Image.Image) -> tuple[int, ...]:
+def background(image: Image.Image) -> Colour:
     """The median colour, since most of any part of a page is background."""
     samples = np.asarray(image.resize(BACKGROUND_SAMPLES, Image.Resampling.NEAREST))
     colours = samples.reshape(math.prod(BACKGROUND_SAMPLES), -1)
