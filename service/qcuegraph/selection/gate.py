@@ -29,6 +29,7 @@ from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking, plausibl
 # Evidence with a lower confidence gives way to its page. Higher is incomplete less often, and focuses less often.
 MIN_CONFIDENCE = 0.85
 MAX_COST_SHARE = 0.5  # of the compact page's tokens. A focused view that costs more is not worth its risk
+MAX_BROKEN_WORD_SHARE = 0.1  # of a page's lines. With more that lack letters, the right one may well not be found
 MIN_CHANCE_OF_LOOKUP = 0.1  # for a guess to be better than a page that is too small to read
 MIN_DETECTION_SCORE = 0.05  # a best detection below this is a guess
 MAX_PLAUSIBLE_DETECTIONS = 3  # of one target. With more, there is no telling which is meant
@@ -95,23 +96,36 @@ def _how_found(ranking: Ranking) -> Reason:
 def _doubt(ranking: Ranking, evidence: Evidence, page_probability: float) -> Reason | None:
     match ranking, evidence:
         case RequestRanking() as lines, TextEvidence() as text:
-            return _doubt_about_lines(lines, (text.probability or 0) * page_probability)
-        case AnchorRanking() as anchors, _:
-            return _doubt_about_anchors(anchors)
+            return _doubt_about_lines(lines, text, page_probability)
+        case AnchorRanking() as anchors, TextEvidence() as text:
+            return _doubt_about_anchors(anchors, text)
         case ObjectRanking() as objects, _:
             return _doubt_about_objects(objects)
     return None
 
 
-def _doubt_about_lines(ranking: RequestRanking, confidence: float) -> Reason | None:
+def _cannot_be_searched(page: Page) -> bool:
+    """Whether it is in a script that OCR does not know, or in one of which OCR lacks many letters."""
+    return page.content == "unreadable" or page.broken_word_share > MAX_BROKEN_WORD_SHARE
+
+
+def _is_partly_read(page: Page, evidence: TextEvidence) -> bool:
+    return any(node in evidence.roles for node in page.partly_read)
+
+
+def _doubt_about_lines(ranking: RequestRanking, evidence: TextEvidence, page_probability: float) -> Reason | None:
     page, request = ranking.page, ranking.request
     if page.content in _NOT_TEXT:
         return _NOT_TEXT[page.content]
+    if _cannot_be_searched(page):
+        return "unreadable_text"
     if request.intent == "nothing":
         return "unrecognised_question"
     if not request.is_lookup or any(map(_is_count_of_rows, ranking.by_field)):
         return "global_question"
-    if confidence >= MIN_CONFIDENCE:
+    if _is_partly_read(page, evidence):
+        return "unreadable_text"
+    if (evidence.probability or 0) * page_probability >= MIN_CONFIDENCE:
         return None
     return "low_confidence" if ranking.has_anchor or says_what_or_where(request.whole.cues) else "no_anchor"
 
@@ -131,9 +145,9 @@ def _is_count_of_rows(ranking: LineRanking) -> bool:
     return not page.kinds.item(best) & bits(Kind.NUMBER)
 
 
-def _doubt_about_anchors(ranking: AnchorRanking) -> Reason | None:
+def _doubt_about_anchors(ranking: AnchorRanking, evidence: TextEvidence) -> Reason | None:
     """The paper's own gate, which also spares a page that OCR could not read."""
-    if ranking.page.content == "unreadable":
+    if _cannot_be_searched(ranking.page) or _is_partly_read(ranking.page, evidence):
         return "unreadable_text"
     if not ranking.anchor_count:
         return "photo" if ranking.page.content == "photo" else "no_anchor"
@@ -180,7 +194,8 @@ def prefers_best_guess(request: Request, selection: Selection, is_cut_by_budget:
         and request.lookup_probability > MIN_CHANCE_OF_LOOKUP
         and not request.is_lookup
     )
-    is_in_doubt = may_be_lookup or selection.reason in ("low_confidence", "no_anchor", "no_saving")
+    is_partly_read = selection.reason == "unreadable_text" and not _cannot_be_searched(selection.page)
+    is_in_doubt = may_be_lookup or is_partly_read or selection.reason in ("low_confidence", "no_anchor", "no_saving")
     return is_cut_by_budget and is_of_lines and is_in_doubt
 
 
