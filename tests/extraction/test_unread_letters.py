@@ -2,12 +2,16 @@
 
 import unicodedata
 
+import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from qcuegraph.extraction.recognition import PpOcr
 from qcuegraph.extraction.sessions import CPU
+from qcuegraph.graph.page import UNREAD
 
 pytestmark = pytest.mark.slow
+FONTS = ["DejaVuSans.ttf", "DejaVuSerif.ttf", "DejaVuSans-Bold.ttf"]
 
 
 @pytest.fixture(scope="module")
@@ -20,3 +24,32 @@ def test_the_engine_knows_which_texts_its_alphabet_can_spell(engine):
     assert engine.can_read(unicodedata.normalize("NFD", "déjà payé"))
     assert not engine.can_read("Tổng cộng")
     assert not engine.can_read("Итого")
+
+
+def strip_of(text, font_name):
+    font = ImageFont.truetype(font_name, 28)
+    image = Image.new("L", (round(font.getlength(text)) + 14, 40), 255)
+    ImageDraw.Draw(image).text((7, 30), text, 0, font, "ls")
+    return np.asarray(image)
+
+
+@pytest.mark.parametrize("font", FONTS)
+@pytest.mark.parametrize("sign", "₹₴₪₺₫")
+def test_a_currency_sign_is_read_or_marked_and_its_number_stays(engine, font, sign):
+    text = engine.read(strip_of(f"Total {sign}1,250.00", font)).text.replace(" ", "")
+    assert text in (f"Total{sign}1,250.00", f"Total{UNREAD}1,250.00")
+
+
+@pytest.mark.parametrize("font", FONTS)
+def test_a_letter_that_the_alphabet_lacks_is_marked_where_it_stands(engine, font):
+    assert engine.read(strip_of("Tổng cộng thanh toán", font)).text == f"T{UNREAD}ng c{UNREAD}ng thanh toán"
+
+
+def test_a_word_in_another_script_is_marked(engine):
+    assert UNREAD in engine.read(strip_of("Invoice 4471 for ждущий", FONTS[0])).text
+
+
+@pytest.mark.parametrize("font", FONTS)
+@pytest.mark.parametrize("text", ["Größe: 12 €", "Déjà payé £7,500", "P500 W2 N7 $27", "Příliš žluťoučký", "• Paid"])
+def test_what_the_engine_knows_is_not_marked(engine, font, text):
+    assert UNREAD not in engine.read(strip_of(text, font)).text

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 import onnx
+import safetensors.numpy
 from onnx import helper, numpy_helper
 
 from qcuegraph.extraction.sessions import CPU, open_session
@@ -16,6 +18,10 @@ MIN_OUTPUT_LAYER_WIDTH = 1000  # only the output layer is wider, with a column f
 MAX_INT8, MAX_INT7 = 127, 63
 VECTOR_CHANNELS = 16  # onnxruntime's fast convolutions need whole vectors of input channels
 _CONTRIB = "com.microsoft"
+
+# A few layers of our own on the recogniser, which tell where it meets a letter that it cannot give.
+UNREAD_HEAD_PATH = Path(__file__).with_name("unread_letters.safetensors")
+UNREAD_HEAD_LAYERS = ("narrow", "neighbours", "out")
 
 
 def as_input(pixels: np.ndarray) -> Floats:
@@ -66,10 +72,42 @@ class _Network:
         serialised: bytes = model.SerializeToString()
         return serialised
 
+    def serialise_with_last_output(self, nodes: list[onnx.NodeProto]) -> bytes:
+        """As `serialise`, and what the last node gives is a further output of the model."""
+        self.model.graph.output.append(helper.make_tensor_value_info(nodes[-1].output[0], onnx.TensorProto.FLOAT, None))
+        return self.serialise(nodes)
 
-def quantised_recogniser() -> bytes:
-    """The wide 1x1 convolutions and the output layer, three quarters of the work, as 8-bit matrix products."""
+
+def recogniser(*, is_quantised: bool) -> bytes:
+    """Its second output is (1, 1, 1, positions): the log odds that a letter stands there which it cannot give."""
+    network, nodes = _recogniser_with_states(is_quantised)
+    network.weights |= safetensors.numpy.load_file(UNREAD_HEAD_PATH)
+    for layer in UNREAD_HEAD_LAYERS:
+        reach = network.weights[f"{layer}.w"].shape[-1] // 2
+        inputs = [nodes[-1].output[0], f"{layer}.w", f"{layer}.b"]
+        nodes.append(helper.make_node("Conv", inputs, [layer], pads=[0, reach, 0, reach]))
+        if layer != UNREAD_HEAD_LAYERS[-1]:
+            nodes.append(helper.make_node("Relu", [layer], [f"{layer}.relu"]))
+    return network.serialise_with_last_output(nodes)
+
+
+def recogniser_for_fitting() -> bytes:
+    """Its second output is (1, channels, 1, positions): what the layers for unread letters are fitted on."""
+    network, nodes = _recogniser_with_states(is_quantised=True)
+    return network.serialise_with_last_output(nodes)
+
+
+def _recogniser_with_states(is_quantised: bool) -> tuple[_Network, list[onnx.NodeProto]]:
+    """The last node joins two states of each position: the shapes that are seen there, and what is made of them."""
     network = _Network(weights_path("rec"))
+    shapes = [node for node in network.nodes if node.op_type == "AveragePool"][-1].output[0]
+    in_context = [node for node in network.nodes if node.op_type == "Squeeze"][-1].input[0]
+    nodes = _quantised(network) if is_quantised else network.nodes
+    return network, [*nodes, helper.make_node("Concat", [shapes, in_context], ["states"], axis=1)]
+
+
+def _quantised(network: _Network) -> list[onnx.NodeProto]:
+    """The wide 1x1 convolutions and the output layer, three quarters of the work, as 8-bit matrix products."""
     nodes: list[onnx.NodeProto] = []
     absorbed = set()
     limit = _weight_limit()
@@ -79,7 +117,7 @@ def quantised_recogniser() -> bytes:
             absorbed.add(network.after(node).output[0])
         elif node.output[0] not in absorbed:
             nodes.append(node)
-    return network.serialise(nodes)
+    return nodes
 
 
 def aligned_detector() -> bytes:

@@ -6,10 +6,13 @@ from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
+import onnxruntime
 
 from qcuegraph.errors import BadSetting, MissingExtra
-from qcuegraph.extraction.ocr_networks import as_input, quantised_recogniser, weights_path
+from qcuegraph.extraction.ocr_networks import as_input, recogniser
 from qcuegraph.extraction.sessions import CPU, open_session
+from qcuegraph.extraction.unread_letters import text_with_unread_letters
+from qcuegraph.graph.boxes import Floats, Ints
 
 INPUT_HEIGHT_PX = 48
 STEP_PX = 8  # input pixels for each character position
@@ -33,25 +36,47 @@ class Recogniser(Protocol):
 
 
 class PpOcr:
-    """Reads each line at its own width, so that no time goes into padding."""
+    """Reads each line at its own width, so that no time goes into padding.
+
+    The network passes over a letter that it cannot give, or gives a similar one, and is often sure of itself. The text
+    has UNREAD in each such place.
+    """
 
     def __init__(self, provider: str) -> None:
-        self._session = open_session(quantised_recogniser() if provider == CPU else weights_path("rec"), provider)
-        self._characters = ["", *self._session.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+        self._session = open_session(recogniser(is_quantised=provider == CPU), provider)
+        self._characters = characters_of(self._session)
         self._alphabet = frozenset(self._characters)
 
     def can_read(self, text: str) -> bool:
         return _is_written_in(self._alphabet, text)
 
     def read(self, strip: np.ndarray) -> Reading:
-        steps = round(INPUT_HEIGHT_PX * strip.shape[1] / strip.shape[0] / STEP_PX)
-        scaled = cv2.resize(strip, (min(MAX_WIDTH_PX, max(MIN_STEPS, steps) * STEP_PX), INPUT_HEIGHT_PX))
-        tensor = np.pad(as_input(scaled), [(0, 0), (0, 0), (0, 0), (0, STEP_PX)])  # it was trained with padded ends
-        probabilities = self._session.run(None, {"x": tensor})[0][0]  # by position and character
-        best = probabilities.argmax(axis=1)
-        kept = np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=-1) != 0))  # a run is one character
-        text = "".join(self._characters[character] for character in best[kept]).strip()
-        return Reading(text, float(probabilities[kept, best[kept]].mean()) if text else 0.0)
+        (probabilities,), unread_log_odds = self._session.run(None, {"x": line_input(strip)})
+        best = probabilities.argmax(axis=1)  # by position
+        starts = character_starts(best)
+        characters = {start: self._characters[best[start]] for start in starts.tolist()}
+        if not "".join(characters.values()).strip():
+            return Reading("", 0.0)
+        certainties = probabilities[np.arange(len(best)), best]
+        text = text_with_unread_letters(characters, certainties, unread_log_odds.ravel())
+        return Reading(text, float(certainties[starts].mean()))
+
+
+def characters_of(session: onnxruntime.InferenceSession) -> list[str]:
+    """What each of PP-OCR's outputs stands for."""
+    return ["", *session.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+
+
+def line_input(strip: np.ndarray) -> Floats:
+    """A strip as PP-OCR takes it. It was trained with padded ends, so there is one position more than the strip has."""
+    steps = round(INPUT_HEIGHT_PX * strip.shape[1] / strip.shape[0] / STEP_PX)
+    scaled = cv2.resize(strip, (min(MAX_WIDTH_PX, max(MIN_STEPS, steps) * STEP_PX), INPUT_HEIGHT_PX))
+    return np.pad(as_input(scaled), [(0, 0), (0, 0), (0, 0), (0, STEP_PX)])
+
+
+def character_starts(best: Ints) -> Ints:
+    """The positions at which a character begins. A run of the same output is one character."""
+    return np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=-1) != 0))
 
 
 class EasyOcr:

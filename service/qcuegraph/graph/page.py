@@ -214,7 +214,7 @@ def build_page(extracted: ExtractedPage) -> Page:
     )
 
 
-def _line_thicknesses(extracted: ExtractedPage, order: Ints, upright_boxes: Ints) -> Ints:
+def _line_thicknesses(extracted: ExtractedPage, order: list[int], upright_boxes: Ints) -> Ints:
     """In reading order. A curved or tilted line is thinner than its box. Any other has exactly its box's height."""
     measured = quad_thicknesses(extracted.quads) if extracted.thicknesses is None else extracted.thicknesses
     thicknesses, heights = np.maximum(1, np.rint(measured[order])), letter_heights(upright_boxes)

@@ -117,7 +117,7 @@ def _over_each_stretch(extreme: np.ufunc, shades: np.ndarray, length_px: int) ->
 
 def _strongest_channel(contrast: np.ndarray) -> np.ndarray:
     """Many times quicker than numpy's maximum along so short an axis."""
-    return reduce(np.maximum, contrast.transpose(2, 0, 1))
+    return np.asarray(reduce(np.maximum, contrast.transpose(2, 0, 1)))
 
 
 def _mask(zone: Box, boxes: list[Box]) -> Bools:
