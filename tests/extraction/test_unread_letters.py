@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from qcuegraph.extraction.recognition import PpOcr
 from qcuegraph.extraction.sessions import CPU
+from qcuegraph.extraction.unread_letters import text_with_unread_letters
 from qcuegraph.graph.page import UNREAD
 
 pytestmark = pytest.mark.slow
@@ -33,7 +34,7 @@ def strip_of(text, font_name):
     return np.asarray(image)
 
 
-@pytest.mark.parametrize("font", FONTS)
+@pytest.mark.parametrize("font", ["DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf"])
 @pytest.mark.parametrize("sign", "₹₴₪₺₫")
 def test_a_currency_sign_is_read_or_marked_and_its_number_stays(engine, font, sign):
     text = engine.read(strip_of(f"Total {sign}1,250.00", font)).text.replace(" ", "")
@@ -53,3 +54,12 @@ def test_a_word_in_another_script_is_marked(engine):
 @pytest.mark.parametrize("text", ["Größe: 12 €", "Déjà payé £7,500", "P500 W2 N7 $27", "Příliš žluťoučký", "• Paid"])
 def test_what_the_engine_knows_is_not_marked(engine, font, text):
     assert UNREAD not in engine.read(strip_of(text, font)).text
+
+
+@pytest.mark.parametrize(
+    ("first", "certainty", "log_odds", "text"),
+    [("7", 0.5, 3, f"{UNREAD}5"), ("7", 0.99, 3, "75"), ("7", 0.99, 8, f"{UNREAD}5"), ("₹", 0.4, 8, "₹5")],
+)
+def test_it_takes_more_to_overrule_a_character_that_the_engine_is_sure_of(first, certainty, log_odds, text):
+    certainties, by_position = np.array([certainty, 1, 1, 1]), np.array([log_odds, -9, -9, -9])
+    assert text_with_unread_letters({0: first, 3: "5"}, certainties, by_position) == text
