@@ -3,8 +3,9 @@
 A crisp square speaks for itself. Anything that could be a letter, a bullet or a swatch needs others of its size.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from qcuegraph.extraction.fillings import MIN_SOLID_CONTRAST, Filling, filling_of
 from qcuegraph.extraction.outlines import CRISP, Outline, find_outlines, find_overrun, is_of_shape
 from qcuegraph.extraction.tracing import Tracing
-from qcuegraph.graph.boxes import Box, contains, gap, pad
+from qcuegraph.graph.boxes import Box, gap, pad
 from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
 # An outline's squareness.
@@ -37,7 +38,8 @@ SMALLER_THAN_LETTERS = 0.95  # as a bullet is
 MAX_EVEN_ASPECT = 1.15  # the longer side over the shorter. Most letters are narrower
 
 MIN_DOUBTFUL_SIDE_PX = 10  # in fewer, a soft square looks like a letter
-MIN_BLUNTED_SIDE_PX = 14  # in fewer, two letters that run together look like a ticked box
+MIN_BLUNTED_SIDE_PX = 12.5  # in fewer, two letters that run together look like a ticked box
+MAX_OUTLINES = 800  # on a page, which bounds the work
 
 _ACROSS, _DOWN = range(2)  # axes
 _MARKS = {Filling.TICK, Filling.CUT_OUT_TICK, Filling.DOT}
@@ -54,7 +56,7 @@ class TickBox:
 
 def find_boxes(tracing: Tracing) -> list[TickBox]:
     """All the tick boxes on a page. A Chinese character that is a crisp square is among them."""
-    outlines = [outline for outline in _outermost(find_outlines(tracing)) if _may_be_box(outline)]
+    outlines = _outermost([outline for outline in find_outlines(tracing) if _may_be_box(outline)])[:MAX_OUTLINES]
     fillings = {outline: filling_of(outline, tracing) for outline in outlines}
     found = _tick_boxes(fillings, tracing)
     empty = [
@@ -84,9 +86,9 @@ def _tick_boxes(fillings: dict[Outline, Filling], tracing: Tracing) -> dict[Outl
 
 def _outermost(outlines: list[Outline]) -> list[Outline]:
     """Leaves out a dot that is inside a box."""
-    return [
-        each for each in outlines if not any(other is not each and contains(other.box, each.box) for other in outlines)
-    ]
+    boxes = np.array([outline.box for outline in outlines]).reshape(-1, 4)
+    encloses = (boxes[:, None, :2] <= boxes[:, :2]).all(axis=2) & (boxes[:, None, 2:] >= boxes[:, 2:]).all(axis=2)
+    return list(compress(outlines, encloses.sum(axis=0) == 1))  # each encloses itself
 
 
 def _is_no_part_of_word(outline: Outline) -> bool:
@@ -143,12 +145,12 @@ def _is_in_line(first: Outline, second: Outline, axis: int) -> bool:
 def _that_are_boxes(kind: dict[Outline, Filling]) -> dict[Outline, Filling]:
     """Those of one kind that are boxes: by themselves, by being several, or by standing in line with such."""
     kind = {each: filling for each, filling in kind.items() if _is_plausible(each, filling)}
-    sure = [outline for outline in kind if _is_sure(outline, kind)]
+    sure = {outline for outline in kind if _is_sure(outline, kind)}
     return {
         outline: filling
         for outline, filling in kind.items()
         if outline in sure
-        or _neighbours(outline, sure)
+        or any(_neighbours(outline, sure))
         or (sure and _is_crisp(outline) and filling not in (Filling.SOLID, Filling.SHADE))
     }
 
@@ -166,17 +168,19 @@ def _is_plausible(outline: Outline, filling: Filling) -> bool:
 
 def _is_sure(outline: Outline, kind: dict[Outline, Filling]) -> bool:
     """A crisp square is a box if it has a neighbour or stands clear. Any other must be the empty one among options."""
-    filling, neighbours = kind[outline], _neighbours(outline, kind)
+    filling = kind[outline]
     if _is_crisp(outline):
         is_unmistakable = filling is Filling.NOTHING and outline.squareness >= CRISP_IN_WORD
         stands_clear = _is_even(outline) and (outline.gap_to_text >= MIN_QUIET_GAP or is_unmistakable)
-        return filling in (Filling.NOTHING, Filling.TICK) and (stands_clear or bool(neighbours))
+        return filling in (Filling.NOTHING, Filling.TICK) and (stands_clear or any(_neighbours(outline, kind)))
     if filling is not Filling.NOTHING or not _is_even_and_apart(outline):
         return False
     if outline.side < MIN_DOUBTFUL_SIDE_PX and outline.gap_to_text < MIN_SMALL_BOX_GAP:
         return False
     return any(
-        kind[other] in _MARKS or _are_both_large(outline, other) for other in neighbours if _is_even_and_apart(other)
+        kind[other] in _MARKS or _are_both_large(outline, other)
+        for other in _neighbours(outline, kind)
+        if _is_even_and_apart(other)
     )
 
 
@@ -188,14 +192,14 @@ def _are_both_large(first: Outline, second: Outline) -> bool:
     )
 
 
-def _neighbours(outline: Outline, others: Iterable[Outline]) -> list[Outline]:
+def _neighbours(outline: Outline, others: Iterable[Outline]) -> Iterator[Outline]:
     """Those in its row, and those close above or below it."""
-    return [
-        other
-        for other in others
-        if _is_in_line(outline, other, _DOWN)
-        or (_is_in_line(outline, other, _ACROSS) and gap(outline.box, other.box) <= MAX_COLUMN_GAP * outline.side)
-    ]
+    for other in others:
+        is_in_column = _is_in_line(outline, other, _ACROSS)
+        if _is_in_line(outline, other, _DOWN) or (
+            is_in_column and gap(outline.box, other.box) <= MAX_COLUMN_GAP * outline.side
+        ):
+            yield other
 
 
 def _is_legend(fillings: dict[Outline, Filling], tracing: Tracing) -> bool:

@@ -6,8 +6,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.gutters import gutter_cuts
-from qcuegraph.extraction.quads import BOTTOM_LEFT, TOP_LEFT, TOP_RIGHT, cut_out, part_of, sides
+from qcuegraph.extraction.gutters import WordBox, gutter_cuts
+from qcuegraph.extraction.quads import TOP_LEFT, TOP_RIGHT, cut_out, part_of, sides
 from qcuegraph.extraction.tracing import Tracing
 from qcuegraph.graph.boxes import LINE_MARGIN, Bools, Floats, Ints, as_quads
 
@@ -47,17 +47,23 @@ class _Line:
     glyphs: Ints  # (glyphs, 2) spans of ink, from left to right
     rules: list[_Span]
 
-    def words(self) -> Ints:
-        """(words, 2) spans."""
-        starts, ends = self.glyphs.T
-        is_break = starts[1:] - ends[:-1] >= MIN_WORD_GAP * self.height
-        return np.column_stack([np.append(starts[:1], starts[1:][is_break]), np.append(ends[:-1][is_break], ends[-1:])])
+    def words(self) -> list[_Span]:
+        words: list[_Span] = []
+        for start, end in self.glyphs.tolist():
+            if words and start - words[-1][1] < MIN_WORD_GAP * self.height:
+                start, _ = words.pop()
+            words.append((start, end))
+        return words
 
-    def boxes_of(self, spans: Ints) -> Floats:
-        left, right = (self.quad[TOP_LEFT] + self.quad[BOTTOM_LEFT]) / 2, self.quad[TOP_RIGHT] - self.quad[TOP_LEFT]
-        x, y = left[0] + spans * (right[0] / self.width), left[1] + spans[:, 0] * (right[1] / self.width)
+    def boxes_of(self, words: list[_Span]) -> list[WordBox]:
+        """Their boxes in the tracing."""
+        (left, top), (_, right_top), _, (lower_left, bottom) = self.quad.tolist()
+        left, middle, slope = (left + lower_left) / 2, (top + bottom) / 2, (right_top - top) / self.width
         half, bearing = TYPE_HEIGHT * self.height / 2, SIDE_BEARING * self.height
-        return np.column_stack([x[:, 0] - bearing, y - half, x[:, 1] + bearing, y + half])
+        return [
+            (left + start - bearing, middle + slope * start - half, left + end + bearing, middle + slope * start + half)
+            for start, end in words
+        ]
 
 
 def cut_lines(quads: Floats, tick_boxes: Ints, tracing: Tracing) -> dict[int, Floats]:
@@ -89,7 +95,7 @@ def _measure(quad: Floats, width: float, height: float, tracing: Tracing) -> _Li
     if width > MAX_COMB_PITCH * height:
         letters = letters[inked_by_row <= MAX_UNDERLINE_SHARE * width]
     is_inked, rules = letters.any(axis=0), []
-    if (strip[0] & strip[-1]).any() or (strip[0, 1:] & strip[-1, :-1]).any() or (strip[0, :-1] & strip[-1, 1:]).any():
+    if strip[0].any() and strip[-1].any():
         for start, end in _runs(_inked_throughout(strip)).tolist():
             if end - start <= 2 + MAX_RULE_WIDTH * height and _is_long(
                 part_of(quad, start / width, end / width), tracing
@@ -132,6 +138,8 @@ def _spans_of_boxes(line: _Line, tick_boxes: Ints) -> list[_Span]:
 
 def _rules_between_cells(line: _Line, boxes: list[_Span]) -> list[_Span]:
     """The upright rules that have text on both sides, and are neither in a comb field nor the side of a tick box."""
+    if not line.rules:
+        return []
     starts, ends = line.glyphs.T
     rules = [
         (start, end) for start, end in line.rules if not any(start < right and left < end for left, right in boxes)
@@ -151,9 +159,9 @@ def _rules_between_cells(line: _Line, boxes: list[_Span]) -> list[_Span]:
 def _gutters(lines: list[_Line]) -> list[list[_Span]]:
     """For each line, the middles of the gutters that it runs across."""
     words = [line.words() for line in lines]
-    cuts = gutter_cuts([line.boxes_of(spans).tolist() for line, spans in zip(lines, words, strict=True)])
+    cuts = gutter_cuts([line.boxes_of(spans) for line, spans in zip(lines, words, strict=True)])
     middles = [
-        (line, (words[line][word - 1, 1] + words[line][word, 0]) / 2)
+        (line, (words[line][word - 1][1] + words[line][word][0]) / 2)
         for line in range(len(lines))
         for word in cuts[line]
     ]

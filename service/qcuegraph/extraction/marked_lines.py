@@ -1,40 +1,29 @@
-"""Reads a page's lines together with what the detector and the recogniser cannot tell: tick boxes, lone signs, and
-where one cell ends and the next begins.
-"""
+"""Reads a page's lines along with what the networks cannot tell: tick boxes, lone signs, and where a cell ends."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
+from qcuegraph.extraction import look_alikes
 from qcuegraph.extraction.box_states import TickBox, find_boxes
 from qcuegraph.extraction.line_cuts import cut_lines
-from qcuegraph.extraction.quads import line_thickness, part_of, sides
+from qcuegraph.extraction.quads import TALL_LINE_ASPECT, line_thickness, sides
 from qcuegraph.extraction.recognition import Reading
-from qcuegraph.extraction.signs import Sign, find_signs
+from qcuegraph.extraction.signs import Sign, find_signs, sign_lines
 from qcuegraph.extraction.tick_boxes import tick_box_lines
-from qcuegraph.extraction.tracing import Tracing, spans_middle, trace
-from qcuegraph.graph.boxes import LINE_MARGIN, Bools, Floats, Ints, sizes
-from qcuegraph.graph.text import is_unspaced
+from qcuegraph.extraction.tracing import Tracing, ink_off_rules, spans_middle, trace
+from qcuegraph.graph.boxes import Bools, Floats, Ints, sizes
 
-TALL_ASPECT = 1.5  # height over width, from which a quad may run down the page
-MIN_EXPLAINED_INK = 0.75  # the share of a quad's ink in boxes and signs, from which it holds nothing else
-MIN_GAP_IN_CHINESE = 0.5  # of a square's side. With less paper beside it, it may be a character or a part of one
-MISREAD_BOX_WIDTH = 0.7  # of a line's height
-MIN_SIGN_WIDTH = 0.6  # of a sign's line, in text heights. A narrower one would be taken to run sideways
-MIN_CHINESE_CHARACTERS = 2  # on a page, that do not look like boxes, for those that do to be taken as text
-
-_BOX_SYMBOLS = "□☐☑☒⊠▢"
-_READ_AS_BOX = _BOX_SYMBOLS + "口囗区回日曰図图凶冈网四田目因囚凹ロ"
-_MISREAD_BOX = re.compile(f" *[{_READ_AS_BOX}]+ *")
+MIN_EXPLAINED_INK = 0.75  # the share of a line's ink that is in boxes and signs, from which it holds nothing else
 
 ReadLines = Callable[[Floats], list[Reading]]
 
 
 @dataclass(frozen=True)
 class MarkedLines:
-    """Quads are (n, 4, 2), on the page."""
+    """What is written on a page. Quads are (n, 4, 2)."""
 
     quads: Floats
     readings: list[Reading]  # one for each quad
@@ -42,101 +31,95 @@ class MarkedLines:
     symbols: list[str]  # tick boxes and signs, which were measured and not read
 
 
+class _Lines:
+    """The lines that the detector found. No quad is read twice."""
+
+    def __init__(self, quads: Floats, tracing: Tracing, read: ReadLines) -> None:
+        self.quads, self.tracing, self._read = quads, tracing, read
+        traced = tracing.from_page(quads)
+        self.boxes = np.hstack([traced.min(axis=1), traced.max(axis=1)])  # in the tracing
+        widths, heights = sides(quads)
+        self.is_tall = heights >= TALL_LINE_ASPECT * widths
+        self._readings: dict[bytes, Reading] = {}
+
+    def read(self, quads: Floats) -> list[Reading]:
+        unread = [index for index, quad in enumerate(quads) if quad.tobytes() not in self._readings]
+        if unread:
+            self._readings.update(
+                zip((quad.tobytes() for quad in quads[unread]), self._read(quads[unread]), strict=True)
+            )
+        return [self._readings[quad.tobytes()] for quad in quads]
+
+    def hold(self, symbols: Sequence[TickBox | Sign]) -> Bools:
+        """(lines, symbols) whether a symbol's middle is in a line."""
+        return np.asarray(spans_middle(self.boxes, _boxes_of(symbols)).all(axis=2))
+
+    def parts_around(self, boxes: list[TickBox], signs: list[Sign]) -> dict[int, Floats]:
+        """The quads that are to be read of each line, without those of lines that hold only these symbols."""
+        is_text = ~self._hold_only([*boxes, *signs])
+        level = np.flatnonzero(is_text & ~self.is_tall).tolist()
+        cuts = cut_lines(self.quads[level], _boxes_of(boxes), self.tracing)
+        uncut = {line: self.quads[line, None] for line in np.flatnonzero(is_text).tolist()}
+        return uncut | {level[index]: parts for index, parts in cuts.items()}
+
+    def _hold_only(self, symbols: Sequence[TickBox | Sign]) -> Bools:
+        """The detector may draw a line around one box, or around a whole column of dashes."""
+        holds, found = self.hold(symbols), np.zeros(len(self.quads), bool)
+        for line in np.flatnonzero(holds.any(axis=1)):
+            ink, held = self.tracing.ink_in(*self.boxes[line]), _boxes_of(symbols)[holds[line]]
+            explained = sum(np.count_nonzero(self.tracing.ink_in(*box)) for box in held.tolist())
+            height, width = ink.shape
+            has_room_for_label = width > sizes(held)[:, 0].sum() + height
+            found[line] = not has_room_for_label and explained >= MIN_EXPLAINED_INK * ink_off_rules(ink)
+        return found
+
+
 def read_marked_lines(pixels: np.ndarray, quads: Floats, skew: float, read: ReadLines) -> MarkedLines:
     """`quads` are what the detector found on an upright page, which may be skewed by some degrees."""
     if not len(quads):
         return MarkedLines(quads, [], quads, [])
     tracing = trace(pixels, line_thickness(quads), skew)
-    traced = tracing.from_page(quads)
-    line_boxes = np.hstack([traced.min(axis=1), traced.max(axis=1)])
-    widths, heights = sides(quads)
-    is_tall = heights > TALL_ASPECT * widths
+    lines = _Lines(quads, tracing, read)
+    boxes, signs = find_boxes(tracing), find_signs(tracing, lines.boxes)
+    parts = lines.parts_around(boxes, signs)
+    is_chinese = look_alikes.has_chinese(lines.read(_joined(parts)))
+    if is_chinese and (characters := _characters_among(boxes, parts, lines)):
+        boxes = [box for box in boxes if box not in characters]
+        parts = lines.parts_around(boxes, signs)
 
-    boxes, signs = find_boxes(tracing), find_signs(tracing, line_boxes)
-    is_text = ~_holds_only(line_boxes, _boxes_of([*boxes, *signs]), tracing)
-    in_text = _holds_middle(line_boxes[is_text], _boxes_of(signs)).any(axis=0)
-    signs = [sign for sign, is_read in zip(signs, in_text, strict=True) if not is_read]
-    in_column = _holds_middle(line_boxes[is_text & is_tall], _boxes_of(boxes)).any(axis=0)
-    boxes = [box for box, is_read in zip(boxes, in_column, strict=True) if not is_read]
-
-    level = np.flatnonzero(is_text & ~is_tall).tolist()
-    parts = {line: quads[line, None] for line in np.flatnonzero(is_text).tolist()}
-    parts |= {level[index]: cut for index, cut in cut_lines(quads[level], _boxes_of(boxes), tracing).items()}
-    in_order = iter(read(np.concatenate([quads[:0], *parts.values()])))
-    readings = {line: [next(in_order) for _ in cut] for line, cut in parts.items()}
-
-    holds_box = _holds_middle(line_boxes, _boxes_of(boxes))
-    characters: set[TickBox] = set()
-    for line in parts:
-        tight = [boxes[box] for box in np.flatnonzero(holds_box[line]) if boxes[box].gap_to_text < MIN_GAP_IN_CHINESE]
-        if tight and _chinese_characters(readings[line]):
-            (whole,) = read(quads[line, None])
-            if not set(whole.text) & set(_BOX_SYMBOLS):
-                parts[line], readings[line] = quads[line, None], [whole]
-                characters.update(boxes[box] for box in np.flatnonzero(holds_box[line]))
-
-    text_quads, texts = (
-        np.concatenate([quads[:0], *parts.values()]),
-        [each for line in parts for each in readings[line]],
+    found = list(zip(_joined(parts), lines.read(_joined(parts)), strict=True))
+    if not is_chinese:
+        found = [look_alikes.without_misread_boxes(quad, reading) for quad, reading in found]
+        found = [(quad, reading) for quad, reading in found if reading.text or not reading.confidence]
+    # A sign in a line of text is read with it, and so is a square in a line that runs down the page.
+    in_text, in_column = (
+        lines.hold(signs)[list(parts)],
+        lines.hold(boxes)[[line for line in parts if lines.is_tall[line]]],
     )
-    if _chinese_characters(texts) < MIN_CHINESE_CHARACTERS:
-        text_quads, texts = _without_misread_boxes(text_quads, texts)
-    box_quads, box_texts = tick_box_lines([box for box in boxes if box not in characters], tracing)
-    symbol_quads = np.concatenate([box_quads, _sign_quads(signs, tracing)])
-    return MarkedLines(text_quads, texts, symbol_quads, box_texts + [sign.text for sign in signs])
+    box_quads, box_texts = tick_box_lines(list(compress(boxes, ~in_column.any(axis=0))), tracing)
+    sign_quads, sign_texts = sign_lines(list(compress(signs, ~in_text.any(axis=0))), tracing)
+    return MarkedLines(
+        np.array([quad for quad, _ in found], np.float32).reshape(-1, 4, 2),
+        [reading for _, reading in found],
+        np.concatenate([box_quads, sign_quads]),
+        box_texts + sign_texts,
+    )
 
 
-def _boxes_of(found: Sequence[TickBox | Sign]) -> Ints:
-    return np.array([each.box for each in found], np.int32).reshape(-1, 4)
-
-
-def _holds_middle(lines: Floats, boxes: Ints) -> Bools:
-    """(lines, boxes)"""
-    return np.asarray(spans_middle(lines, boxes).all(axis=2))
-
-
-def _holds_only(lines: Floats, symbols: Ints, tracing: Tracing) -> Bools:
-    """Which lines the detector drew around nothing but boxes and signs, such as a whole column of dashes."""
-    holds = _holds_middle(lines, symbols)
-    found = np.zeros(len(lines), bool)
-    for line in np.flatnonzero(holds.any(axis=1)):
-        ink = tracing.ink_in(*lines[line])
-        explained = sum(tracing.ink_in(*box).sum() for box in symbols[holds[line]].tolist())
-        without_rules = ink[~ink.all(axis=1)][:, ~ink.all(axis=0)]
-        width, height = lines[line, 2:] - lines[line, :2]
-        has_room_for_label = width > max(TALL_ASPECT * height, sizes(symbols[holds[line]])[:, 0].sum() + height)
-        found[line] = explained >= MIN_EXPLAINED_INK * without_rules.sum() and not has_room_for_label
+def _characters_among(boxes: list[TickBox], parts: dict[int, Floats], lines: _Lines) -> set[TickBox]:
+    """The squares that are characters, on a page in Chinese or Japanese."""
+    found = {box for box in boxes if look_alikes.has_feet(box, lines.tracing)}
+    for line, index in np.argwhere(lines.hold(boxes)).tolist():
+        if line in parts and boxes[index] not in found:
+            (whole,), (_, top, _, bottom) = lines.read(lines.quads[line, None]), lines.boxes[line]
+            if look_alikes.is_in_running_text(boxes[index], bottom - top, whole, lines.read(parts[line])):
+                found.add(boxes[index])
     return found
 
 
-def _chinese_characters(readings: list[Reading]) -> int:
-    """How many there are of Chinese, Japanese or Korean, apart from those that a box is misread as."""
-    texts = (reading.text for reading in readings if not reading.text.isascii())
-    return sum(is_unspaced(character) and character not in _READ_AS_BOX for text in texts for character in text)
+def _boxes_of(symbols: Sequence[TickBox | Sign]) -> Ints:
+    return np.array([symbol.box for symbol in symbols], np.int32).reshape(-1, 4)
 
 
-def _without_misread_boxes(quads: Floats, readings: list[Reading]) -> tuple[Floats, list[Reading]]:
-    """The recogniser cannot tell a box's state. One that was not found is left out of its line, and so is a mark."""
-    kept_quads, kept = [], []
-    for quad, reading in zip(quads, readings, strict=True):
-        if _MISREAD_BOX.search(reading.text):
-            width, height = (side.item() for side in sides(quad[None]))
-            share = min(MISREAD_BOX_WIDTH * height / width, 1 / 3)
-            first, last = (share * (reading.text[end] in _READ_AS_BOX) for end in (0, -1))
-            quad, reading = (
-                part_of(quad, first, 1 - last),
-                reading._replace(text=_MISREAD_BOX.sub(" ", reading.text).strip()),
-            )
-            if not reading.text:
-                continue
-        kept_quads.append(quad)
-        kept.append(reading)
-    return np.array(kept_quads, np.float32).reshape(-1, 4, 2), kept
-
-
-def _sign_quads(signs: list[Sign], tracing: Tracing) -> Floats:
-    """Each is as high as a line, so that it is level with its row."""
-    left, top, right, bottom = _boxes_of(signs).T
-    middle, half = (top + bottom) / 2, tracing.text_px / 2
-    margin = np.maximum(LINE_MARGIN * tracing.text_px, (MIN_SIGN_WIDTH * tracing.text_px - (right - left)) / 2)
-    return tracing.to_page(np.column_stack([left - margin, middle - half, right + margin, middle + half]))
+def _joined(parts: dict[int, Floats]) -> Floats:
+    return np.concatenate([np.empty((0, 4, 2), np.float32), *parts.values()])

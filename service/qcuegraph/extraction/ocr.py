@@ -10,7 +10,15 @@ import numpy as np
 
 from qcuegraph.extraction.detection import MAX_SCALE, LineDetector
 from qcuegraph.extraction.marked_lines import MarkedLines, read_marked_lines
-from qcuegraph.extraction.quads import MIN_LINE_ASPECT, TOP_LEFT, TOP_RIGHT, cut_out, from_upright, sides
+from qcuegraph.extraction.quads import (
+    MIN_LINE_ASPECT,
+    TALL_LINE_ASPECT,
+    TOP_LEFT,
+    TOP_RIGHT,
+    cut_out,
+    from_upright,
+    sides,
+)
 from qcuegraph.extraction.recognition import Reading, Recogniser
 from qcuegraph.extraction.tick_boxes import join_tick_boxes
 from qcuegraph.graph.boxes import Floats, Frame
@@ -28,7 +36,6 @@ MAX_UNCLEAR_WHEN_UPRIGHT = 0.5  # past it, other rotations are tried
 MIN_CHARACTERS_PER_HEIGHT = 0.6  # fewer along a line, and the engine skipped what it could not read
 
 # One line that is taller than it is wide.
-TALL_LINE_ASPECT = 1.5  # height over width, from which it may run up or down
 LONGER_READING_POWER = 0.2  # of a reading's length, by which it is preferred to a shorter one
 LONGER_READING_CHARACTERS = 3  # beyond which length gains nothing
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.quads import cut_out
-from qcuegraph.extraction.tracing import Tracing
-from qcuegraph.graph.boxes import Bools, Box, Floats, Ints, as_boxes, sizes, union
+from qcuegraph.extraction.tracing import Tracing, ink_off_rules
+from qcuegraph.graph.boxes import LINE_MARGIN, Bools, Box, Floats, Ints, as_boxes, sizes, union
 
 # In text heights.
 MIN_DASH_LENGTH, MAX_DASH_LENGTH = 0.14, 1.0
@@ -23,6 +22,7 @@ MAX_COLUMN_OFFSET = 0.4  # past the sides of a cell in its column
 MAX_COLUMN_REACH, MAX_CLOSE_REACH = 25, 6
 MIN_CLEAR_LENGTH = 0.3  # a shorter dash could be dust
 MAX_CELL_WIDTH = 12
+MIN_LINE_WIDTH = 0.7  # that a sign is given. A narrower line would be taken to run sideways
 
 MIN_DASH_ASPECT = 1.55  # which blur lessens
 MIN_PAIRED_ASPECT = 2
@@ -63,6 +63,15 @@ def find_signs(tracing: Tracing, lines: Floats) -> list[Sign]:
     return [sign for sign in signs if _is_in_column(sign, cells, tracing)]
 
 
+def sign_lines(signs: list[Sign], tracing: Tracing) -> tuple[Floats, list[str]]:
+    """Their quads on the page, and their texts. Each is as high as a line, so that it is level with its row."""
+    left, top, right, bottom = np.array([sign.box for sign in signs]).reshape(-1, 4).T
+    middle, half = (top + bottom) / 2, tracing.text_px / 2
+    margin = np.maximum(LINE_MARGIN * tracing.text_px, (MIN_LINE_WIDTH * tracing.text_px - (right - left)) / 2)
+    boxes = np.column_stack([left - margin, middle - half, right + margin, middle + half])
+    return tracing.to_page(boxes), [sign.text for sign in signs]
+
+
 def _dashes(strokes: Ints, tracing: Tracing) -> list[Sign]:
     """One stroke is a dash, and two are "--" or "=". More in a row are a dashed line."""
     left, top, right, bottom = strokes.T / tracing.text_px
@@ -88,9 +97,8 @@ def _dashes(strokes: Ints, tracing: Tracing) -> list[Sign]:
 
 def _aspect(box: Box, tracing: Tracing) -> float:
     """A stroke's length over its thickness, in the page's own pixels. The tracing has too few to tell it from a dot."""
-    patch = cut_out(tracing.pixels, tracing.to_page(np.array([box]) + np.array([-2, -2, 2, 2]))[0]).astype(np.float32)
-    shades = patch if patch.ndim == 2 else patch.mean(axis=2)
-    contrast = np.abs(shades - np.median(shades[[0, -1]]))
+    left, top, right, bottom = box
+    contrast = tracing.close_up((left - 2, top - 2, right + 2, bottom + 2))
     moments = cv2.moments((contrast - contrast.max() / 2).clip(0))
     pixel = moments["m00"] / 12  # the spread within each pixel
     return math.sqrt((moments["mu20"] + pixel) / (moments["mu02"] + pixel)) if pixel else 0.0
@@ -121,8 +129,7 @@ def _stands_alone(box: Box, tracing: Tracing) -> bool:
     left, top, right, bottom = box
     across, down = CLEAR_ACROSS * tracing.text_px, CLEAR_UP_AND_DOWN * tracing.text_px
     around = tracing.ink_in(left - across, top - down, right + across, bottom + down)
-    without_rules = around[~around.all(axis=1)][:, ~around.all(axis=0)]
-    return bool(np.count_nonzero(without_rules) - np.count_nonzero(tracing.ink_in(*box)) <= MAX_SPECK_PX)
+    return ink_off_rules(around) - int(np.count_nonzero(tracing.ink_in(*box))) <= MAX_SPECK_PX
 
 
 def _is_in_row(box: Box, lines: Floats, tracing: Tracing) -> bool:

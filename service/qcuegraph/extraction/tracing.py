@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.quads import from_upright
-from qcuegraph.graph.boxes import Bools, Floats, Frame, Ints, as_quads, transformed
+from qcuegraph.extraction.quads import cut_out, from_upright
+from qcuegraph.graph.boxes import Bools, Box, Floats, Frame, Ints, as_quads, transformed
 
 MAX_TEXT_PX = 22  # the height of a line in the copy. More keeps finer detail, and time grows with its square
 MIN_TEXT_PX = 8  # that filters are sized for
@@ -53,6 +53,12 @@ class Tracing:
         """The part of `ink` in a box, which may run off the page."""
         return self.ink[max(0, round(top)) : max(0, round(bottom)), max(0, round(left)) : max(0, round(right))]
 
+    def close_up(self, box: Box) -> Floats:
+        """The contrast in a box, in the page's own pixels. The box's bottom row is taken to be paper."""
+        patch = cut_out(self.pixels, self.to_page(np.array([box]))[0]).astype(np.float32)
+        shades = patch if patch.ndim == 2 else patch.mean(axis=2)
+        return np.asarray(np.abs(shades - np.median(shades[-1])))
+
 
 def trace(pixels: np.ndarray, text_px: float, angle: float = 0.0) -> Tracing:
     """`pixels` is (h, w) or (h, w, 3) RGB. Its lines are `text_px` high, and stand at `angle` as in a `Frame`."""
@@ -81,6 +87,11 @@ def spans_middle(boxes: Ints | Floats, others: Ints) -> Bools:
     """(boxes, others, 2) whether a box reaches over the other's middle, across the page and down it."""
     middles = (others[:, :2] + others[:, 2:]) / 2
     return np.asarray((boxes[:, None, :2] < middles) & (middles < boxes[:, None, 2:]))
+
+
+def ink_off_rules(ink: np.ndarray) -> int:
+    """The inked pixels of a patch, apart from those of rules that run right across it."""
+    return int(np.count_nonzero(ink[~ink.all(axis=1)][:, ~ink.all(axis=0)]))
 
 
 def edges_in(shades: np.ndarray) -> np.ndarray:
