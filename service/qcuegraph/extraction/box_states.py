@@ -76,7 +76,7 @@ def find_boxes(tracing: Tracing) -> list[TickBox]:
 
 def _tick_boxes(fillings: dict[Outline, Filling], tracing: Tracing) -> dict[Outline, str]:
     """The outlines that are boxes, each with its text."""
-    found = {}
+    found: dict[Outline, str] = {}
     for kind in _by_kind(fillings):
         boxes = _that_are_boxes({outline: fillings[outline] for outline in kind})
         if not _is_legend(boxes, tracing):

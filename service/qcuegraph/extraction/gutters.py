@@ -172,8 +172,8 @@ def _min_gutter(strip: _Strip, words: _Words, is_space: Bools) -> float:
 
 def _is_beside_marker(gap: int, words: _Words) -> bool:
     """Whether the gap comes after a marker that starts its line, or before a colon."""
-    (left, top, right, bottom), (next_left, _, next_right, _) = words.boxes[gap - 1 : gap + 1].tolist()
-    follows_marker = gap - 1 == words.line_starts[words.lines[gap]] and right - left < MAX_MARKER_WIDTH * (bottom - top)
+    (_, top, right, bottom), (next_left, _, next_right, _) = words.boxes[gap - 1 : gap + 1].tolist()
+    follows_marker = right - words.boxes[words.line_starts[words.lines[gap]], 0] < MAX_MARKER_WIDTH * (bottom - top)
     return bool(follows_marker or next_right - next_left < MAX_COLON_WIDTH * (bottom - top))
 
 
@@ -191,4 +191,4 @@ def _parts_running_text(gap: int, words: _Words, is_space: Bools) -> bool:
     if offsets.min() > -MIN_COLUMN_WIDTH or offsets.max() < MIN_COLUMN_WIDTH:
         return False
     others_lined_up = np.count_nonzero(~is_space[line][np.abs(offsets[:, 0]) < MIN_COLUMN_WIDTH]) - 1
-    return others_lined_up == 0
+    return not others_lined_up

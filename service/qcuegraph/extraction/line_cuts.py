@@ -72,9 +72,9 @@ def cut_lines(quads: Floats, tick_boxes: Ints, tracing: Tracing) -> dict[int, Fl
     `quads` are level lines on the page, and `tick_boxes` are (n, 4) boxes in the tracing.
     """
     traced = tracing.from_page(quads)
+    widths, heights = (side.clip(1).tolist() for side in sides(traced))
     lines = [
-        _measure(*each, tracing)
-        for each in zip(traced, *(side.clip(1).tolist() for side in sides(traced)), strict=True)
+        _measure(quad, width, height, tracing) for quad, width, height in zip(traced, widths, heights, strict=True)
     ]
     found = {}
     for index, (line, gutters) in enumerate(zip(lines, _gutters(lines), strict=True)):
@@ -94,7 +94,7 @@ def _measure(quad: Floats, width: float, height: float, tracing: Tracing) -> _Li
         return _Line(quad, width, height, np.array([[0, strip.shape[1]]]), [])
     if width > MAX_COMB_PITCH * height:
         letters = letters[inked_by_row <= MAX_UNDERLINE_SHARE * width]
-    is_inked, rules = letters.any(axis=0), []
+    is_inked, rules = np.asarray(letters.any(axis=0)), []
     if strip[0].any() and strip[-1].any():
         for start, end in _runs(_inked_throughout(strip)).tolist():
             if end - start <= 2 + MAX_RULE_WIDTH * height and _is_long(
@@ -115,7 +115,8 @@ def _is_long(stroke: Floats, tracing: Tracing) -> bool:
     (left, top), (right, bottom) = stroke.min(axis=0), stroke.max(axis=0)
     height = bottom - top
     is_inked = tracing.ink_in(left - 1, top - height, right + 1, bottom + height).any(axis=1)
-    return bool(np.diff(_runs(is_inked)).max(initial=0) >= MIN_RULE_LENGTH * height)
+    starts, ends = _runs(np.asarray(is_inked)).T
+    return bool((ends - starts).max(initial=0) >= MIN_RULE_LENGTH * height)
 
 
 def _runs(mask: Bools) -> Ints:

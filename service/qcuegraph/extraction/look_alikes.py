@@ -59,7 +59,7 @@ def is_in_running_text(square: TickBox, line_px: float, whole: Reading, parts: l
 
 
 def without_misread_boxes(quad: Floats, reading: Reading) -> tuple[Floats, Reading]:
-    """The recogniser cannot tell a box's state. One that was not found is left out of its line, to be an unread mark."""
+    """The recogniser cannot tell a box's state. One that was not found is cut from its line, to be an unread mark."""
     if not _MISREAD_BOX.search(reading.text):
         return quad, reading
     width, height = (side.item() for side in sides(quad[None]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from qcuegraph.graph.boxes import Bools, Floats, Ints, sizes
 MIN_EXPLAINED_INK = 0.75  # the share of a line's ink that is in boxes and signs, from which it holds nothing else
 
 ReadLines = Callable[[Floats], list[Reading]]
+_Symbol = TypeVar("_Symbol", TickBox, Sign)
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,9 @@ class _Lines:
     def hold(self, symbols: Sequence[TickBox | Sign]) -> Bools:
         """(lines, symbols) whether a symbol's middle is in a line."""
         return np.asarray(spans_middle(self.boxes, _boxes_of(symbols)).all(axis=2))
+
+    def not_in(self, lines: list[int], symbols: list[_Symbol]) -> list[_Symbol]:
+        return [symbol for symbol, held in zip(symbols, self.hold(symbols)[lines].T, strict=True) if not held.any()]
 
     def parts_around(self, boxes: list[TickBox], signs: list[Sign]) -> dict[int, Floats]:
         """The quads that are to be read of each line, without those of lines that hold only these symbols."""
@@ -92,12 +96,9 @@ def read_marked_lines(pixels: np.ndarray, quads: Floats, skew: float, read: Read
         found = [look_alikes.without_misread_boxes(quad, reading) for quad, reading in found]
         found = [(quad, reading) for quad, reading in found if reading.text or not reading.confidence]
     # A sign in a line of text is read with it, and so is a square in a line that runs down the page.
-    in_text, in_column = (
-        lines.hold(signs)[list(parts)],
-        lines.hold(boxes)[[line for line in parts if lines.is_tall[line]]],
-    )
-    box_quads, box_texts = tick_box_lines(list(compress(boxes, ~in_column.any(axis=0))), tracing)
-    sign_quads, sign_texts = sign_lines(list(compress(signs, ~in_text.any(axis=0))), tracing)
+    boxes = lines.not_in([line for line in parts if lines.is_tall[line]], boxes)
+    box_quads, box_texts = tick_box_lines(boxes, tracing)
+    sign_quads, sign_texts = sign_lines(lines.not_in(list(parts), signs), tracing)
     return MarkedLines(
         np.array([quad for quad, _ in found], np.float32).reshape(-1, 4, 2),
         [reading for _, reading in found],

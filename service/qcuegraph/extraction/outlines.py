@@ -154,7 +154,7 @@ _PATHS: dict[Shape, tuple[Floats, Floats]] = {"square": _square_path(), "circle"
 
 
 def _ink_along(boxes: Ints, shape: Shape, depths_px: Floats, tracing: Tracing) -> Bools:
-    """(..., boxes, 4, points) whether there is ink along the shape in each box, at (..., boxes) depths inside its edge."""
+    """(..., boxes, 4, points) whether there is ink along the shape in each box, at (..., boxes) depths inside it."""
     points, inward = _PATHS[shape]
     height, width = tracing.ink.shape
     x, y = (
@@ -195,10 +195,12 @@ def _straight_strokes(tracing: Tracing) -> np.ndarray:
     length = int(MIN_STRAIGHT_STROKE * tracing.text_px) | 1
     lengthened = length + 2 * round(CORNER_BRIDGE * tracing.text_px)
     masks = []
-    for as_kernel in (np.atleast_2d, np.vstack):
-        mended = cv2.morphologyEx(tracing.ink, cv2.MORPH_CLOSE, as_kernel(np.ones(3, np.uint8)))
-        straight = cv2.erode(mended, as_kernel(np.ones(length, np.uint8)))
-        masks.append(cv2.dilate(straight, as_kernel(np.ones(lengthened, np.uint8))))
+    for rows, columns in ((1, -1), (-1, 1)):
+        gap_kernel, kept_kernel, grown_kernel = (
+            np.ones(px, np.uint8).reshape(rows, columns) for px in (3, length, lengthened)
+        )
+        mended = cv2.morphologyEx(tracing.ink, cv2.MORPH_CLOSE, gap_kernel)  # where a fax broke a stroke
+        masks.append(cv2.dilate(cv2.erode(mended, kept_kernel), grown_kernel))
     return cv2.max(*masks)
 
 

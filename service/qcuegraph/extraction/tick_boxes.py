@@ -94,6 +94,9 @@ def _with_typed_ticks(page: ExtractedPage) -> ExtractedPage:
     boxes, texts, dropped = page.frame.upright_boxes(page.quads), list(page.texts), set()
     widths = boxes[:, 2] - boxes[:, 0]
     for line in [line for line, text in enumerate(texts) if text in _BOXES]:
+        around = np.flatnonzero(spans_middle(boxes, boxes[line, None])[:, 0].all(axis=1)).tolist()
+        if any(texts[other].startswith(_BOXES) and texts[other] not in _BOXES for other in around):
+            dropped.add(line)  # it was found twice, and is with its label already
         is_inside = spans_middle(boxes[line, None], boxes)[0].all(axis=1) & (widths < 2 * widths[line])
         for inner in set(np.flatnonzero(is_inside).tolist()) - {line}:
             if line in dropped or inner in dropped:

@@ -8,6 +8,7 @@ from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.lines import Line, PageLines, nodes_of, span_of
 from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.structure import Block, BlockKind
+from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 from qcuegraph.graph.ties import connected
 
 # In text heights.
@@ -122,12 +123,21 @@ def _ends_paragraph(lines: PageLines, upper: Line, lower: Line) -> bool:
 
 def _options_together(lines: PageLines, options: set[int]) -> Iterator[Pair]:
     """An option goes with whatever is to its left. The first of a row also goes with an option right above it."""
+    options = options | set(_labels_before_boxes(lines, options))
     for option in (lines.all[node] for node in options):
         left, above = lines.neighbour(option, Relation.LEFT), lines.neighbour(option, Relation.ABOVE)
         if left:
             yield left, option
         elif above and above.node in options and option.top - above.bottom < MAX_OPTION_GAP * lines.text_height:
             yield above, option
+
+
+def _labels_before_boxes(lines: PageLines, options: set[int]) -> Iterator[int]:
+    """In "Yes ☐ No ☑" each box is a line of its own, and the label close before it is a part of the option."""
+    for box in (lines.all[node] for node in options if lines.all[node].text in (EMPTY_BOX, TICKED_BOX)):
+        label = lines.neighbour(box, Relation.LEFT)
+        if label and box.left - label.right < MAX_MARK_GAP * lines.text_height:
+            yield label.node
 
 
 def _kind_of(lines: PageLines, group: list[Line], values: set[Line], options: set[int]) -> BlockKind:
