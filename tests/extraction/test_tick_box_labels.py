@@ -54,3 +54,19 @@ def test_a_box_whose_label_does_not_follow_it_stays_a_line_of_its_own(lines):
 def test_the_options_of_a_question_are_one_block():
     page = build_page(joined(row("Delivery:", 40, "☐", 10, "Post", 60, "☑", 10, "Étagère")))
     assert [(block.kind, len(block.nodes)) for block in page.structure.blocks] == [("options", 3)]
+
+
+def test_options_whose_labels_come_first_are_one_block_too():
+    page = build_page(joined(row("Married?", 40, "Yes", 10, "☐", 60, "No", 10, "☑")))
+    assert [(block.kind, len(block.nodes)) for block in page.structure.blocks] == [("options", 5)]
+
+
+@pytest.mark.parametrize(
+    ("inside", "texts"), [("X", ["☑ Yes"]), ("☑", ["☑ Yes"]), ("☐", ["☐ Yes"]), ("7", ["Yes", "7"])]
+)
+def test_a_line_inside_a_box_is_its_tick_or_shows_it_to_be_a_frame(inside, texts):
+    assert joined([*row("☐", 10, "Yes"), (inside, 101, 301)]).texts == texts
+
+
+def test_a_box_that_is_with_its_label_already_is_not_added_again():
+    assert joined([("☑ Yes", 100, 300), ("☑", 100, 300)]).texts == ["☑ Yes"]

@@ -18,7 +18,8 @@ from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
 # An outline's squareness.
 CRISP_IN_WORD = 0.78  # more than letters that run together have
-BLUNTED = 0.42
+CRISP_IN_SMALL_PRINT = 0.72
+BLUNTED = 0.42  # by a tick
 SOFT = 0.5  # with round corners or much blur
 
 # In sides of the outline.
@@ -39,6 +40,7 @@ MAX_EVEN_ASPECT = 1.15  # the longer side over the shorter. Most letters are nar
 
 MIN_DOUBTFUL_SIDE_PX = 10  # in fewer, a soft square looks like a letter
 MIN_BLUNTED_SIDE_PX = 12.5  # in fewer, two letters that run together look like a ticked box
+SMALL_PRINT_PX = 14
 MAX_OUTLINES = 800  # on a page, which bounds the work
 
 _ACROSS, _DOWN = range(2)  # axes
@@ -143,16 +145,27 @@ def _is_in_line(first: Outline, second: Outline, axis: int) -> bool:
 
 
 def _that_are_boxes(kind: dict[Outline, Filling]) -> dict[Outline, Filling]:
-    """Those of one kind that are boxes: by themselves, by being several, or by standing in line with such."""
+    """Those of one kind that are boxes: the sure ones, their neighbours, and others that are clearly like them."""
     kind = {each: filling for each, filling in kind.items() if _is_plausible(each, filling)}
     sure = {outline for outline in kind if _is_sure(outline, kind)}
+    if not sure:
+        return {}
     return {
         outline: filling
         for outline, filling in kind.items()
-        if outline in sure
-        or any(_neighbours(outline, sure))
-        or (sure and _is_crisp(outline) and filling not in (Filling.SOLID, Filling.SHADE))
+        if outline in sure or any(_neighbours(outline, sure)) or _is_clearly_like_a_box(outline, filling)
     }
+
+
+def _is_clearly_like_a_box(outline: Outline, filling: Filling) -> bool:
+    if filling in (Filling.SOLID, Filling.SHADE) or (filling is Filling.SCRIBBLE and _is_like_small_print(outline)):
+        return False
+    return _is_crisp(outline)
+
+
+def _is_like_small_print(outline: Outline) -> bool:
+    """In so few pixels, letters run together, and their serifs close a square."""
+    return outline.side < SMALL_PRINT_PX and outline.over_letters < LARGER_THAN_LETTERS
 
 
 def _is_plausible(outline: Outline, filling: Filling) -> bool:
@@ -170,9 +183,8 @@ def _is_sure(outline: Outline, kind: dict[Outline, Filling]) -> bool:
     """A crisp square is a box if it has a neighbour or stands clear. Any other must be the empty one among options."""
     filling = kind[outline]
     if _is_crisp(outline):
-        is_unmistakable = filling is Filling.NOTHING and outline.squareness >= CRISP_IN_WORD
-        stands_clear = _is_even(outline) and (outline.gap_to_text >= MIN_QUIET_GAP or is_unmistakable)
-        return filling in (Filling.NOTHING, Filling.TICK) and (stands_clear or any(_neighbours(outline, kind)))
+        has_company = any(_is_crisp(each) or not _is_like_small_print(each) for each in _neighbours(outline, kind))
+        return filling in (Filling.NOTHING, Filling.TICK) and (has_company or _is_sure_alone(outline, filling))
     if filling is not Filling.NOTHING or not _is_even_and_apart(outline):
         return False
     if outline.side < MIN_DOUBTFUL_SIDE_PX and outline.gap_to_text < MIN_SMALL_BOX_GAP:
@@ -182,6 +194,12 @@ def _is_sure(outline: Outline, kind: dict[Outline, Filling]) -> bool:
         for other in _neighbours(outline, kind)
         if _is_even_and_apart(other)
     )
+
+
+def _is_sure_alone(outline: Outline, filling: Filling) -> bool:
+    if not _is_even(outline) or (_is_like_small_print(outline) and outline.squareness < CRISP_IN_SMALL_PRINT):
+        return False
+    return outline.gap_to_text >= MIN_QUIET_GAP or (filling is Filling.NOTHING and outline.squareness >= CRISP_IN_WORD)
 
 
 def _are_both_large(first: Outline, second: Outline) -> bool:

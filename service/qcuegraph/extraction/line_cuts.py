@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from qcuegraph.extraction.gutters import WordBox, gutter_cuts
-from qcuegraph.extraction.quads import TOP_LEFT, TOP_RIGHT, cut_out, part_of, sides
-from qcuegraph.extraction.tracing import Tracing
+from qcuegraph.extraction.quads import TOP_LEFT, TOP_RIGHT, boxes_around, cut_out, part_of, sides
+from qcuegraph.extraction.tracing import Tracing, spans_middle
 from qcuegraph.graph.boxes import LINE_MARGIN, Bools, Floats, Ints, as_quads
 
 # In heights of the line, with its margins.
@@ -21,6 +21,7 @@ MIN_RULE_GAP = 0.22  # between the text on a rule's two sides. With less, a word
 MAX_COMB_PITCH = 1.5  # between the rules of a field that takes one character in each cell
 MAX_OVERRUN = 0.3  # of a tick, past its box
 MIN_BOX_OVERLAP = 0.3  # up and down, between a box and a line that it is in
+MAX_STUB_WIDTH = 1
 MIN_PART_INK = 0.12  # along the line. A part with less is dust
 PITCHES = np.geomspace(0.33, 0.75, 60)  # that monospaced type may have
 
@@ -82,7 +83,20 @@ def cut_lines(quads: Floats, tick_boxes: Ints, tracing: Tracing) -> dict[int, Fl
         if breaks := gutters + _rules_between_cells(line, boxes) + boxes:
             shares = np.array(_parts(line, sorted(breaks), boxes)).reshape(-1, 2) / line.width
             found[index] = np.array([part_of(quads[index], *share) for share in shares], np.float32).reshape(-1, 4, 2)
-    return found
+    return {line: _without_stubs(parts, quads, found, tracing) for line, parts in found.items()}
+
+
+def _without_stubs(parts: Floats, quads: Floats, cuts: dict[int, Floats], tracing: Tracing) -> Floats:
+    """Two lines may overlap at a cell's edge. A letter that is cut from the end of one is then in the other too."""
+    widths, heights = sides(parts)
+    is_stub = widths < MAX_STUB_WIDTH * heights
+    if is_stub.any():
+        all_parts = np.concatenate([np.delete(quads, list(cuts), axis=0), *cuts.values()])
+        longer = all_parts[sides(all_parts)[0] > widths[is_stub].max()]
+        is_stub &= (
+            spans_middle(*(boxes_around(tracing.from_page(each)) for each in (longer, parts))).all(axis=2).any(axis=0)
+        )
+    return np.asarray(parts[~is_stub])
 
 
 def _measure(quad: Floats, width: float, height: float, tracing: Tracing) -> _Line:

@@ -9,7 +9,7 @@ import numpy as np
 from qcuegraph.extraction import look_alikes
 from qcuegraph.extraction.box_states import TickBox, find_boxes
 from qcuegraph.extraction.line_cuts import cut_lines
-from qcuegraph.extraction.quads import TALL_LINE_ASPECT, line_thickness, sides
+from qcuegraph.extraction.quads import TALL_LINE_ASPECT, boxes_around, line_thickness, sides
 from qcuegraph.extraction.recognition import Reading
 from qcuegraph.extraction.signs import Sign, find_signs, sign_lines
 from qcuegraph.extraction.tick_boxes import tick_box_lines
@@ -37,8 +37,7 @@ class _Lines:
 
     def __init__(self, quads: Floats, tracing: Tracing, read: ReadLines) -> None:
         self.quads, self.tracing, self._read = quads, tracing, read
-        traced = tracing.from_page(quads)
-        self.boxes = np.hstack([traced.min(axis=1), traced.max(axis=1)])  # in the tracing
+        self.boxes = boxes_around(tracing.from_page(quads))  # in the tracing
         widths, heights = sides(quads)
         self.is_tall = heights >= TALL_LINE_ASPECT * widths
         self._readings: dict[bytes, Reading] = {}

@@ -38,6 +38,7 @@ MIN_MEAN_INKED_SHARE = 0.87  # and on the whole
 MIN_CLEAR_SHARE = 0.6  # of those just outside it
 
 CRISP = 0.58  # more squareness than any letter has that stands apart
+MIN_FACING = 0.4  # the cosine by which an outer edge faces the middle. The edges of a cross do not
 MIN_SQUARENESS = 0.3  # of a square. A circle has less
 MIN_BASELINE_DENSITY = 0.4  # of a label's most inked row. Rows with less ink hold only descenders
 MAX_COMB_INK_SHARE = 0.4  # bold letters beside a box have more
@@ -226,7 +227,8 @@ def _squareness(box: Box, tracing: Tracing) -> float:
     x = np.arange(edges.shape[1]) + (first_x + 0.5 - (left + right) / 2)
     y = np.arange(edges.shape[0])[:, None] + (first_y + 0.5 - (top + bottom) / 2)
     depth = np.minimum((right - left) / 2 - np.abs(x), (bottom - top) / 2 - np.abs(y))
-    is_outer_edge = (depth > -1) & (depth < MAX_STROKE * _side(box)) & (edges.real * x + edges.imag * y < 0)
+    faces_middle = edges.real * x + edges.imag * y < -MIN_FACING * np.abs(edges) * np.hypot(x, y)
+    is_outer_edge = (depth > -1) & (depth < MAX_STROKE * _side(box)) & faces_middle
     return abs(right_angledness(edges[is_outer_edge]))
 
 

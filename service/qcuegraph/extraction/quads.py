@@ -16,6 +16,11 @@ def sides(quads: Floats) -> tuple[Floats, Floats]:
     return np.linalg.norm(across, axis=1), np.linalg.norm(down, axis=1)
 
 
+def boxes_around(quads: Floats) -> Floats:
+    """The (n, 4) level boxes that hold them."""
+    return np.hstack([quads.min(axis=1), quads.max(axis=1)])
+
+
 def line_thickness(quads: Floats) -> float:
     """The median of their shorter sides, and at least a pixel."""
     return max(1.0, float(np.median(np.minimum(*sides(quads)))))

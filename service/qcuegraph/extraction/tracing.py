@@ -83,7 +83,7 @@ def patches_and_holes(mask: np.ndarray) -> tuple[Ints, Ints]:
     return boxes[~has_parent], boxes[has_parent]
 
 
-def spans_middle(boxes: Ints | Floats, others: Ints) -> Bools:
+def spans_middle(boxes: Ints | Floats, others: Ints | Floats) -> Bools:
     """(boxes, others, 2) whether a box reaches over the other's middle, across the page and down it."""
     middles = (others[:, :2] + others[:, 2:]) / 2
     return np.asarray((boxes[:, None, :2] < middles) & (middles < boxes[:, None, 2:]))
