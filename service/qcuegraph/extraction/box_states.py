@@ -10,37 +10,34 @@ from itertools import compress
 import cv2
 import numpy as np
 
+from qcuegraph.extraction.box_likeness import (
+    LARGER_THAN_LETTERS,
+    TOO_LARGE_FOR_A_LETTER,
+    is_clearly_like_a_box,
+    is_crisp,
+    is_even_and_apart,
+    is_like_small_print,
+    is_no_part_of_word,
+    is_plausible,
+    is_sure_alone,
+    is_under_tick,
+    may_be_box,
+)
 from qcuegraph.extraction.fillings import MIN_SOLID_CONTRAST, Filling, filling_of
-from qcuegraph.extraction.outlines import CRISP, Outline, find_outlines, find_overrun, is_of_shape
+from qcuegraph.extraction.outlines import Outline, find_outlines, find_overrun, is_of_shape
 from qcuegraph.extraction.tracing import Tracing
 from qcuegraph.graph.boxes import Box, gap, pad
 from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
-# An outline's squareness.
-CRISP_IN_WORD = 0.78  # more than letters that run together have
-CRISP_IN_SMALL_PRINT = 0.72
-BLUNTED = 0.42  # by a tick
-SOFT = 0.5  # with round corners or much blur
-
 # In sides of the outline.
-MIN_WORD_GAP = 0.33  # between it and the text beside it
 MIN_SMALL_BOX_GAP = 0.45  # where it has too few pixels to show its shape
-MIN_QUIET_GAP = 0.2  # around a marked box by itself. The corner of a QR code has less
 SIZE_TOLERANCE = 0.16  # between outlines of one kind
 ALIGNMENT_TOLERANCE = 0.3  # between those in one row or column
 MAX_COLUMN_GAP = 6  # between neighbours in a column
 LEGEND_REACH = 30  # from a swatch to the bars or slices that it stands for
 MIN_BAR_THICKNESS = 1.8
 
-# An outline's height over that of the capitals beside it.
-TOO_LARGE_FOR_A_LETTER = 1.3
-LARGER_THAN_LETTERS = 1.15
-SMALLER_THAN_LETTERS = 0.95  # as a bullet is
-MAX_EVEN_ASPECT = 1.15  # the longer side over the shorter. Most letters are narrower
-
 MIN_DOUBTFUL_SIDE_PX = 10  # in fewer, a soft square looks like a letter
-MIN_BLUNTED_SIDE_PX = 12.5  # in fewer, two letters that run together look like a ticked box
-SMALL_PRINT_PX = 14
 MAX_OUTLINES = 800  # on a page, which bounds the work
 
 _ACROSS, _DOWN = range(2)  # axes
@@ -58,17 +55,17 @@ class TickBox:
 
 def find_boxes(tracing: Tracing) -> list[TickBox]:
     """All the tick boxes on a page. A Chinese character that is a crisp square is among them."""
-    outlines = _outermost([outline for outline in find_outlines(tracing) if _may_be_box(outline)])[:MAX_OUTLINES]
+    outlines = _outermost([outline for outline in find_outlines(tracing) if may_be_box(outline)])[:MAX_OUTLINES]
     fillings = {outline: filling_of(outline, tracing) for outline in outlines}
     found = _tick_boxes(fillings, tracing)
     empty = [
-        each for each in outlines if fillings[each] is Filling.NOTHING and (each in found or _is_even_and_apart(each))
+        each for each in outlines if fillings[each] is Filling.NOTHING and (each in found or is_even_and_apart(each))
     ]
     hidden = find_overrun(empty, [*empty, *(each for each in found if found[each])], tracing)
     for outline in hidden:
         filling = filling_of(outline, tracing)
-        is_plain = _is_no_part_of_word(outline) and is_of_shape(outline.squareness, outline.shape)
-        if is_plain or _is_under_tick(outline, filling):
+        is_plain = is_no_part_of_word(outline) and is_of_shape(outline.squareness, outline.shape)
+        if is_plain or is_under_tick(outline, filling):
             fillings = {each: fillings[each] for each in fillings if gap(each.box, outline.box) >= 0}
             fillings[outline] = filling
     if hidden:
@@ -91,36 +88,6 @@ def _outermost(outlines: list[Outline]) -> list[Outline]:
     boxes = np.array([outline.box for outline in outlines]).reshape(-1, 4)
     encloses = (boxes[:, None, :2] <= boxes[:, :2]).all(axis=2) & (boxes[:, None, 2:] >= boxes[:, 2:]).all(axis=2)
     return list(compress(outlines, encloses.sum(axis=0) == 1))  # each encloses itself
-
-
-def _is_no_part_of_word(outline: Outline) -> bool:
-    return outline.gap_to_text >= MIN_WORD_GAP or outline.over_letters >= TOO_LARGE_FOR_A_LETTER
-
-
-def _is_even(outline: Outline) -> bool:
-    shorter, longer = sorted(outline.size)
-    return longer <= max(MAX_EVEN_ASPECT * shorter, shorter + 1)
-
-
-def _is_even_and_apart(outline: Outline) -> bool:
-    return _is_even(outline) and _is_no_part_of_word(outline) and outline.over_letters >= SMALLER_THAN_LETTERS
-
-
-def _is_crisp(outline: Outline) -> bool:
-    if _is_even_and_apart(outline) and outline.over_letters >= LARGER_THAN_LETTERS:
-        return outline.squareness >= SOFT
-    return outline.squareness >= (CRISP if _is_no_part_of_word(outline) else CRISP_IN_WORD)
-
-
-def _is_under_tick(outline: Outline, filling: Filling) -> bool:
-    """A large tick blunts an outline's edge, and may run on into its label."""
-    if filling is not Filling.TICK or (outline.side < MIN_BLUNTED_SIDE_PX and outline.gap_to_text < MIN_QUIET_GAP):
-        return False
-    return outline.squareness >= BLUNTED or outline.over_letters >= LARGER_THAN_LETTERS
-
-
-def _may_be_box(outline: Outline) -> bool:
-    return outline.squareness >= SOFT or _is_even_and_apart(outline)
 
 
 def _by_kind(outlines: Iterable[Outline]) -> list[list[Outline]]:
@@ -146,78 +113,51 @@ def _is_in_line(first: Outline, second: Outline, axis: int) -> bool:
 
 def _that_are_boxes(kind: dict[Outline, Filling]) -> dict[Outline, Filling]:
     """Those of one kind that are boxes: the sure ones, their neighbours, and others that are clearly like them."""
-    kind = {each: filling for each, filling in kind.items() if _is_plausible(each, filling)}
+    kind = {each: filling for each, filling in kind.items() if is_plausible(each, filling)}
     sure = {outline for outline in kind if _is_sure(outline, kind)}
     if not sure:
         return {}
     return {
         outline: filling
         for outline, filling in kind.items()
-        if outline in sure or any(_neighbours(outline, sure)) or _is_clearly_like_a_box(outline, filling)
+        if outline in sure or any(_neighbours(outline, sure)) or is_clearly_like_a_box(outline, filling)
     }
-
-
-def _is_clearly_like_a_box(outline: Outline, filling: Filling) -> bool:
-    if filling in (Filling.SOLID, Filling.SHADE) or (filling is Filling.SCRIBBLE and _is_like_small_print(outline)):
-        return False
-    return _is_crisp(outline)
-
-
-def _is_like_small_print(outline: Outline) -> bool:
-    """In so few pixels, letters run together, and their serifs close a square."""
-    return outline.side < SMALL_PRINT_PX and outline.over_letters < LARGER_THAN_LETTERS
-
-
-def _is_plausible(outline: Outline, filling: Filling) -> bool:
-    if filling is Filling.CHARACTER or (filling is Filling.DOT and outline.gap_to_text < MIN_QUIET_GAP):
-        return False
-    return (
-        _is_under_tick(outline, filling)
-        or _is_crisp(outline)
-        or _is_no_part_of_word(outline)
-        or outline.over_letters >= LARGER_THAN_LETTERS
-    )
 
 
 def _is_sure(outline: Outline, kind: dict[Outline, Filling]) -> bool:
     """A crisp square is a box if it has a neighbour or stands clear. Any other must be the empty one among options."""
     filling = kind[outline]
-    if _is_crisp(outline):
-        has_company = any(_is_crisp(each) or not _is_like_small_print(each) for each in _neighbours(outline, kind))
-        return filling in (Filling.NOTHING, Filling.TICK) and (has_company or _is_sure_alone(outline, filling))
-    if filling is not Filling.NOTHING or not _is_even_and_apart(outline):
+    if is_crisp(outline) and filling in (Filling.NOTHING, Filling.TICK):
+        has_company = any(is_crisp(each) or not is_like_small_print(each) for each in _neighbours(outline, kind))
+        if has_company or is_sure_alone(outline, filling):
+            return True
+    if filling is not Filling.NOTHING or not is_even_and_apart(outline):
         return False
     if outline.side < MIN_DOUBTFUL_SIDE_PX and outline.gap_to_text < MIN_SMALL_BOX_GAP:
         return False
     return any(
         kind[other] in _MARKS or _are_both_large(outline, other)
         for other in _neighbours(outline, kind)
-        if _is_even_and_apart(other)
+        if is_even_and_apart(other)
     )
-
-
-def _is_sure_alone(outline: Outline, filling: Filling) -> bool:
-    if not _is_even(outline) or (_is_like_small_print(outline) and outline.squareness < CRISP_IN_SMALL_PRINT):
-        return False
-    return outline.gap_to_text >= MIN_QUIET_GAP or (filling is Filling.NOTHING and outline.squareness >= CRISP_IN_WORD)
 
 
 def _are_both_large(first: Outline, second: Outline) -> bool:
     """Larger than letters or, where they are circles one above the other, than hollow bullets."""
     may_be_bullets = first.shape == "circle" and not _is_in_line(first, second, _DOWN)
-    return min(first.over_letters, second.over_letters) >= (
-        TOO_LARGE_FOR_A_LETTER if may_be_bullets else LARGER_THAN_LETTERS
-    )
+    large = TOO_LARGE_FOR_A_LETTER if may_be_bullets else LARGER_THAN_LETTERS
+    return min(first.over_letters, second.over_letters) >= large
 
 
 def _neighbours(outline: Outline, others: Iterable[Outline]) -> Iterator[Outline]:
     """Those in its row, and those close above or below it."""
     for other in others:
-        is_in_column = _is_in_line(outline, other, _ACROSS)
-        if _is_in_line(outline, other, _DOWN) or (
-            is_in_column and gap(outline.box, other.box) <= MAX_COLUMN_GAP * outline.side
-        ):
+        if _is_in_line(outline, other, _DOWN) or _is_close_in_column(outline, other):
             yield other
+
+
+def _is_close_in_column(first: Outline, second: Outline) -> bool:
+    return _is_in_line(first, second, _ACROSS) and gap(first.box, second.box) <= MAX_COLUMN_GAP * first.side
 
 
 def _is_legend(fillings: dict[Outline, Filling], tracing: Tracing) -> bool:

@@ -1,11 +1,13 @@
 """Tells what is inside a small square or circle: nothing, a tick, a dot, a character."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.outlines import CRISP, MAX_STROKE, Outline
+from qcuegraph.extraction.outlines import CRISP, Outline
+from qcuegraph.extraction.surroundings import MAX_STROKE
 from qcuegraph.extraction.tracing import Tracing, edges_in, right_angledness
 from qcuegraph.graph.boxes import Bools, Floats
 
@@ -21,12 +23,15 @@ MIN_MARK_SHARE = 0.07
 MIN_SOLID_SHARE = 0.9
 
 MAX_TICK_STROKES = 2  # that do not touch. More are a number or a hatching
-MIN_STROKE_OF_LARGEST = 0.4
+MIN_STROKE_OF_LARGEST = 0.4  # in area. A smaller patch is a speck
 TURNED_GRID = 4  # cells each way
 MAX_TURNED_DIFFERENCE = 0.26  # as a share of all its ink
 CROSS_GRID = 5  # cells each way
 MAX_WEDGE_DARKNESS = 0.8  # over that of a cross's diagonals
 MIN_STROKE_SHARE = 0.45  # of a ring inside the edge that is inked, for it to be part of the stroke
+MIN_STROKE_MARGIN_PX = 0.6
+MAX_DOT_ASPECT = 4 / 3
+MIN_DOT_DARKNESS = 0.55  # over that of the outline. A paler one is the filling of a swatch
 MIN_DOT_SOLIDITY = 0.62  # of a dot's box that is inked
 
 # In grey levels.
@@ -52,41 +57,66 @@ class Filling(Enum):
     CHARACTER = auto()  # or any other figure
 
 
-def filling_of(outline: Outline, tracing: Tracing) -> Filling:
-    left, top, right, bottom = outline.box
-    within = np.s_[top:bottom, left:right]
-    ink, contrast = tracing.ink[within] > 0, tracing.contrast[within]
-    depths = _depths(ink.shape, CORNER_RADIUS[outline.shape])
-    stroke_px = _stroke_px(ink, depths, outline.side)
-    has_stroke = stroke_px is not None
-    inner_edge = (stroke_px or MAX_STROKE * outline.side / 2) + max(0.6, STROKE_MARGIN * outline.side)
-    inside = depths > inner_edge
-    if not inside.any():
-        return Filling.CHARACTER
-    core = depths > inner_edge + 1
-    if has_stroke:
-        is_side = _heavy_sides(ink, depths, outline.side)
-        inside, core = (inside & ~is_side, core & ~is_side) if (core & ~is_side).any() else (inside, core)
-    share = ink[inside].mean()
+@dataclass(frozen=True)
+class _Patch:
+    """The pixels in an outline's box. All the arrays have its shape."""
 
+    grey: np.ndarray
+    contrast: np.ndarray
+    ink: Bools
+    inside: Bools  # clear of the outline's stroke,
+    core: Bools  # and a pixel further in
+    has_stroke: bool  # as a solid shape has not
+
+
+def filling_of(outline: Outline, tracing: Tracing) -> Filling:
+    patch = _patch_of(outline, tracing)
+    if not patch.inside.any():
+        return Filling.CHARACTER
+    share = patch.ink[patch.inside].mean()
     if share <= MAX_EMPTY_SHARE:
-        if not has_stroke or (outline.squareness < CRISP and not _is_same_when_turned(contrast)):
-            return Filling.CHARACTER
-        shades = cv2.blur(contrast, (2, 2))[core]
-        return Filling.TRACE if shades.size and np.ptp(shades) > MAX_EMPTY_RANGE else Filling.NOTHING
+        return _filling_without_ink(patch, outline)
     if share < MIN_MARK_SHARE:
         return Filling.TRACE
-    if share >= MIN_SOLID_SHARE and not has_stroke:
-        return Filling.SOLID if np.median(contrast[inside]) >= MIN_SOLID_CONTRAST else Filling.SHADE
-    strokes = _strokes(ink & inside)
+    if share >= MIN_SOLID_SHARE and not patch.has_stroke:
+        return Filling.SOLID if np.median(patch.contrast[patch.inside]) >= MIN_SOLID_CONTRAST else Filling.SHADE
+    return _filling_with_ink(patch, outline)
+
+
+def _patch_of(outline: Outline, tracing: Tracing) -> _Patch:
+    left, top, right, bottom = outline.box
+    within = np.s_[top:bottom, left:right]
+    ink = tracing.ink[within] > 0
+    depths = _depths(ink.shape, CORNER_RADIUS[outline.shape])
+    stroke_px = _stroke_px(ink, depths, outline.side)
+    inner_edge = (stroke_px or MAX_STROKE * outline.side / 2) + max(MIN_STROKE_MARGIN_PX, STROKE_MARGIN * outline.side)
+    inside, core = depths > inner_edge, depths > inner_edge + 1
+    if stroke_px:
+        is_clear = ~_heavy_sides(ink, depths, outline.side)
+        if (core & is_clear).any():
+            inside, core = inside & is_clear, core & is_clear
+    return _Patch(tracing.grey[within], tracing.contrast[within], ink, inside, core, stroke_px is not None)
+
+
+def _filling_without_ink(patch: _Patch, outline: Outline) -> Filling:
+    if not patch.has_stroke or (outline.squareness < CRISP and not _is_same_when_turned(patch.contrast)):
+        return Filling.CHARACTER
+    shades = cv2.blur(patch.contrast, (2, 2))[patch.core]
+    return Filling.TRACE if shades.size and np.ptp(shades) > MAX_EMPTY_RANGE else Filling.NOTHING
+
+
+def _filling_with_ink(patch: _Patch, outline: Outline) -> Filling:
+    mark = patch.ink & patch.inside
+    strokes = _strokes(mark)
     if len(strokes) > MAX_TICK_STROKES:
         return Filling.CHARACTER
-    if has_stroke and len(strokes) == 1 and _is_dot(strokes[0], outline.side):
-        return Filling.DOT if np.median(contrast[inside & ink]) >= MIN_SOLID_CONTRAST / 2 else Filling.SHADE
-    slant = -right_angledness(edges_in(tracing.grey[within])[core if core.any() else inside]).real
-    if slant >= MIN_TICK_SLANT or _is_cross(contrast, ink & inside):
-        return Filling.TICK if has_stroke else Filling.CUT_OUT_TICK
-    touches_stroke = (ink & inside & ~core).any()
+    if patch.has_stroke and len(strokes) == 1 and _is_dot(strokes[0], outline.side):
+        is_dark = np.median(patch.contrast[mark]) >= MIN_DOT_DARKNESS * max(MIN_SOLID_CONTRAST, patch.contrast.max())
+        return Filling.DOT if is_dark else Filling.SHADE
+    slant = -right_angledness(edges_in(patch.grey)[patch.core if patch.core.any() else patch.inside]).real
+    if slant >= MIN_TICK_SLANT or _is_cross(patch.contrast, mark):
+        return Filling.TICK if patch.has_stroke else Filling.CUT_OUT_TICK
+    touches_stroke = (mark & ~patch.core).any()
     return Filling.SCRIBBLE if touches_stroke and slant >= MIN_SCRIBBLE_SLANT else Filling.CHARACTER
 
 
@@ -143,9 +173,7 @@ def _is_cross(contrast: np.ndarray, ink: Bools) -> bool:
 def _is_dot(ink: Bools, side: float) -> bool:
     left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
     offset = max(abs(left + width / 2 - ink.shape[1] / 2), abs(top + height / 2 - ink.shape[0] / 2))
-    is_round = min(width, height) >= max(MIN_DOT_WIDTH * side, 0.75 * max(width, height))
-    is_solid = (
-        ink.sum() >= MIN_DOT_SOLIDITY * width * height
-        and ink[top + height // 4 : top + height - height // 4, left + width // 4 : left + width - width // 4].all()
-    )
+    is_round = min(width, height) >= max(MIN_DOT_WIDTH * side, max(width, height) / MAX_DOT_ASPECT)
+    middle = ink[top + height // 4 : top + height - height // 4, left + width // 4 : left + width - width // 4]
+    is_solid = ink.sum() >= MIN_DOT_SOLIDITY * width * height and middle.all()
     return bool(is_round and is_solid and offset <= max(1, MAX_DOT_OFFSET * side))

@@ -6,29 +6,25 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from qcuegraph.extraction.surroundings import MAX_STROKE, is_cell, mean_side, text_beside
 from qcuegraph.extraction.tracing import Tracing, edges_in, patches_and_holes, right_angledness, spans_middle
 from qcuegraph.graph.boxes import Bools, Box, Floats, Ints, as_boxes, gap, sizes
 
 Shape = Literal["square", "circle"]
 
 # In text heights.
-CAPITAL_HEIGHT = 0.52
 MIN_SIDE, MAX_SIDE = 0.42, 2.6
 MIN_STRAIGHT_STROKE = 0.36
 CORNER_BRIDGE = 0.14  # by which straight strokes are lengthened, to meet across a round or broken corner
 
 MIN_SIDE_PX = {"square": 7, "circle": 11}
+MIN_CLEARANCE_PX = 1.5  # to the middle of the second pixel outside it
 MAX_ASPECT = {"square": 1.45, "circle": 1.06}  # the longer side over the shorter, give or take a pixel
 
 # In sides of the outline.
 STROKE_DEPTHS = (-0.04, 0, 0.04, 0.08, 0.12)  # inside its edge, at which its stroke is sought
-MAX_STROKE = 0.22
 CORNER_LENGTH = 0.13  # at each end of a square's side, which may be round
 CLEARANCE = 0.12  # outside its edge, where there must be paper
-RULE_LENGTH = 0.5  # past a corner, from which a side is part of a ruling line
-NEXT_COMB_CELL = (0.42, 1.1)  # from and to where, beside a cell of a comb field, the next one is sure to lie
-MAX_LABEL_GAP = 1.3
-LABEL_REACH = 3  # to either side, where the letters beside it are measured
 MIN_HOLE = 0.5  # the length of the largest part that a tick or a cross leaves of the inside
 
 # Shares of the points along an outline's path.
@@ -40,8 +36,6 @@ MIN_CLEAR_SHARE = 0.6  # of those just outside it
 CRISP = 0.58  # more squareness than any letter has that stands apart
 MIN_FACING = 0.4  # the cosine by which an outer edge faces the middle. The edges of a cross do not
 MIN_SQUARENESS = 0.3  # of a square. A circle has less
-MIN_BASELINE_DENSITY = 0.4  # of a label's most inked row. Rows with less ink hold only descenders
-MAX_COMB_INK_SHARE = 0.4  # bold letters beside a box have more
 MIN_LIKENESS = 0.93  # the share of an empty outline's stroke that is inked in another like it
 
 # These bound the work on a page of patterns.
@@ -61,7 +55,7 @@ class Outline:
 
     @property
     def side(self) -> float:
-        return _side(self.box)
+        return mean_side(self.box)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -88,8 +82,8 @@ def find_outlines(tracing: Tracing) -> list[Outline]:
             if np.count_nonzero(within) > within.size / 2:
                 continue
             squareness = _squareness(box, tracing)
-            if is_of_shape(squareness, shape) and not (shape == "square" and _is_cell(box, tracing)):
-                found.append(Outline(box, shape, squareness, *_text_beside(box, tracing)))
+            if is_of_shape(squareness, shape) and not (shape == "square" and is_cell(box, tracing)):
+                found.append(Outline(box, shape, squareness, *text_beside(box, tracing)))
                 within[:] = True
     return found
 
@@ -115,8 +109,8 @@ def find_overrun(empty: list[Outline], known: list[Outline], tracing: Tracing) -
         box = _find_like(like, tuple(holes[hole].tolist()), tracing)
         if box is None or any(gap(box, other.box) < 0 for other in known + found):
             continue
-        if _is_clear_around(np.array([box]), like.shape, tracing).all() and not _is_cell(box, tracing):
-            found.append(Outline(box, like.shape, _squareness(box, tracing), *_text_beside(box, tracing)))
+        if _is_clear_around(np.array([box]), like.shape, tracing).all() and not is_cell(box, tracing):
+            found.append(Outline(box, like.shape, _squareness(box, tracing), *text_beside(box, tracing)))
     return found
 
 
@@ -132,10 +126,6 @@ def _find_like(outline: Outline, hole: Box, tracing: Tracing) -> Box | None:
     if thickened[y : y + height, x : x + width][stroke > 0].mean() < MIN_LIKENESS:
         return None
     return left + x, top + y, left + x + width, top + y + height
-
-
-def _side(box: Box) -> float:
-    return (box[2] - box[0] + box[3] - box[1]) / 2
 
 
 def _square_path() -> tuple[Floats, Floats]:
@@ -187,7 +177,7 @@ def _fitting(boxes: Ints, shape: Shape, tracing: Tracing) -> Ints:
 
 
 def _is_clear_around(boxes: Ints, shape: Shape, tracing: Tracing) -> Bools:
-    clearance_px = np.maximum(1.5, CLEARANCE * sizes(boxes).mean(axis=1))  # to the middle of the second pixel
+    clearance_px = np.maximum(MIN_CLEARANCE_PX, CLEARANCE * sizes(boxes).mean(axis=1))
     return np.asarray(1 - _ink_along(boxes, shape, -clearance_px, tracing).mean(axis=(1, 2)) >= MIN_CLEAR_SHARE)
 
 
@@ -208,7 +198,7 @@ def _straight_strokes(tracing: Tracing) -> np.ndarray:
 def _around_stroke(hole: Box, tracing: Tracing) -> Box:
     """A hole's box, grown to the outer edge of the stroke around it."""
     left, top, right, bottom = hole
-    reach = max(1, MAX_STROKE * _side(hole))
+    reach = max(1, MAX_STROKE * mean_side(hole))
     outward = (  # what lies past each side, nearest row first
         tracing.ink_in(left - reach, top, left, bottom).T[::-1],
         tracing.ink_in(left, top - reach, right, top)[::-1],
@@ -228,59 +218,5 @@ def _squareness(box: Box, tracing: Tracing) -> float:
     y = np.arange(edges.shape[0])[:, None] + (first_y + 0.5 - (top + bottom) / 2)
     depth = np.minimum((right - left) / 2 - np.abs(x), (bottom - top) / 2 - np.abs(y))
     faces_middle = edges.real * x + edges.imag * y < -MIN_FACING * np.abs(edges) * np.hypot(x, y)
-    is_outer_edge = (depth > -1) & (depth < MAX_STROKE * _side(box)) & faces_middle
+    is_outer_edge = (depth > -1) & (depth < MAX_STROKE * mean_side(box)) & faces_middle
     return abs(right_angledness(edges[is_outer_edge]))
-
-
-def _is_cell(box: Box, tracing: Tracing) -> bool:
-    """Whether two opposite sides run on the same way, as in a table, or go on after a break, as in a comb field.
-
-    A tick box may stand on one rule, or in the corner of two.
-    """
-    left, top, right, bottom = box
-    stroke = max(2, round(MAX_STROKE * _side(box)))
-    rule, comb_start, comb_end = (length * _side(box) for length in (RULE_LENGTH, *NEXT_COMB_CELL))
-    beyond = (  # each is turned so that the two sides would run along its top and its foot
-        tracing.ink_in(left - 1, top - rule, right + 1, top).T,
-        tracing.ink_in(left - 1, bottom, right + 1, bottom + rule).T,
-        tracing.ink_in(left - rule, top - 1, left, bottom + 1),
-        tracing.ink_in(right, top - 1, right + rule, bottom + 1),
-    )
-    if any(_has_strokes_along(ink, stroke, MIN_INKED_SHARE) for ink in beyond):
-        return True
-    next_cells = (
-        tracing.ink_in(left - comb_end, top - 1, left - comb_start, bottom + 1),
-        tracing.ink_in(right + comb_start, top - 1, right + comb_end, bottom + 1),
-    )
-    return any(_has_strokes_along(ink, stroke, 1) and ink.mean() < MAX_COMB_INK_SHARE for ink in next_cells)
-
-
-def _has_strokes_along(ink: np.ndarray, stroke_px: int, min_share: float) -> bool:
-    return ink.size > 0 and all(band.any(axis=0).mean() >= min_share for band in (ink[:stroke_px], ink[-stroke_px:]))
-
-
-def _text_beside(box: Box, tracing: Tracing) -> tuple[float, float]:
-    """An outline's `gap_to_text` and `over_letters`. Where it stands alone, the page's capitals are the measure."""
-    left, top, right, bottom = box
-    side = _side(box)
-    reach, first, last = LABEL_REACH * side, max(0, round(top - side / 2)), round(bottom + side / 2)
-    before, after = tracing.ink_in(left - reach, first, left, last), tracing.ink_in(right, first, right + reach, last)
-    middle, quarter = (top + bottom) // 2 - first, round(side / 4)
-    gap_px, capitals_px = reach, 0
-    for outward in (before[:, :-1][:, ::-1], after[:, 1:]):  # the pixel next to a stroke may be its ragged edge
-        inked_columns = np.flatnonzero(outward[middle - quarter : middle + quarter].any(axis=0))
-        start = int(inked_columns[0]) + 1 if len(inked_columns) else reach
-        is_lettering = np.count_nonzero(inked_columns < start + side) > max(3, MAX_STROKE * side)  # and no rule
-        if is_lettering:
-            gap_px = min(gap_px, start)
-        if is_lettering and start <= MAX_LABEL_GAP * side:
-            capitals_px = max(capitals_px, _capitals_px(outward[:, quarter:], middle))  # past a tick
-    return gap_px / side, (bottom - top) / max(capitals_px, CAPITAL_HEIGHT * tracing.text_px)
-
-
-def _capitals_px(ink: np.ndarray, middle: int) -> int:
-    """From the top of the letters that cross this row, down to their baseline."""
-    density = ink[:, ~ink.all(axis=0)].sum(axis=1)  # without upright rules
-    runs = np.cumsum(density == 0)
-    density = density[(runs == runs[middle]) & (density > 0)]
-    return int(np.flatnonzero(density >= MIN_BASELINE_DENSITY * density.max())[-1]) + 1 if len(density) else 0
