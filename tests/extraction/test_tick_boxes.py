@@ -48,6 +48,13 @@ def test_a_box_in_doubt_has_no_state(length, shade):
     assert states(sheet) == "☐☐"
 
 
+def test_a_tinted_box_is_empty():
+    sheet = choice("tick")
+    sheet.shape("square", 60, 100, fill=215)
+    sheet.box(60, 100)
+    assert states(sheet) == "☐☑☐"
+
+
 def test_a_box_that_stands_on_a_rule_is_found():
     sheet = choice("cross")
     sheet.line([(20, 100 + SIDE / 2), (780, 100 + SIDE / 2)])

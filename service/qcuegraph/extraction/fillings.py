@@ -30,12 +30,15 @@ CROSS_GRID = 5  # cells each way
 MAX_WEDGE_DARKNESS = 0.8  # over that of a cross's diagonals
 MIN_STROKE_SHARE = 0.45  # of a ring inside the edge that is inked, for it to be part of the stroke
 MIN_STROKE_MARGIN_PX = 0.6
+MAX_TINT_OF_STROKE = 0.6
 MAX_DOT_ASPECT = 4 / 3
 MIN_DOT_DARKNESS = 0.55  # over that of the outline. A paler one is the filling of a swatch
 MIN_DOT_SOLIDITY = 0.62  # of a dot's box that is inked
 
 # In grey levels.
 MAX_EMPTY_RANGE = 30  # between the lightest and darkest parts of the inside. More may be a tick in pencil
+MAX_TINT = 55  # of an empty box's own paper, as a screen may draw it
+MIN_OVER_TINT = 20  # for ink on that paper
 MIN_SOLID_CONTRAST = 110  # a paler filling is a shade, as in a chart's legend
 
 # How the edges inside run: 1 if all are diagonal, -1 if all are level or upright, and about 0 in round letters.
@@ -86,8 +89,11 @@ def filling_of(outline: Outline, tracing: Tracing) -> Filling:
 def _patch_of(outline: Outline, tracing: Tracing) -> _Patch:
     left, top, right, bottom = outline.box
     within = np.s_[top:bottom, left:right]
-    ink = tracing.ink[within] > 0
+    contrast, ink = tracing.contrast[within], tracing.ink[within] > 0
     depths = _depths(ink.shape, CORNER_RADIUS[outline.shape])
+    tint = float(np.median(contrast[depths > MAX_STROKE * min(ink.shape)]))
+    if tint <= min(MAX_TINT, MAX_TINT_OF_STROKE * contrast.max()):
+        ink &= contrast > tint + MIN_OVER_TINT
     stroke_px = _stroke_px(ink, depths, outline.side)
     inner_edge = (stroke_px or MAX_STROKE * outline.side / 2) + max(MIN_STROKE_MARGIN_PX, STROKE_MARGIN * outline.side)
     inside, core = depths > inner_edge, depths > inner_edge + 1
@@ -95,7 +101,7 @@ def _patch_of(outline: Outline, tracing: Tracing) -> _Patch:
         is_clear = ~_heavy_sides(ink, depths, outline.side)
         if (core & is_clear).any():
             inside, core = inside & is_clear, core & is_clear
-    return _Patch(tracing.grey[within], tracing.contrast[within], ink, inside, core, stroke_px is not None)
+    return _Patch(tracing.grey[within], contrast, ink, inside, core, stroke_px is not None)
 
 
 def _filling_without_ink(patch: _Patch, outline: Outline) -> Filling:
