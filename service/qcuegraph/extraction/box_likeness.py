@@ -17,6 +17,7 @@ MIN_QUIET_GAP = 0.2  # around a marked box by itself. The corner of a QR code ha
 TOO_LARGE_FOR_A_LETTER = 1.3
 LARGER_THAN_LETTERS = 1.15
 SMALLER_THAN_LETTERS = 0.95  # as a bullet is
+LOWER_CASE = 0.85  # as an "n" is, whose serifs may meet
 
 MAX_EVEN_ASPECT = 1.15  # the longer side over the shorter. Most letters are narrower
 MIN_BLUNTED_SIDE_PX = 12.5  # in fewer, two letters that run together look like a ticked box
@@ -25,6 +26,8 @@ SMALL_PRINT_PX = 14
 
 def may_be_box(outline: Outline) -> bool:
     """Whether it is worth looking inside."""
+    if is_like_small_print(outline) and outline.over_letters < LOWER_CASE:
+        return False
     return outline.squareness >= SOFT or is_even_and_apart(outline)
 
 

@@ -28,6 +28,7 @@ PITCHES = np.geomspace(0.33, 0.75, 60)  # that monospaced type may have
 MAX_UNDERLINE_SHARE = 0.85  # of the line's length. A row of pixels with more ink is a rule
 MAX_INK_SHARE = 0.5  # of a line. With more, it stands on a small dark shape, which hides its letters
 MIN_RULE_SHARE = 0.93  # of its height, that an upright rule inks
+MAX_GLYPH_SPREAD = 0.25  # in pitches, by which a blurred glyph may be wider than its place
 MIN_PITCH_GLYPHS = 5
 PITCH_REACH = 7  # glyphs on each side of a gap
 # A fit is 1 where every glyph stands exactly at one pitch, and about 0 where they stand anywhere. Figures in other type
@@ -193,10 +194,15 @@ def _monospaced_fit(line: _Line, x: float) -> float:
     """How well the glyphs around the gap at `x` stand at one pitch. 0 if the gap is wider than one space of it."""
     middles = line.glyphs.mean(axis=1)
     after = int(np.searchsorted(middles, x))
-    step, middles = middles[after] - middles[after - 1], middles[max(0, after - PITCH_REACH) : after + PITCH_REACH]
-    pitches = PITCHES * line.height
-    fits = np.abs(np.exp(2j * np.pi * middles / pitches[:, None]).mean(axis=1))
-    is_one_space = len(middles) >= MIN_PITCH_GLYPHS and step < MAX_SPACE_PITCHES * pitches[fits.argmax()]
+    near, pitches = np.s_[max(0, after - PITCH_REACH) : after + PITCH_REACH], PITCHES * line.height
+    widths = line.glyphs[:, 1] - line.glyphs[:, 0]
+    # Blur runs glyphs together. Each run is taken to be a whole number of them, and the first one is placed.
+    counts = np.ceil(widths / pitches[:, None] - MAX_GLYPH_SPREAD).clip(1)  # by pitch and run
+    firsts = middles / pitches[:, None] - (counts - 1) / 2
+    fits = np.abs(np.exp(2j * np.pi * firsts[:, near]).mean(axis=1))
+    best = fits.argmax()
+    step = firsts[best, after] - (firsts[best, after - 1] + counts[best, after - 1] - 1)
+    is_one_space = counts[best, near].sum() >= MIN_PITCH_GLYPHS and step < MAX_SPACE_PITCHES
     return float(fits.max()) if is_one_space else 0.0
 
 
