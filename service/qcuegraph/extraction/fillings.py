@@ -30,6 +30,8 @@ CROSS_GRID = 5  # cells each way
 MAX_WEDGE_DARKNESS = 0.8  # over that of a cross's diagonals
 MIN_STROKE_SHARE = 0.45  # of a ring inside the edge that is inked, for it to be part of the stroke
 MIN_STROKE_MARGIN_PX = 0.6
+MIN_TINTED_SIDE_PX = 12  # in fewer, a blurred cross looks like a tint
+MAX_EMPTY_RANGE_OF_STROKE = 0.35  # on a dim page
 MAX_TINT_OF_STROKE = 0.6
 MAX_DOT_ASPECT = 4 / 3
 MIN_DOT_DARKNESS = 0.55  # over that of the outline. A paler one is the filling of a swatch
@@ -92,7 +94,7 @@ def _patch_of(outline: Outline, tracing: Tracing) -> _Patch:
     contrast, ink = tracing.contrast[within], tracing.ink[within] > 0
     depths = _depths(ink.shape, CORNER_RADIUS[outline.shape])
     tint = float(np.median(contrast[depths > MAX_STROKE * min(ink.shape)]))
-    if tint <= min(MAX_TINT, MAX_TINT_OF_STROKE * contrast.max()):
+    if outline.side >= MIN_TINTED_SIDE_PX and tint <= min(MAX_TINT, MAX_TINT_OF_STROKE * contrast.max()):
         ink &= contrast > tint + MIN_OVER_TINT
     stroke_px = _stroke_px(ink, depths, outline.side)
     inner_edge = (stroke_px or MAX_STROKE * outline.side / 2) + max(MIN_STROKE_MARGIN_PX, STROKE_MARGIN * outline.side)
@@ -108,7 +110,8 @@ def _filling_without_ink(patch: _Patch, outline: Outline) -> Filling:
     if not patch.has_stroke or (outline.squareness < CRISP and not _is_same_when_turned(patch.contrast)):
         return Filling.CHARACTER
     shades = cv2.blur(patch.contrast, (2, 2))[patch.core]
-    return Filling.TRACE if shades.size and np.ptp(shades) > MAX_EMPTY_RANGE else Filling.NOTHING
+    max_range = min(MAX_EMPTY_RANGE, MAX_EMPTY_RANGE_OF_STROKE * patch.contrast.max())
+    return Filling.TRACE if shades.size and np.ptp(shades) > max_range else Filling.NOTHING
 
 
 def _filling_with_ink(patch: _Patch, outline: Outline) -> Filling:

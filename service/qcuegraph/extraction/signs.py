@@ -29,9 +29,10 @@ MIN_PAIRED_ASPECT = 2
 MIN_CLEAR_ASPECT = 3  # a stubbier dash could be dust
 MAX_PLUS_SOLIDITY = 0.5  # a small bullet has more
 MIN_DASH_SOLIDITY = 0.5  # the share of its box that is inked
-MIN_CONTRAST_OF_TEXT = 0.28  # its contrast over that of the line in its row
+MIN_CONTRAST_OF_TEXT = 0.4  # its contrast over that of the line in its row
 MAX_ROW_SLOPE = 0.008  # that a page may still have once it is level
 MAX_SPECK_PX = 2
+PAPER_PX = 2
 MAX_CANDIDATES = 1000
 
 
@@ -96,9 +97,8 @@ def _dashes(strokes: Ints, tracing: Tracing) -> list[Sign]:
 
 
 def _aspect(box: Box, tracing: Tracing) -> float:
-    """A stroke's length over its thickness, in the page's own pixels. The tracing has too few to tell it from a dot."""
-    left, top, right, bottom = box
-    contrast = tracing.close_up((left - 2, top - 2, right + 2, bottom + 2))
+    """A stroke's length over its thickness, which tells it from a dot."""
+    contrast = _close_up(box, tracing)
     moments = cv2.moments((contrast - contrast.max() / 2).clip(0))
     pixel = moments["m00"] / 12  # the spread within each pixel
     return math.sqrt((moments["mu20"] + pixel) / (moments["mu02"] + pixel)) if pixel else 0.0
@@ -140,15 +140,15 @@ def _is_in_row(box: Box, lines: Floats, tracing: Tracing) -> bool:
     beside = np.flatnonzero(is_level & (gaps > 0))
     if not len(beside):
         return False
-    nearest = lines[beside[gaps[beside].argmin()]]
-    return _strongest_contrast(box, tracing) >= MIN_CONTRAST_OF_TEXT * _strongest_contrast(
-        nearest.clip(0).astype(int), tracing
-    )
+    x0, y0, x1, y1 = lines[beside[gaps[beside].argmin()]].clip(0).astype(int)
+    text_contrast = tracing.contrast[y0:y1, x0:x1].max(initial=0)
+    return bool(_close_up(box, tracing).max() >= MIN_CONTRAST_OF_TEXT * text_contrast)
 
 
-def _strongest_contrast(box: Box, tracing: Tracing) -> int:
+def _close_up(box: Box, tracing: Tracing) -> Floats:
+    """A sign's contrast in the page's own pixels, with some paper around it. The tracing blurs so slight a stroke."""
     left, top, right, bottom = box
-    return int(tracing.contrast[top:bottom, left:right].max(initial=0))
+    return tracing.close_up((left - PAPER_PX, top - PAPER_PX, right + PAPER_PX, bottom + PAPER_PX))
 
 
 def _is_in_column(sign: Sign, cells: Floats, tracing: Tracing) -> bool:

@@ -17,6 +17,7 @@ LABEL_REACH = 3  # to either side, where the letters beside it are measured
 MIN_RULE_SHARE = 0.7  # of that length, that a rule inks
 MAX_RULE_PX = 3  # in width. What is wider beside a box is lettering
 MIN_BASELINE_DENSITY = 0.4  # of a label's most inked row. Rows with less ink hold only descenders
+MIN_COMB_RULE_SHARE = 0.9  # of the next cell's top and foot, that is inked. Two letters have a gap
 MAX_COMB_INK_SHARE = 0.4  # bold letters beside a box have more
 
 
@@ -44,7 +45,9 @@ def is_cell(box: Box, tracing: Tracing) -> bool:
         tracing.ink_in(left - comb_end, top - 1, left - comb_start, bottom + 1),
         tracing.ink_in(right + comb_start, top - 1, right + comb_end, bottom + 1),
     )
-    return any(_has_strokes_along(ink, stroke, 1) and ink.mean() < MAX_COMB_INK_SHARE for ink in next_cells)
+    return any(
+        _has_strokes_along(ink, stroke, MIN_COMB_RULE_SHARE) and ink.mean() < MAX_COMB_INK_SHARE for ink in next_cells
+    )
 
 
 def _has_strokes_along(ink: np.ndarray, stroke_px: int, min_share: float) -> bool:
