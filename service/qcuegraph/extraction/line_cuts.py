@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from qcuegraph.extraction.gutters import WordBox, gutter_cuts
-from qcuegraph.extraction.quads import TOP_LEFT, TOP_RIGHT, boxes_around, cut_out, part_of, sides
+from qcuegraph.extraction.quads import TOP_LEFT, TOP_RIGHT, TRANSPOSED, boxes_around, cut_out, part_of, sides
 from qcuegraph.extraction.tracing import Tracing, spans_middle
 from qcuegraph.graph.boxes import LINE_MARGIN, Bools, Floats, Ints, as_quads
 
@@ -28,6 +28,9 @@ PITCHES = np.geomspace(0.33, 0.75, 60)  # that monospaced type may have
 MAX_UNDERLINE_SHARE = 0.85  # of the line's length. A row of pixels with more ink is a rule
 MAX_INK_SHARE = 0.5  # of a line. With more, it stands on a small dark shape, which hides its letters
 MIN_RULE_SHARE = 0.93  # of its height, that an upright rule inks
+MIN_LETTER_ROW_INK = 0.3  # of a label's most inked row. A row with less holds only the end of a tick
+LINE_OVER_LETTERS = 1.8  # a line's height over that of its letters
+MAX_FITTED_HEIGHT = 0.75  # of a label's line. One that would lose less is left as it is
 MAX_GLYPH_SPREAD = 0.25  # in pitches, by which a blurred glyph may be wider than its place
 MIN_PITCH_GLYPHS = 5
 PITCH_REACH = 7  # glyphs on each side of a gap
@@ -83,8 +86,24 @@ def cut_lines(quads: Floats, tick_boxes: Ints, tracing: Tracing) -> dict[int, Fl
         boxes = _spans_of_boxes(line, tick_boxes)
         if breaks := gutters + _rules_between_cells(line, boxes) + boxes:
             shares = np.array(_parts(line, sorted(breaks), boxes)).reshape(-1, 2) / line.width
-            found[index] = np.array([part_of(quads[index], *share) for share in shares], np.float32).reshape(-1, 4, 2)
+            parts = [part_of(quads[index], *share) for share in shares]
+            parts = [_fitted_to_letters(part, tracing) for part in parts] if boxes else parts
+            found[index] = np.array(parts, np.float32).reshape(-1, 4, 2)
     return {line: _without_stubs(parts, quads, found, tracing) for line, parts in found.items()}
+
+
+def _fitted_to_letters(label: Floats, tracing: Tracing) -> Floats:
+    """A large box or tick makes its line far higher than the label, which would then be read badly."""
+    strip = cut_out(tracing.ink, tracing.from_page(label))
+    inked_by_row = strip.sum(axis=1)
+    rows = np.flatnonzero(inked_by_row > MIN_LETTER_ROW_INK * inked_by_row.max())
+    if not len(rows):
+        return label
+    middle, height = (rows[0] + rows[-1] + 1) / 2, max(tracing.text_px, LINE_OVER_LETTERS * (rows[-1] + 1 - rows[0]))
+    if height > MAX_FITTED_HEIGHT * len(strip):
+        return label
+    top, bottom = (middle - height / 2) / len(strip), (middle + height / 2) / len(strip)
+    return part_of(label[TRANSPOSED], top, bottom)[TRANSPOSED]
 
 
 def _without_stubs(parts: Floats, quads: Floats, cuts: dict[int, Floats], tracing: Tracing) -> Floats:

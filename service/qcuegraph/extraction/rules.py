@@ -6,7 +6,7 @@ Upright rules are found as the level rules of the transposed page.
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.quads import sides
+from qcuegraph.extraction.quads import TRANSPOSED, sides
 from qcuegraph.graph.boxes import Floats, as_quads
 
 # In text heights.
@@ -21,8 +21,6 @@ UNDERLINE_CLEARANCE_PX = 2  # how far from an underline's middle there must be p
 MIN_ASPECT = 6  # length over thickness
 MAX_RULES = 1000  # on a page. The longest are kept
 MAX_PDF_GAP_PX = 2  # between pieces of one rule in a PDF, both along it and across it
-
-_TRANSPOSED_CORNERS = [0, 3, 2, 1]  # clockwise again, once x and y have changed places
 
 
 def find_rules(grey: np.ndarray, is_text: np.ndarray, text_px: int) -> Floats:
@@ -39,7 +37,7 @@ def join_rules(boxes: Floats, text_height: float) -> Floats:
 
 
 def _longest(level: Floats, transposed_upright: Floats) -> Floats:
-    rules = np.concatenate([level, transposed_upright[:, _TRANSPOSED_CORNERS, ::-1]])
+    rules = np.concatenate([level, transposed_upright[:, TRANSPOSED, ::-1]])
     return rules[np.argsort(-np.maximum(*sides(rules)), kind="stable")[:MAX_RULES]]
 
 
