@@ -83,8 +83,9 @@ class MissingFont(QCueGraphError):
         """The error for one font, or for one whose name is not known."""
         which = f"the font {font!r}" if font else "a font"
         return cls(
-            f"A page's text cannot be drawn: the PDF does not hold {which}, and the service's machine has no font with "
-            "its letters. Embed the font, or install it there. Debian's fonts-liberation and fonts-noto-cjk stand in for most."
+            f"A page's text cannot be drawn: the PDF does not hold {which}, and the service's machine has none with "
+            "its letters. Embed the font. Or install it on that machine, delete the document and upload it again. "
+            "Debian's fonts-liberation and fonts-noto-cjk stand in for most fonts."
         )
 
 

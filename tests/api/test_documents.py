@@ -263,3 +263,10 @@ def test_logs_are_json_with_a_request_id_and_no_question(server, sample):
     ][-1].items()
     assert "zebra" not in server.log
     assert [line for line in server.log.splitlines() if line[0] != "{"] == []
+
+
+def test_supplied_lines_that_miss_the_ink_get_the_whole_page_and_not_a_blank_view(server):
+    lines = [{"text": text, "box": box_of(text, x, y + 1000)} for text, x, y in NOTE]
+    files = {"file": saved(draw(size=(1700, 2200)))}
+    document = server.http.post("/documents", files=files, data={"lines": json.dumps(lines)}).json()["id"]
+    assert server.observe(document)["reason"] == "unreadable_text"

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.observing import document_of, look, observe, texts
-from tests.support.pages import box_of, holds, measured
+from tests.support.pages import PROSE, TABLE, box_of, holds, measured
 from tests.support.reports import BALANCE_SHEET, INVOICE, STOCK_PAGES, TWO_LEVELS, filler, grid
 
 
@@ -118,3 +118,20 @@ def test_doubt_about_the_page_is_in_the_confidence_and_shows_the_whole_page():
 def test_a_request_for_a_position_is_not_taken_for_a_lookup():
     found = observe(INVOICE, "What is the bounding box of the balance due?")
     assert (found.strategy, found.view.kind) == ("full", "full")
+
+
+def test_a_key_whose_value_is_blank_or_blacked_out_does_not_get_another_partys_name():
+    head = [("Larkfield Joinery Ltd", 160, 110, 52), ("14 Mill Lane, Otterby", 160, 180), ("Invoice number:", 160, 280)]
+    fields = [("LJ-20817", 470, 280), ("Customer:", 160, 410), ("Due date:", 160, 480), ("2 April 2026", 470, 480)]
+    found = observe([*head, *fields, *PROSE], "Who is the customer?", gate=False)
+    assert "Customer:" in texts(found) or found.confidence <= 0.5
+
+
+def test_a_dash_comes_with_the_note_that_says_what_it_means():
+    lines = [("—" if text == "870" else text, x, y) for text, x, y in TABLE]
+    legend = "Estimated. NA Not available. — Zero."
+    east, north = (
+        texts(observe([*lines, (legend, 100, 900), *PROSE], f"What is the revenue of {row}?", gate=False))
+        for row in ("East", "North")
+    )
+    assert (legend in east, legend in north) == (True, False)

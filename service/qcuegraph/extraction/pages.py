@@ -142,6 +142,7 @@ def _extract_from_pixels(
     """The lines come from OCR, or from the caller."""
     from qcuegraph.extraction.content import with_ink
     from qcuegraph.extraction.ink import find_ink
+    from qcuegraph.extraction.thickness import with_thicknesses
 
     supplied = SuppliedLines.validate_json(source.lines) if source.lines else None
     for number in numbers:
@@ -154,6 +155,7 @@ def _extract_from_pixels(
             extracted = _from_supplied([line for line in supplied if line.page == number], Frame(width, height))
             if _lines_miss_the_ink(extracted, pixels):
                 extracted = replace(extracted, content="unreadable")
+        extracted = with_thicknesses(pixels, extracted)
         yield replace(with_ink(extracted, find_ink(pixels, extracted)), layout=_measure_upright(image, extracted.frame))
 
 

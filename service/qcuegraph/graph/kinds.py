@@ -34,7 +34,7 @@ class Kind(IntEnum):
     REASON = auto()  # "because", "due to"
     UNIT = auto()  # "(in millions)"
     NOTE = auto()  # starts as a footnote does
-    KEY = auto()  # ends in a colon
+    KEY = auto()  # ends in a colon, or labels a form's field
     KEY_AND_VALUE = auto()
     BULLET = auto()
     KEY_DATE = auto()

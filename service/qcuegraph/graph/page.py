@@ -22,6 +22,7 @@ from qcuegraph.graph.boxes import (
     union,
     without_margins,
 )
+from qcuegraph.graph.form_labels import labels_of_fields
 from qcuegraph.graph.kinds import Kind, bits, kinds_of
 from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.lines import PageLines
@@ -37,6 +38,7 @@ from qcuegraph.graph.vocabulary import EMPTY_WORD, Vocabulary, index_words
 Content = Literal["text", "chart", "photo", "unreadable"]
 
 UNREAD = "\ufffd"  # stands in a line's text for letters that are printed there, but that could not be read
+UNDRAWN = f"▯{UNREAD}"  # is the text of a line that no font on the machine could draw
 _UNREAD_IN_WORD = re.compile(rf"[^\W\d]{UNREAD}|{UNREAD}[^\W\d]")
 _WORD = re.compile(r"[^\W\d]{2}")
 
@@ -59,6 +61,7 @@ class ExtractedPage:
     picture_share: float = 0.0  # of the page, under ink too large to be a mark
     layout: Layout | None = None
     rules: Floats = field(default_factory=_no_quads)  # thin: table borders, underlines, sides of boxes
+    fields: Floats = field(default_factory=_no_quads)  # where a PDF form takes a value
     thicknesses: Floats | None = None  # for each text, that of its quad if it were straight. None if all of them are
 
 
@@ -183,6 +186,7 @@ def build_page(extracted: ExtractedPage) -> Page:
     line_boxes, mark_boxes = upright_boxes[: len(texts)], upright_boxes[len(texts) :]
 
     kinds = np.array([kinds_of(text) for text in texts], np.int64)
+    kinds[labels_of_fields(line_boxes, frame.upright_boxes(extracted.fields))] |= bits(Kind.KEY)
     # A year or a date over a column is its header, though it is made of digits.
     is_bare_number = (kinds & bits(Kind.NUMERIC, Kind.YEAR, Kind.DATE)) == bits(Kind.NUMERIC)
     relations = link_lines(line_boxes, is_bare_number)

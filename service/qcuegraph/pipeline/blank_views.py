@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from qcuegraph.errors import MissingFont
+from qcuegraph.graph.page import UNDRAWN
 from qcuegraph.graph.text import EMPTY_BOX
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.selection.evidence import TextEvidence
@@ -20,6 +21,7 @@ def require_ink(observation: PlannedObservation, image: Image.Image, *, is_uprig
     boxes, width = (page.upright_box_of, page.frame.upright_size[0]) if is_upright else (page.box_of, page.frame.width)
     zoom = max(1, round(image.width / width))
     for node in evidence.roles or range(len(page)):
-        extremes = np.reshape(image.crop(zoomed(boxes[node], zoom)).getextrema(), (-1, 2))
-        if np.ptp(extremes, axis=1).max() < MIN_INK_CONTRAST and page.texts[node] != EMPTY_BOX:  # a field's may be bare
+        text, extremes = page.texts[node], np.reshape(image.crop(zoomed(boxes[node], zoom)).getextrema(), (-1, 2))
+        is_blank = np.ptp(extremes, axis=1).max() < MIN_INK_CONTRAST and text != EMPTY_BOX  # a field may have no border
+        if is_blank or text == UNDRAWN:
             raise MissingFont.named(None)

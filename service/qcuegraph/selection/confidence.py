@@ -10,7 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.question.cues import expectation_of, says_what_or_where
+from qcuegraph.ranking.match_features import said_and_meant
 from qcuegraph.ranking.network import Array, Weights
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.ranking.request_ranking import RequestRanking
@@ -45,7 +47,7 @@ class Confidence:
         probability = min(1, ranking.request.lookup_probability / SURE_LOOKUP)
         for log_odds in log_odds_of(self._weights, facts_of(ranking, evidence)).tolist():
             probability /= 1 + math.exp(-log_odds - LOG_ODDS_SHIFT)
-        if any(map(_is_guess, ranking.by_field)):
+        if any(_is_guess(field) or _passes_over_key(field, evidence) for field in ranking.by_field):
             probability = min(probability, MAX_FOR_GUESS)
         return replace(evidence, probability=probability)
 
@@ -58,3 +60,13 @@ def _is_guess(ranking: LineRanking) -> bool:
     if expected_kinds:
         return not expected_kinds & ranking.page.kinds.item(ranking.best_line)
     return not says_what_or_where(ranking.cues)
+
+
+def _passes_over_key(ranking: LineRanking, evidence: TextEvidence) -> bool:
+    """Whether a key names the field and the view does not, as where that key's value is blank or blacked out."""
+    matches, page = ranking.matches, ranking.page
+    every_term = (1 << len(matches.terms)) - 1
+    if matches.said_on_page != every_term or said_and_meant(matches.mask_of(evidence.roles))[0] == every_term:
+        return False
+    keys = np.flatnonzero(page.kinds & bits(Kind.KEY)).tolist()
+    return any(said_and_meant(matches.masks[key])[0] == every_term for key in keys)

@@ -15,6 +15,8 @@ TITLE_LINES, FOOTER_LINES = 4, 2
 _MARK_AT_END = re.compile(r"([*†‡]+)|(?<=\S) ?[(\[](\d|[a-h])[)\]]|(?<=[a-z]{3})(\d)\b")
 _SUPERSCRIPTS = str.maketrans({mark: f"({number})" for number, mark in enumerate("¹²³⁴⁵⁶⁷⁸⁹", 1)})
 _MARK_AT_START = re.compile(r"([*†‡]+)|[(\[]?(\d|[a-h])\b")
+_DASH = re.compile("[-–—]+")
+_MEANING_OF_DASH = re.compile(r"(?:^|[.;] )[-–—]+ ?=? ?(?:[A-Z][a-z]+(?: [a-z]+){0,5}[.;]|zero|nil|not? )")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class WholeThings:
         across = [
             cut_out(page, part, table.columns) for part in around_rows.parts_across_table(page, table, row) if part
         ]
-        footnotes = self._footnotes(nodes + row.section + table.head + table.caption)
+        footnotes = self._footnotes(nodes + row.section + table.head + table.caption) + self._legends(nodes)
         return self._whole_thing(nodes, across + self._cut_out_each([table.caption, table.unit, *footnotes]), table)
 
     def _of_block(self, node: int) -> WholeThing:
@@ -80,6 +82,13 @@ class WholeThings:
         texts = (self._page.texts[node].translate(_SUPERSCRIPTS) for node in nodes)
         marks = {match[match.lastindex or 0] for text in texts for match in _MARK_AT_END.finditer(text, 1)}
         return [note for mark, note in self._notes if mark in marks and note[0] > min(nodes)]
+
+    def _legends(self, nodes: list[int]) -> list[list[int]]:
+        """The notes further down that say what a cell's dash stands for, as "NA Not available. — Zero." does."""
+        page = self._page
+        if not any(_DASH.fullmatch(page.texts[node]) for node in nodes):
+            return []
+        return [[node] for node in page.block_of if node > min(nodes) and _MEANING_OF_DASH.search(page.texts[node])]
 
     def _cut_out_each(self, parts: list[list[int]]) -> list[Cutting]:
         return [cut_out(self._page, part) for part in parts if part]

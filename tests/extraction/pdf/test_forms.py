@@ -7,6 +7,7 @@ import pytest
 from pikepdf import Dictionary, Name
 
 from qcuegraph.graph.relations import Relation
+from tests.support.observing import observe
 from tests.support.pages import pdf_of
 from tests.support.pdfs import body, group, read, text, written
 
@@ -85,3 +86,13 @@ def test_tick_boxes_and_radio_buttons_have_their_states():
 def test_a_drawn_box_has_its_state(tick):
     boxes = "0.8 w 72 500 10 10 re S 140 500 10 10 re S\n"
     assert body(written(boxes + text("Yes", 87, 501) + text("No", 155, 501) + tick)) == ["☑ Yes", "☐ No"]
+
+
+def test_a_value_is_found_by_its_label_and_an_empty_field_below_is_not_taken_for_it():
+    def fill_in(canvas):
+        for label, value, y in ("First Name", "Alice", 705), ("Birthday", "", 690):
+            canvas.acroForm.textfield(name=label, value=value, x=100, y=y, width=80, height=15, fontSize=11)
+
+    page = read(pdf_of([[("First Name", 100, 200), ("Birthday", 100, 242)]], fill_in))
+    assert observe(page, "What is the first name?", gate=False).nodes[0].text == "Alice"
+    assert [page.texts[node] for node in page.block_of[page.texts.index("Alice")].nodes] == ["First Name", "Alice"]

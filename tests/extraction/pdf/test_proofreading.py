@@ -1,11 +1,15 @@
 """Where a PDF gives other letters than it draws, the graph has those that it draws."""
 
 import string
+from pathlib import Path
 
 import pytest
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
 
-from tests.support.pages import draw
+from tests.support.pages import draw, pdf_of
 from tests.support.pdfs import body, font, picture, read, text, written
+from tests.support.servers import need
 
 pytestmark = pytest.mark.slow
 
@@ -70,3 +74,17 @@ def test_a_scanners_reading_is_kept_for_a_script_that_the_engine_lacks_if_it_lie
         scan_under([("Thai", "ABCDE 412"), ("Thai", "ABCDE 999"), ("Thai", "ABC")], ["ABCDE 412", "ABCDE 777"])
     ).texts
     assert lines == ["บปผฝพ 412", "ABCDE 777"]
+
+
+def test_sound_text_in_letters_that_ocr_lacks_is_kept_as_it_is():
+    if not (path := next(Path("/usr/share/fonts").rglob("DejaVuSans.ttf"), None)):
+        need(program="the font DejaVu Sans")
+    lines = ["Tổng cộng tiền thanh toán: 742.000 ₫", "Total due ₹1,644 or ₹990", "Общая сумма платежа за товар 742"]
+    pdfmetrics.registerFont(TTFont("DejaVu", path))
+
+    def write(canvas):
+        canvas.setFont("DejaVu", 12)
+        for row, line in enumerate(lines):
+            canvas.drawString(72, 700 - 30 * row, line)
+
+    assert read(pdf_of([[]], write)).texts == lines

@@ -11,6 +11,7 @@ from qcuegraph.graph.boxes import Floats
 
 _WITH_TEXT = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK)
 _TICK_FIELDS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_VALUE_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _NOT_ON_SCREEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _COMB_FLAG = 1 << 24  # a field's flag: it has a cell for each character
 
@@ -53,6 +54,14 @@ def tick_fields(page: PdfPage) -> TickFields:
             rects.append(_rect(each))
             are_ticked.append(bool(raw.FPDFAnnot_IsChecked(page.handle.formenv, each)))
     return TickFields(page.as_boxes(np.array(rects).reshape(-1, 2, 2)), are_ticked)
+
+
+def value_boxes(page: PdfPage) -> Floats:
+    """The (n, 4) boxes of the fields that take text or a choice from a list."""
+    rects = [
+        _rect(each) for each in _annotations(page) if _is_on_screen(each) and _field_type(page, each) in _VALUE_FIELDS
+    ]
+    return page.as_boxes(np.array(rects).reshape(-1, 2, 2))
 
 
 def comb_boxes(page: PdfPage) -> Floats:

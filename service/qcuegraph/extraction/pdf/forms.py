@@ -38,7 +38,8 @@ def lines_and_tick_boxes(page: PdfPage, words: list[Word], backdrop: np.ndarray)
     is_kept = ~_are_within(printed_boxes, field_boxes)
     texts = [*compress(printed_texts, is_kept), *(TICKED_BOX if ticked else EMPTY_BOX for ticked in are_ticked)]
     quads = as_quads(np.vstack([printed_boxes[is_kept], field_boxes]))
-    return replace(lines, texts=[*lines.texts, *texts], quads=np.concatenate([lines.quads, quads]))
+    fields = as_quads(annotations.value_boxes(page))
+    return replace(lines, texts=[*lines.texts, *texts], quads=np.concatenate([lines.quads, quads]), fields=fields)
 
 
 def _drawn_tick_boxes(lines: ExtractedPage, backdrop: np.ndarray) -> tuple[Floats, list[str]]:

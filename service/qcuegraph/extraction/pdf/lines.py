@@ -157,7 +157,7 @@ def _upright_rules(backdrop: np.ndarray, lines: list[_Line]) -> np.ndarray:
 def _cut_at_gutters(lines: list[_Line], quarter_turns: int) -> list[_Line]:
     """Lines that do not run from left to right are left whole."""
     is_plain = [line.direction == quarter_turns and line.boxes == sorted(line.boxes) for line in lines]
-    cuts = gutter_cuts([np.array(line.boxes if plain else []) for line, plain in zip(lines, is_plain, strict=True)])
+    cuts = gutter_cuts([line.boxes if plain else [] for line, plain in zip(lines, is_plain, strict=True)])
     return [part for line, places in zip(lines, cuts, strict=True) for part in line.cut_before(places)]
 
 

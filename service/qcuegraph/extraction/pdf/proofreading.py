@@ -15,8 +15,7 @@ from qcuegraph.extraction.pdf.page import PdfPage
 from qcuegraph.extraction.pdf.spelling import UNMAPPED, Comparison, compare
 from qcuegraph.extraction.pdf.words import Word
 from qcuegraph.extraction.recognition import Reading, Recogniser
-
-UNREAD = "\ufffd"
+from qcuegraph.graph.page import UNREAD
 
 # The confidence of a reading.
 SURE = 0.9  # it counts against a glyph
@@ -112,7 +111,7 @@ class _PageCheck:
             glyphs[place]
             for difference in comparison.differences
             for place in difference.letters
-            if difference.is_ligature or self._can_read(claimed[place])
+            if difference.is_ligature or (self._can_read(claimed[place]) and not _is_rare_sign(claimed[place]))
         }
         self._count_for_glyphs(dict(zip(glyphs, claimed, strict=True)), blamed, reading, is_unlike)
         return _Misreading(reading, blamed)
@@ -161,6 +160,11 @@ class _PageCheck:
     def _can_read(self, claimed: str) -> bool:
         """A glyph without a letter may well be one that the engine has."""
         return self._recogniser.can_read(UNMAPPED.sub("", claimed))
+
+
+def _is_rare_sign(letter: str) -> bool:
+    """OCR takes "₹" for "7", and "∈" for "E"."""
+    return not letter.isascii() and not letter.isalnum() and not UNMAPPED.match(letter)
 
 
 def _is_lone_sign(text: str) -> bool:

@@ -15,14 +15,15 @@ from qcuegraph.extraction.pdf.forms import lines_and_tick_boxes
 from qcuegraph.extraction.pdf.letters import read_letters
 from qcuegraph.extraction.pdf.lines import join_into_lines
 from qcuegraph.extraction.pdf.page import PdfPage
-from qcuegraph.extraction.pdf.proofreading import UNREAD, Proofreader
+from qcuegraph.extraction.pdf.proofreading import Proofreader
 from qcuegraph.extraction.pdf.text_layer import TextLayer, sort_letters
 from qcuegraph.extraction.pdf.words import boxes_of
 from qcuegraph.extraction.quads import cut_out
 from qcuegraph.extraction.rules import join_rules
+from qcuegraph.extraction.thickness import with_thicknesses
 from qcuegraph.extraction.tick_boxes import join_tick_boxes
 from qcuegraph.graph.boxes import Floats
-from qcuegraph.graph.page import ExtractedPage
+from qcuegraph.graph.page import UNDRAWN, ExtractedPage
 
 MAX_UNDRAWABLE_SHARE = 0.5  # of a page's letters. With more, it is as good as blank, and the file is refused
 PICTURE_MARGIN_PX = 24
@@ -45,9 +46,16 @@ class PdfReader:
                 proofread = self._proofreader.check(flattened, layer.letters, layer.seen)
             known = lines_and_tick_boxes(page, proofread.words, layer.backdrop)
             undrawable = join_into_lines(page.frame, layer.undrawable, layer.backdrop)
-            known = _with_lines(known, replace(undrawable, texts=[UNREAD] * len(undrawable.texts)))
+            known = _with_lines(known, replace(undrawable, texts=[UNDRAWN] * len(undrawable.texts)))
             known = _with_lines(known, self._scanned_lines_in_other_scripts(page, layer))
+            if not known.texts:
+                return self._read_as_scan(page)
             return join_tick_boxes(self._with_what_is_drawn(page, known, boxes_of(proofread.failed)))
+
+    def _read_as_scan(self, page: PdfPage) -> ExtractedPage:
+        pixels = np.asarray(page.pixels())
+        scanned = with_thicknesses(pixels, self._ocr.read(pixels, self._threads))
+        return with_ink(scanned, find_ink(pixels, scanned))
 
     def _scanned_lines_in_other_scripts(self, page: PdfPage, layer: TextLayer) -> ExtractedPage:
         """A scanner's own reading is used only where the engine lacks the letters, and if its numbers are right."""
@@ -69,10 +77,6 @@ class PdfReader:
 
         `unread` are the boxes of words that are left to OCR.
         """
-        if not known.texts:
-            pixels = np.asarray(page.pixels())
-            scanned = self._ocr.read(pixels, self._threads)
-            return with_ink(scanned, find_ink(pixels, scanned))
         if not len(unread) and not page.has_pictures() and not annotations.has_any(page):
             return replace(known, rules=join_rules(page.rule_boxes(), text_height(known)))
         working_copy = np.asarray(page.pixels(working_scale(known)))

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from qcuegraph.graph.text import fold
 
-UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")  # a glyph that the PDF gives no letter for
+UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")  # a glyph that has no letter
 _SIGNS = "$€£¥%"  # that matter as letters do
 _ANY_PUNCTUATION, _ANY_UNMAPPED = ".", "?"
 _LOOKALIKES = (
@@ -42,7 +42,8 @@ def compare(claimed: str, read: str) -> Comparison:
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
     differences = []
     for kind, start, end, read_start, read_end in matcher.get_opcodes():
-        if kind == "replace" and _without_punctuation(theirs[read_start:read_end]):
+        in_its_place = _without_punctuation(theirs[read_start:read_end])
+        if kind == "replace" and in_its_place and _ANY_UNMAPPED not in in_its_place:
             is_ligature = end - start == 1 and bool(_LIGATURE.fullmatch(theirs[read_start:read_end]))
             differences.append(Difference(range(places[start], places[end - 1] + 1), is_ligature))
         elif kind == "insert" and start and _LIGATURE.fullmatch(theirs[read_start - 1 : read_end]):

@@ -54,7 +54,7 @@ def _are_legible(letters: Letters, has_ink: Bools, has_middle: Bools) -> Bools:
     word_ids, is_sign = np.cumsum(letters.follows_space) - 1, ~letters.is_alphanumeric
 
     def in_word(is_counted: Bools) -> Floats:
-        return np.bincount(word_ids, is_counted)[word_ids]
+        return np.asarray(np.bincount(word_ids, is_counted)[word_ids])
 
     count, whole = in_word(~is_sign), in_word(has_middle & ~is_sign)
     is_plain_word = (in_word(has_ink & ~is_sign) == count) & (2 * whole > count)
