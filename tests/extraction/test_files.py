@@ -205,3 +205,11 @@ def test_easyocr_reads_the_page_too(tmp_path, monkeypatch):
     page = read(saved(CLEAN), extraction=ExtractionSettings.from_settings(Settings(ocr_engine="easyocr")))
     assert holds(evidence(page).values(), ANSWER)
     assert "Balance due" in page.texts
+
+
+def test_slanted_labels_do_not_turn_an_upright_page():
+    page = draw([("Votes by year, in hundreds", 60, 20), ("Support and oppose", 60, 70)], (1100, 620))
+    label = draw([("Fourteenth of March in the year", 10, 10)], (500, 60)).rotate(42, expand=True, fillcolor=255)
+    for column in range(5):
+        page.paste(label, (40 + 150 * column, 180), ImageOps.invert(label))
+    assert read(saved(page)).frame.angle == 0

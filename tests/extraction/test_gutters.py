@@ -83,3 +83,17 @@ def test_a_list_keeps_its_numbers():
 @pytest.mark.parametrize("lines", [[], [[]] * 5, [[(0, 0, 0, 0)] * 2] * 5, [[(0, 0, 9, 9), (1e9, 0, 2e9, 9)]] * 5])
 def test_any_boxes_get_an_answer(lines):
     assert len(gutter_cuts(lines)) == len(lines)
+
+
+def test_a_few_rows_of_justified_columns_are_parted_though_their_spaces_are_as_wide_as_the_gutter():
+    def justified(widths, start):
+        space = (200 - sum(widths)) / (len(widths) - 1)
+        lefts = [start + sum(widths[:place]) + place * space for place in range(len(widths))]
+        return [(left, left + width) for left, width in zip(lefts, widths, strict=True)]
+
+    rows = [[31, 52, 18, 44, 29], [60, 22, 47, 53], [17, 40, 66, 25, 27], [48, 71, 63], [24, 35, 29, 58, 34]]
+    lines = [
+        [(left, 14 * row, right, 14 * row + 12) for left, right in justified(widths, 0) + justified(rows[row - 2], 206)]
+        for row, widths in enumerate(rows)
+    ]
+    assert gutter_cuts(lines) == [[len(widths)] for widths in rows]

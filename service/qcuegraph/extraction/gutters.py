@@ -18,6 +18,7 @@ MAX_ROW_STEP = 3.5  # from one row of a gutter to the next
 MIN_GUTTER = 0.33
 MIN_GUTTER_IN_LIKE_LINES = 0.46  # whose gaps all line up, so that none is known to be a space
 MAX_GUTTER_NARROWING = 0.2  # in one row. A narrower gap is a space in a heading that runs across the columns
+EQUAL_GAP_TOLERANCE = 0.01
 MAX_MARKER_WIDTH = 1.7  # of a bullet, a clause's number or a currency sign, which stays with what follows it
 MAX_COLON_WIDTH = 0.31
 MIN_COLUMN_WIDTH = 6  # of running text
@@ -152,13 +153,22 @@ def _gaps_to_cut(strip: _Strip, words: _Words, is_space: Bools) -> list[int]:
     gaps = [gap for gap in strip.gaps.tolist() if gap not in monospaced and not _is_beside_marker(gap, words)]
     if not gaps:
         return []
-    if sum(_parts_running_text(gap, words, is_space) for gap in gaps) >= MIN_ROWS_OF_TEXT_COLUMNS:
+    in_text = words.gaps[[gap for gap in gaps if _parts_running_text(gap, words, is_space)]]
+    if len(in_text) >= MIN_ROWS_OF_TEXT_COLUMNS or _are_between_justified_columns(in_text):
         return [gap for gap in gaps if words.gaps[gap] >= np.median(words.gaps[gaps]) - MAX_GUTTER_NARROWING]
     min_width = _min_gutter(strip, words, is_space)
     if np.count_nonzero(strip.widths >= min_width) - len(monospaced) < MIN_ROWS:
         return []
     narrowest = max(MIN_GUTTER, min(min_width, strip.widths[strip.widths >= min_width].min() - EDGE_TOLERANCE))
     return [gap for gap in gaps if words.gaps[gap] >= narrowest]
+
+
+def _are_between_justified_columns(widths: Floats) -> bool:
+    """Such gaps are all alike, which the stretched spaces of one column are not."""
+    wide = widths[widths >= MIN_GUTTER]
+    if len(wide) < MIN_ROWS:
+        return False
+    return bool(np.count_nonzero(np.abs(wide - np.median(wide)) < EQUAL_GAP_TOLERANCE) >= MIN_ROWS)
 
 
 def _min_gutter(strip: _Strip, words: _Words, is_space: Bools) -> float:

@@ -48,6 +48,9 @@ GLYPH_TENTHS = 9  # of a strip's height: the width of its first glyph, where gly
 MIN_COLUMN_GLYPH_SHARE = 1 / 3  # of the probes, whose first glyph must stand upright for the text to run in columns
 MIN_SKEW_ASPECT = 3  # of the lines that the skew is measured on
 MIN_SKEW_DEGREES = 0.7  # less moves no line out of its row
+# Steep lines among level ones are a chart's labels or a watermark, and the page is upright.
+MIN_SLANT_DEGREES, MAX_LEVEL_DEGREES = 20, 3
+MIN_LEVEL_SHARE = 0.15  # of the lines' length
 
 _NONE, _LEFT, _UPSIDE_DOWN, _RIGHT = range(4)  # rotations
 
@@ -161,7 +164,11 @@ def _skew_degrees(quads: Floats) -> float:
     dx, dy = (quads[:, TOP_RIGHT] - quads[:, TOP_LEFT])[width > MIN_SKEW_ASPECT * height].T
     if not len(dx):
         return 0.0
-    skew = float(np.quantile(np.degrees(np.arctan2(dy, dx)), 0.5, weights=dx, method="inverted_cdf"))
+    slopes = np.degrees(np.arctan2(dy, dx))
+    skew = float(np.quantile(slopes, 0.5, weights=dx, method="inverted_cdf"))
+    is_level = np.abs(slopes) < MAX_LEVEL_DEGREES
+    if abs(skew) > MIN_SLANT_DEGREES and dx[is_level].sum() >= MIN_LEVEL_SHARE * dx.sum():
+        return 0.0
     return round(skew, 1) if abs(skew) >= MIN_SKEW_DEGREES else 0.0
 
 

@@ -21,6 +21,8 @@ WRONG_MAPS = {
     "private use": {letter: chr(0xE000 + ord(letter)) for letter in SHIFTED},
     "another script": {letter: chr(0x0E01 + ord(letter) % 40) for letter in SHIFTED},
     "digits": dict(zip("0123456789", "1234567890", strict=True)),
+    "Cyrillic": {letter: chr(0x0430 + ord(letter) % 32) for letter in string.ascii_letters},
+    "two digits swapped": {"1": "2", "2": "1"},
     "one digit": {"6": "8"},
     "one letter": {"h": "b"},
 }
@@ -38,9 +40,14 @@ def test_one_font_with_a_wrong_map_is_read_from_its_pixels(wrong):
     assert body(in_font(LINES, WRONG_MAPS[wrong])) == LINES
 
 
-@pytest.mark.parametrize("claim", ["\0", "\x0c", "\ufffd", "f", "W", "5", " ", "fi"])
+@pytest.mark.parametrize("claim", ["\0", "\x0c", "\ufffd", "\u0cf3", "f", "W", "5", " ", "fi"])
 def test_a_ligature_is_spelled_out(claim):
     assert body(in_font(["Net pro#t", "Of#ce costs"], {"#": claim}, {"#": "fi"})) == ["Net profit", "Office costs"]
+
+
+def test_text_that_stands_in_for_other_words_gives_way_to_them():
+    content = f"/Span <</ActualText (Northgate Nominees)>> BDC {text('Shannon Boatyard')} EMC"
+    assert body(written(content)) == ["Shannon Boatyard"]
 
 
 def test_what_ocr_often_misreads_is_left_as_the_pdf_has_it():

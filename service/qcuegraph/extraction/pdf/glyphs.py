@@ -20,8 +20,10 @@ def glyph_ids(letters: Letters) -> Ints:
     """Equal for letters with one font, code and outline, on any page. A font's letters of other scripts share an id."""
     outlines = (letters.ink_boxes - np.tile(letters.boxes[:, :2], 2)) / np.tile(sizes(letters.boxes).clip(1), 2)
     features = np.column_stack([letters.codes, np.rint(outlines * GLYPH_PRECISION)]).astype(np.int64)
+    is_small_latin = (letters.codes >= ord("a")) & (letters.codes <= ord("z"))
+    may_be_ligature = np.roll(is_small_latin, 1) | np.roll(is_small_latin, -1)  # that was given a stray code
     for first, last in OTHER_SCRIPTS:
-        features[(letters.codes >= first) & (letters.codes <= last)] = 0
+        features[(letters.codes >= first) & (letters.codes <= last) & ~may_be_ligature] = 0
     ids = np.array([hash(font.name) for font in letters.fonts], np.int64)[letters.font_ids]
     for feature in features.T:
         ids = ids * _HASH_FACTOR + feature  # it wraps around

@@ -18,7 +18,7 @@ from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
 MIN_OUTLINE_UNITS = 2  # of the PDF's own, each way, in a glyph that draws something
 _SPACE = re.compile(r"[^\S\x00-\x08\x0b\x0c\x0e-\x1f\x85]")  # not control codes, which unmapped ligatures get
-_SPACE_BY_SMALL_LETTER = re.compile("(?<=.) (?=[a-z])|(?<=[a-z]) ")
+_SPACE_BY_SMALL_LETTER = re.compile("(?<=[ -~]) (?=[a-z])|(?<=[a-z]) (?=[ -~])")
 _HYPHEN_CODES = re.compile("[\x02\ufffe]")  # PDFium gives these for a hyphen that ends a line
 
 # Wingdings has no code for its pictures in Unicode, so a PDF gives the keys that they were typed with.

@@ -4,7 +4,7 @@ A font's map from glyphs to letters may be wrong as a whole, or for one digit or
 glyph once. A glyph that OCR bears out is *sound*, and is not read again in that document.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from qcuegraph.extraction.pdf.spelling import UNMAPPED, Comparison, compare
 from qcuegraph.extraction.pdf.words import Word
 from qcuegraph.extraction.recognition import Reading, Recogniser
 from qcuegraph.graph.page import UNREAD
+from qcuegraph.graph.text import is_unspaced
 
 # The confidence of a reading.
 SURE = 0.9  # it counts against a glyph
@@ -27,15 +28,15 @@ MAX_UNCLEAR_READINGS = 2  # of a glyph, after which OCR is taken to be unable to
 IDEAL_WORD_LETTERS = 7
 
 # A font fails as a whole once this many of its words, and most of those read, are nothing like their pixels.
-MIN_UNLIKE_WORDS = 4
-MAX_UNLIKE_SIMILARITY = 0.4
+MIN_UNLIKE_WORDS = 3
+MAX_UNLIKE_SIMILARITY = 0.45
 MIN_TELLING_LETTERS = 3
 
 
 @dataclass(frozen=True)
 class ProofreadWords:
     words: list[Word]  # as OCR reads them, where a glyph was wrong
-    failed: list[Word]  # in fonts that are wrong as a whole
+    failed: list[Word]  # wrong as a whole, or in a font that is. They are left to OCR
 
 
 class Proofreader:
@@ -51,9 +52,10 @@ class Proofreader:
         is_failed = np.isin(letters.font_ids, check.failed_fonts)
         kept, failed = [], []
         for index, word in enumerate(words):
-            if check.failed_fonts and is_failed[word.letters].any():
+            misreading = check.if_borne_out(readings.get(index))
+            if (misreading and misreading.is_misplaced) or (check.failed_fonts and is_failed[word.letters].any()):
                 failed.append(word)
-            elif text := check.right_text(word, readings.get(index)):
+            elif text := misreading.text if misreading and misreading.text else _without_unmapped(word.text):
                 kept.append(word if text == word.text else replace(word, text=text))
         return ProofreadWords(kept, failed)
 
@@ -62,8 +64,9 @@ class Proofreader:
 class _Misreading:
     """What OCR reads in a word's place, and the glyphs that it takes for other letters."""
 
-    reading: Reading
+    text: str  # empty where it is no better than the PDF's
     blamed: set[int]
+    is_misplaced: bool  # so unlike the word that its box may be wrong too
 
 
 class _PageCheck:
@@ -74,8 +77,8 @@ class _PageCheck:
         self._glyphs = glyph_ids(letters)
         self._witnesses: Counter[int] = Counter()  # by glyph
         self._unclear_readings: Counter[int] = Counter()  # by glyph
-        self._words_read: Counter[int] = Counter()  # by font
-        self._unlike_words: Counter[int] = Counter()  # by font
+        self._like_words: dict[int, set[str]] = defaultdict(set)  # by font. Not numbers, which a wrong map may spare
+        self._unlike_words: dict[int, set[str]] = defaultdict(set)  # by font
         self.failed_fonts: list[int] = []
 
     def sample(self, words: list[Word]) -> list[int]:
@@ -107,43 +110,53 @@ class _PageCheck:
         if comparison.is_same:
             self._sound.update(glyphs)
             return None
-        blamed = {
-            glyphs[place]
+        wrong = {
+            place
             for difference in comparison.differences
             for place in difference.letters
             if difference.is_ligature or (self._can_read(claimed[place]) and not _is_rare_sign(claimed[place]))
         }
+        blamed = {glyphs[place] for place in wrong}
         self._count_for_glyphs(dict(zip(glyphs, claimed, strict=True)), blamed, reading, is_unlike)
-        return _Misreading(reading, blamed)
+        is_usable = reading.confidence >= USABLE and (
+            any(map(is_unspaced, claimed)) or not any(map(is_unspaced, reading.text))
+        )
+        is_usable &= self._can_read("".join(letter for place, letter in enumerate(claimed) if place not in wrong))
+        fills_box = reading.confidence >= CERTAIN and len(reading.text) == len(claimed)
+        return _Misreading(reading.text if is_usable else "", blamed, bool(is_unlike) and not fills_box)
 
-    def right_text(self, word: Word, misreading: _Misreading | None) -> str:
-        """It is empty for a lone symbol that has no letter."""
-        if misreading and any(self._witnesses[glyph] >= MIN_WITNESSES for glyph in misreading.blamed - self._sound):
-            is_usable = misreading.reading.confidence >= USABLE and self._can_read(word.text)
-            return misreading.reading.text if is_usable else UNMAPPED.sub(UNREAD, word.text)
-        if word.text.isprintable() and UNREAD not in word.text:
-            return word.text
-        return UNMAPPED.sub(UNREAD if len(word.text) > 1 else "", word.text)
+    def if_borne_out(self, misreading: _Misreading | None) -> _Misreading | None:
+        """The misreading, if all the page's readings together find one of its glyphs wrong."""
+        suspects = misreading.blamed - self._sound if misreading else ()
+        return misreading if any(self._witnesses[glyph] >= MIN_WITNESSES for glyph in suspects) else None
 
     def _compare_alone(self, word: Word, claimed: str) -> Comparison:
         """An underline may make an E of an F."""
         return compare(claimed, self._recogniser.read(draw_word_alone(self._page, self._letters, word)).text)
 
-    def _count_for_font(self, word: Word, claimed: str, reading: Reading, comparison: Comparison) -> bool:
-        """Returns whether the word is nothing like its pixels. In a script that the engine lacks, few words say so."""
+    def _count_for_font(self, word: Word, claimed: str, reading: Reading, comparison: Comparison) -> bool | None:
+        """Returns whether the word is nothing like its pixels, or None if it is too slight to tell."""
         font, *other_fonts = set(self._letters.font_ids[word.letters].tolist())
-        has_letters = any(map(str.isalnum, claimed)) or any(map(str.isalnum, filter(str.isascii, reading.text)))
-        if other_fonts or len(claimed) < MIN_TELLING_LETTERS or not (has_letters or UNMAPPED.search(claimed)):
-            return False
-        is_plainly_read = reading.confidence >= CERTAIN and len(reading.text) >= MIN_TELLING_LETTERS
-        is_unlike = comparison.similarity <= MAX_UNLIKE_SIMILARITY and (is_plainly_read or self._can_read(claimed))
-        self._words_read[font] += 1
-        self._unlike_words[font] += is_unlike
-        if self._unlike_words[font] >= MIN_UNLIKE_WORDS and 2 * self._unlike_words[font] > self._words_read[font]:
+        if other_fonts or len(claimed) < MIN_TELLING_LETTERS or not _has_letters(claimed, reading.text):
+            return None
+        if self._can_read(claimed):
+            is_unlike = comparison.similarity <= MAX_UNLIKE_SIMILARITY
+        else:  # OCR gives what it can of a script that it lacks, so only a certain reading of other letters tells
+            ours, theirs = ("".join(filter(str.isalpha, text)) for text in (claimed, reading.text))
+            if len(ours) < MIN_TELLING_LETTERS:
+                return None
+            is_unlike = reading.confidence >= CERTAIN and compare(ours, theirs).similarity <= MAX_UNLIKE_SIMILARITY
+        if is_unlike:
+            self._unlike_words[font].add(claimed)
+        elif any(map(str.isalpha, claimed)):
+            self._like_words[font].add(claimed)
+        if len(self._unlike_words[font]) >= max(MIN_UNLIKE_WORDS, len(self._like_words[font]) + 1):
             self.failed_fonts.append(font)
         return is_unlike
 
-    def _count_for_glyphs(self, claims: dict[int, str], blamed: set[int], reading: Reading, is_unlike: bool) -> None:
+    def _count_for_glyphs(
+        self, claims: dict[int, str], blamed: set[int], reading: Reading, is_unlike: bool | None
+    ) -> None:
         """`claims` is the letter that the PDF gives for each glyph of a word."""
         is_lone = len(claims) == 1 and len(reading.text) <= 1  # OCR is often sure of a lone letter, and wrong
         for glyph, letter in claims.items():
@@ -152,6 +165,8 @@ class _PageCheck:
                 self._witnesses[glyph] += MIN_WITNESSES
             elif glyph in blamed and reading.confidence >= (CERTAIN if is_lone else SURE):
                 self._witnesses[glyph] += 1
+            elif is_unlike is None and letter.isalpha() and not self._can_read(letter):
+                continue  # its font is judged by a longer word
             elif not is_unlike and not self._witnesses[glyph]:
                 self._unclear_readings[glyph] += 1
                 if self._unclear_readings[glyph] >= MAX_UNCLEAR_READINGS:
@@ -160,6 +175,18 @@ class _PageCheck:
     def _can_read(self, claimed: str) -> bool:
         """A glyph without a letter may well be one that the engine has."""
         return self._recogniser.can_read(UNMAPPED.sub("", claimed))
+
+
+def _without_unmapped(text: str) -> str:
+    """Empty for a lone symbol that has no letter."""
+    return text if text.isprintable() and UNREAD not in text else UNMAPPED.sub(UNREAD if len(text) > 1 else "", text)
+
+
+def _has_letters(claimed: str, read: str) -> bool:
+    """A border that is typed in dashes has none, and nor has ">>>", though OCR may see some."""
+    return (
+        any(map(str.isalnum, claimed)) or len({letter for letter in read if letter.isascii() and letter.isalnum()}) > 1
+    )
 
 
 def _is_rare_sign(letter: str) -> bool:

@@ -15,6 +15,7 @@ _LOOKALIKES = (
     | str.maketrans("авезкмнорстух", "abe3kmhopctyx")  # Cyrillic
     | str.maketrans("αβεζηικμνορτυχ", "abezhlkmnoptyx")  # Greek, whose capitals these are
 )
+_DIGIT_SHAPES = set("ol23456789")
 _LIGATURE = re.compile("f[flt]l?|t[tl]l?|st|ct|th")  # as `_shape` writes them, with "l" for "i"
 
 
@@ -41,7 +42,7 @@ def compare(claimed: str, read: str) -> Comparison:
         return Comparison(True, 1, [])
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
     differences = []
-    for kind, start, end, read_start, read_end in matcher.get_opcodes():
+    for kind, start, end, read_start, read_end in _digit_by_digit(ours, theirs) or matcher.get_opcodes():
         in_its_place = _without_punctuation(theirs[read_start:read_end])
         if kind == "replace" and in_its_place and _ANY_UNMAPPED not in in_its_place:
             is_ligature = end - start == 1 and bool(_LIGATURE.fullmatch(theirs[read_start:read_end]))
@@ -49,6 +50,15 @@ def compare(claimed: str, read: str) -> Comparison:
         elif kind == "insert" and start and _LIGATURE.fullmatch(theirs[read_start - 1 : read_end]):
             differences.append(Difference(range(places[start - 1], places[start - 1] + 1), is_ligature=True))
     return Comparison(False, matcher.ratio(), differences)
+
+
+def _digit_by_digit(ours: str, theirs: str) -> list[tuple[str, int, int, int, int]]:
+    """Where only digits differ, they are compared in place. Else "94" for "49" is one lost and one gained."""
+    if len(ours) != len(theirs):
+        return []
+    places = [place for place, (our, their) in enumerate(zip(ours, theirs, strict=True)) if our != their]
+    are_digits = all({ours[place], theirs[place]} <= _DIGIT_SHAPES for place in places)
+    return [("replace", place, place + 1, place, place + 1) for place in places] if are_digits else []
 
 
 @lru_cache(maxsize=4096)
