@@ -39,7 +39,7 @@ def with_ink(page: ExtractedPage, ink: Ink) -> ExtractedPage:
     content = page.content
     if _is_photo(page, ink):
         content = "photo"
-    elif content == "text" and (_has_axis(page) or _is_chart_without_axis(page, ink)):
+    elif content == "text" and (has_axis(page) or _is_chart_without_axis(page, ink)):
         content = "chart"
     picture_share = min(1.0, _share_of_page(ink.pictures, page))
     return replace(page, marks=as_quads(ink.marks), rules=ink.rules, picture_share=picture_share, content=content)
@@ -74,7 +74,7 @@ def _is_chart_without_axis(page: ExtractedPage, ink: Ink) -> bool:
     return keys < MIN_PAPERWORK_KEYS
 
 
-def _has_axis(page: ExtractedPage) -> bool:
+def has_axis(page: ExtractedPage) -> bool:
     """Whether some column of numbers, aligned on the right, is an axis."""
     numbers = {line: match[1] for line, text in enumerate(page.texts) if (match := _NUMBER_WITH_UNIT.fullmatch(text))}
     values = np.array([float(re.sub("[ ,]", "", number)) for number in numbers.values()])

@@ -143,7 +143,7 @@ def _text_to_send(page: "PdfPage", *, reads_pdfs: bool, is_picture_enough: bool)
     if not is_wanted and not layer.undrawable:
         return ""
     words = sorted(layer.seen + layer.on_scan + layer.undrawable, key=lambda word: word.letters[0])
-    return "\n".join(join_into_lines(page.frame, words, layer.backdrop).texts)
+    return "\n".join(join_into_lines(page.frame, words).texts)
 
 
 def _text_tokens(text: str) -> int:

@@ -45,6 +45,12 @@ def test_a_ligature_is_spelled_out(claim):
     assert body(in_font(["Net pro#t", "Of#ce costs"], {"#": claim}, {"#": "fi"})) == ["Net profit", "Office costs"]
 
 
+def test_a_minus_that_is_given_as_a_digit_is_a_minus():
+    assert body(in_font(["Balance #76.35"], {"#": "2"}, {"#": "endash"})) in (
+        [f"Balance {dash}76.35"] for dash in "-–−"
+    )
+
+
 def test_text_that_stands_in_for_other_words_gives_way_to_them():
     content = f"/Span <</ActualText (Northgate Nominees)>> BDC {text('Shannon Boatyard')} EMC"
     assert body(written(content)) == ["Shannon Boatyard"]

@@ -17,10 +17,10 @@ from qcuegraph.graph.page import ExtractedPage
 from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
 
-def lines_and_tick_boxes(page: PdfPage, words: list[Word], backdrop: np.ndarray) -> ExtractedPage:
+def lines_and_tick_boxes(page: PdfPage, words: list[Word], backdrop: np.ndarray | None) -> ExtractedPage:
     """Each tick box is a line of its own, whether it is a field, a drawing or a character. So is a tick typed in one.
 
-    A field's state outranks whatever is printed under it.
+    A field's state outranks whatever is printed under it. `backdrop` is as for `join_into_lines`.
     """
     words = _with_combs_joined(page, words)
     lines = join_into_lines(page.frame, words, backdrop)
@@ -42,8 +42,8 @@ def lines_and_tick_boxes(page: PdfPage, words: list[Word], backdrop: np.ndarray)
     return replace(lines, texts=[*lines.texts, *texts], quads=np.concatenate([lines.quads, quads]), fields=fields)
 
 
-def _drawn_tick_boxes(lines: ExtractedPage, backdrop: np.ndarray) -> tuple[Floats, list[str]]:
-    if not lines.texts or backdrop.min() == backdrop.max():
+def _drawn_tick_boxes(lines: ExtractedPage, backdrop: np.ndarray | None) -> tuple[Floats, list[str]]:
+    if not lines.texts or backdrop is None:
         return np.empty((0, 4)), []
     quads, texts = find_tick_boxes(backdrop, text_height(lines) * visibility.SCALE, lines.frame.angle)
     return np.hstack([quads.min(axis=1), quads.max(axis=1)]) / visibility.SCALE, texts

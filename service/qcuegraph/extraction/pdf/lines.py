@@ -1,14 +1,13 @@
 """Joins a PDF's words into lines, as OCR would find them: a line ends at a wide gap, a ruling line or a gutter."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.gutters import gutter_cuts
+from qcuegraph.extraction.gutters import MIN_GUTTER, MIN_ROWS, gutter_cuts
 from qcuegraph.extraction.pdf import visibility
 from qcuegraph.extraction.pdf.words import Rectangle, Word, runs_leftward
 from qcuegraph.graph.boxes import Floats, Frame, as_quads, sizes
@@ -49,17 +48,21 @@ class _Line:
         return [_Line(self.words[start:end], self.direction, self.boxes[start:end]) for start, end in bounds]
 
 
-def join_into_lines(frame: Frame, words: list[Word], backdrop: np.ndarray) -> ExtractedPage:
-    """The page stands as most of its glyphs do. `backdrop` is the page without its text, at `visibility.SCALE`."""
+def usual_quarter_turns(words: list[Word]) -> int:
+    """A page stands as most of its glyphs do."""
+    turns, lengths = [word.quarter_turns for word in words], [len(word.text) for word in words]
+    return int(np.bincount(np.array(turns, int), lengths, minlength=1).argmax())
+
+
+def join_into_lines(frame: Frame, words: list[Word], backdrop: np.ndarray | None = None) -> ExtractedPage:
+    """`backdrop` is the page without its text, at `visibility.SCALE`. Give it where a rule may run between words."""
     if not words:
         return ExtractedPage(frame, [], as_quads(np.empty((0, 4))))
-    letters_by_turn: Counter[int] = Counter()
-    for word in words:
-        letters_by_turn[word.quarter_turns] += len(word.text)
-    ((quarter_turns, _),) = letters_by_turn.most_common(1)
-
-    lines = _cut_at_rules(_follow_on(words), backdrop, quarter_turns)
-    lines = _cut_at_gutters(lines, quarter_turns)
+    quarter_turns, lines = usual_quarter_turns(words), _follow_on(words)
+    if backdrop is not None:
+        lines = _cut_at_rules(lines, backdrop, quarter_turns)
+    if _count_wide_gaps(lines) >= MIN_ROWS:
+        lines = _cut_at_gutters(lines, quarter_turns)
     boxes = np.array([_around([word.box for word in line.words]) for line in lines], np.float32)
     return ExtractedPage(replace(frame, angle=90 * quarter_turns), [line.text for line in lines], _with_margins(boxes))
 
@@ -152,6 +155,11 @@ def _upright_rules(backdrop: np.ndarray, lines: list[_Line]) -> np.ndarray:
     )
     thin = cv2.morphologyEx(backdrop, cv2.MORPH_CLOSE, across) - cv2.morphologyEx(backdrop, cv2.MORPH_OPEN, across)
     return cv2.morphologyEx((thin > MIN_RULE_CONTRAST).view(np.uint8), cv2.MORPH_OPEN, down)
+
+
+def _count_wide_gaps(lines: list[_Line]) -> int:
+    pairs = (pair for line in lines for pair in pairwise(line.boxes))
+    return sum(left - before[2] >= MIN_GUTTER * (bottom - top) for before, (left, top, _, bottom) in pairs)
 
 
 def _cut_at_gutters(lines: list[_Line], quarter_turns: int) -> list[_Line]:

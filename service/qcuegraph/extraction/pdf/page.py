@@ -1,6 +1,5 @@
 """A PDF's page as a viewer shows it at 200 dpi, and the objects that it is drawn from."""
 
-import ctypes
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
@@ -14,9 +13,6 @@ from qcuegraph.extraction.pdf import calls
 from qcuegraph.graph.boxes import Box, Floats, Frame
 
 PIXELS_PER_POINT = 200 / 72
-MAX_RULE_POINTS = 3  # a path thinner than this is a rule, and cannot show text
-MAX_RULE_PIECES = 20_000  # that are taken from a page
-MAX_RULE_SHADE = 245  # of 255, in its darkest channel. A lighter path does not show on white paper
 
 
 class PdfPage:
@@ -63,7 +59,7 @@ class PdfPage:
     @cached_property
     def objects(self) -> dict[int, int]:
         """The type of each object that draws something, by its address. Groups give way to their members."""
-        found = dict(self._outermost)
+        found = dict(self.outermost_objects)
         groups = [each for each, kind in found.items() if kind == raw.FPDF_PAGEOBJ_FORM]
         for group in groups:  # which grows meanwhile
             del found[group]
@@ -75,19 +71,6 @@ class PdfPage:
     @cached_property
     def text_objects(self) -> set[int]:
         return {each for each, kind in self.objects.items() if kind == raw.FPDF_PAGEOBJ_TEXT}
-
-    def has_pictures(self) -> bool:
-        """Whether anything but text and rules is drawn: a picture, a shape or a group of objects."""
-        return any(
-            min(right - left, top - bottom) > MAX_RULE_POINTS for _, (left, bottom, right, top) in self._drawings
-        )
-
-    def rule_boxes(self) -> Floats:
-        """The (n, 4) boxes of all that shows besides text. They are thin on a page that has no pictures."""
-        rects = [rect for drawing, rect in self._drawings[:MAX_RULE_PIECES] if _is_visible(drawing)]
-        size = self.frame.width, self.frame.height
-        boxes = np.clip(self.as_boxes(np.array(rects).reshape(-1, 2, 2)), 0, size * 2)
-        return np.asarray(boxes[((boxes[:, 2:] > 0) & (boxes[:, :2] < size)).all(axis=1)])
 
     def as_boxes(self, rects: Floats) -> Floats:
         """(n, 2, 2) opposite corners in the PDF's own units, as (n, 4) boxes in the page's frame."""
@@ -108,31 +91,8 @@ class PdfPage:
         return origin, np.linalg.pinv([(across - origin) / width, (down - origin) / height])
 
     @cached_property
-    def _outermost(self) -> list[tuple[int, int]]:
+    def outermost_objects(self) -> list[tuple[int, int]]:
         """The address and type of each object that is in no group."""
         page = calls.address_of(self.handle.raw)
         objects = [calls.page_object(page, index) for index in range(raw.FPDFPage_CountObjects(self.handle))]
         return list(zip(objects, map(calls.object_type, objects), strict=True))
-
-    @cached_property
-    def _drawings(self) -> list[tuple[object, list[float]]]:
-        """Each object that is not text, with its left, bottom, right and top."""
-        bounds = [ctypes.c_float() for _ in range(4)]
-        others = (
-            ctypes.cast(each, raw.FPDF_PAGEOBJECT) for each, kind in self._outermost if kind != raw.FPDF_PAGEOBJ_TEXT
-        )
-        return [(each, [side.value for side in bounds]) for each in others if raw.FPDFPageObj_GetBounds(each, *bounds)]
-
-
-def _is_visible(drawing: object) -> bool:
-    """Whether it is other than a white or clear path."""
-    if raw.FPDFPageObj_GetType(drawing) != raw.FPDF_PAGEOBJ_PATH:
-        return True
-    is_filled, is_stroked = ctypes.c_int(), ctypes.c_int()
-    raw.FPDFPath_GetDrawMode(drawing, is_filled, is_stroked)
-    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
-    for is_used, get_colour in (is_filled, raw.FPDFPageObj_GetFillColor), (is_stroked, raw.FPDFPageObj_GetStrokeColor):
-        has_colour = is_used.value and get_colour(drawing, red, green, blue, alpha) and alpha.value
-        if has_colour and min(red.value, green.value, blue.value) <= MAX_RULE_SHADE:
-            return True
-    return False

@@ -40,14 +40,16 @@ class Proofreader:
     def check(self, page: PdfPage, letters: Letters, words: list[Word]) -> ProofreadWords:
         check = _PageCheck(page, letters, self._recogniser, self._sound_glyphs)
         readings = {index: check.read(words[index]) for index in check.sample(words)}
+        better = {index: each for index, each in readings.items() if each and check.is_wrong(words[index], each)}
+        misplaced = {letters.objects[words[index].letters[0]] for index, each in better.items() if each.is_misplaced}
         is_failed = np.isin(letters.font_ids, check.failed_fonts)
         kept, failed = [], []
         for index, word in enumerate(words):
-            reading = readings.get(index)
-            better = reading if reading and check.is_wrong(word, reading) else None
-            if (better and better.is_misplaced) or (check.failed_fonts and is_failed[word.letters].any()):
+            reading = better.get(index)
+            is_misplaced = reading is not None and letters.objects[word.letters[0]] in misplaced
+            if is_misplaced or (check.failed_fonts and is_failed[word.letters].any()):
                 failed.append(word)
-            elif text := better.reading.text if better and better.is_usable else _without_unmapped(word.text):
+            elif text := reading.reading.text if reading and reading.is_usable else _without_unmapped(word.text):
                 kept.append(word if text == word.text else replace(word, text=text))
         return ProofreadWords(kept, failed)
 

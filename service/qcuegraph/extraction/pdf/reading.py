@@ -6,14 +6,15 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.content import with_ink
+from qcuegraph.extraction.content import MAX_CHART_CHARACTERS, has_axis, with_ink
 from qcuegraph.extraction.ink import find_ink, text_height, working_scale
 from qcuegraph.extraction.ocr import Ocr
 from qcuegraph.extraction.pdf import annotations
+from qcuegraph.extraction.pdf.drawings import plain_drawings
 from qcuegraph.extraction.pdf.file import PdfFile
 from qcuegraph.extraction.pdf.forms import lines_and_tick_boxes
 from qcuegraph.extraction.pdf.letters import read_letters
-from qcuegraph.extraction.pdf.lines import join_into_lines
+from qcuegraph.extraction.pdf.lines import join_into_lines, usual_quarter_turns
 from qcuegraph.extraction.pdf.page import PdfPage
 from qcuegraph.extraction.pdf.proofreading import Proofreader
 from qcuegraph.extraction.pdf.text_layer import TextLayer, sort_letters
@@ -44,12 +45,16 @@ class PdfReader:
                 layer = sort_letters(flattened, read_letters(flattened))
                 layer.require_fonts(MAX_UNDRAWABLE_SHARE)
                 proofread = self._proofreader.check(flattened, layer.letters, layer.seen)
-            known = lines_and_tick_boxes(page, proofread.words, layer.backdrop)
-            undrawable = join_into_lines(page.frame, layer.undrawable, layer.backdrop)
+            plain = None if annotations.has_any(page) else plain_drawings(page)
+            has_sides = plain is None or plain.has_rules_across(usual_quarter_turns(proofread.words))
+            known = lines_and_tick_boxes(page, proofread.words, layer.backdrop if has_sides else None)
+            undrawable = join_into_lines(page.frame, layer.undrawable)
             known = _with_lines(known, replace(undrawable, texts=[UNDRAWN] * len(undrawable.texts)))
             known = _with_lines(known, self._scanned_lines_in_other_scripts(page, layer))
             if not known.texts:
                 return self._read_as_scan(page)
+            if plain and not proofread.failed and not (plain.has_shading and _may_be_chart(known)):
+                return join_tick_boxes(replace(known, rules=join_rules(plain.rules, text_height(known))))
             return join_tick_boxes(self._with_what_is_drawn(page, known, boxes_of(proofread.failed)))
 
     def _read_as_scan(self, page: PdfPage) -> ExtractedPage:
@@ -59,7 +64,7 @@ class PdfReader:
 
     def _scanned_lines_in_other_scripts(self, page: PdfPage, layer: TextLayer) -> ExtractedPage:
         """A scanner's own reading is used only where the engine lacks the letters, and if its numbers are right."""
-        recogniser, scanned = self._ocr.recogniser, join_into_lines(page.frame, layer.on_scan, layer.backdrop)
+        recogniser, scanned = self._ocr.recogniser, join_into_lines(page.frame, layer.on_scan)
         foreign = [line for line, text in enumerate(scanned.texts) if not recogniser.can_read(text)]
         pixels = np.asarray(page.pixels()) if foreign else np.empty(0)
 
@@ -77,8 +82,6 @@ class PdfReader:
 
         `unread` are the boxes of words that are left to OCR.
         """
-        if not len(unread) and not page.has_pictures() and not annotations.has_any(page):
-            return replace(known, rules=join_rules(page.rule_boxes(), text_height(known)))
         working_copy = np.asarray(page.pixels(working_scale(known)))
         ink = find_ink(working_copy, known)
         unexplained = np.vstack([ink.marks, ink.pictures, unread])
@@ -94,6 +97,11 @@ class PdfReader:
         x1, y1 = (boxes[:, 2:].max(axis=0) + PICTURE_MARGIN_PX).astype(int)
         found = self._ocr.read(pixels[y0:y1, x0:x1], self._threads, MAX_PICTURE_SCALE)
         return replace(found, quads=found.quads + np.array([x0, y0], np.float32))
+
+
+def _may_be_chart(page: ExtractedPage) -> bool:
+    """Whether its shaded rectangles may be bars."""
+    return sum(map(len, page.texts)) <= MAX_CHART_CHARACTERS or has_axis(page)
 
 
 def _with_lines(page: ExtractedPage, more: ExtractedPage) -> ExtractedPage:

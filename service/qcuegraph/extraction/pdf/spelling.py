@@ -9,9 +9,9 @@ from qcuegraph.graph.text import fold
 
 UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")  # a glyph that has no letter
 _SIGNS = "$€£¥%"  # that matter as letters do
-_ANY_PUNCTUATION, _ANY_UNMAPPED = ".", "?"
+_ANY_PUNCTUATION, _ANY_DASH, _ANY_UNMAPPED = ".", "-", "?"
 _LOOKALIKES = (
-    str.maketrans("1i|/0×一ー二十", "llllox--=+")
+    str.maketrans("1i|/0×−–—一ー二十", "llllox-----=+")
     | str.maketrans("авезкмнорстух", "abe3kmhopctyx")  # Cyrillic
     | str.maketrans("αβεζηικμνορτυχ", "abezhlkmnoptyx")  # Greek, whose capitals these are
 )
@@ -44,7 +44,8 @@ def compare(claimed: str, read: str) -> Comparison:
     differences = []
     for kind, start, end, read_start, read_end in _digit_by_digit(ours, theirs) or matcher.get_opcodes():
         in_its_place = _without_punctuation(theirs[read_start:read_end])
-        if kind == "replace" and in_its_place and _ANY_UNMAPPED not in in_its_place:
+        is_minus_for_digit = ours[start:end].isdigit() and theirs[read_start:read_end] == _ANY_DASH
+        if kind == "replace" and (is_minus_for_digit or (in_its_place and _ANY_UNMAPPED not in in_its_place)):
             is_ligature = end - start == 1 and bool(_LIGATURE.fullmatch(theirs[read_start:read_end]))
             differences.append(Difference(range(places[start], places[end - 1] + 1), is_ligature))
         elif kind == "insert" and start and _LIGATURE.fullmatch(theirs[read_start - 1 : read_end]):
@@ -67,8 +68,8 @@ def _shape(letter: str) -> str:
     if UNMAPPED.match(letter):
         return _ANY_UNMAPPED
     plain = fold(letter).translate(_LOOKALIKES).replace(" ", "")
-    return "".join(part if part.isalnum() or part in _SIGNS else _ANY_PUNCTUATION for part in plain)
+    return "".join(part if part.isalnum() or part in _SIGNS + _ANY_DASH else _ANY_PUNCTUATION for part in plain)
 
 
 def _without_punctuation(shapes: str) -> str:
-    return shapes.replace(_ANY_PUNCTUATION, "")
+    return shapes.replace(_ANY_PUNCTUATION, "").replace(_ANY_DASH, "")

@@ -60,7 +60,7 @@ class WordReading:
     def is_misplaced(self) -> bool:
         """Whether the word's box seems wrong too, as where a PDF lets other words stand in for a phrase."""
         text, confidence = self.reading
-        return self.is_unlike and (confidence < CERTAIN or len(text) != len(self.claimed) or " " in text)
+        return " " in text or (self.is_unlike and (confidence < CERTAIN or len(text) != len(self.claimed)))
 
     @property
     def is_usable(self) -> bool:
@@ -78,7 +78,10 @@ class WordReading:
         if place not in self.wrong_places:
             return 0
         is_sure, is_certain = self.reading.confidence >= SURE, self.reading.confidence >= CERTAIN
-        return int(is_certain) if is_lone else is_sure + is_certain
+        if is_lone:
+            return int(is_certain)
+        is_number = not any(map(str.isalpha, self.claimed + self.reading.text))  # which OCR reads best of all
+        return is_sure + (is_certain or (is_sure and is_number and self.claimed[place].isdigit()))
 
     def can_read(self, text: str) -> bool:
         """A glyph without a letter may well be one that the engine has."""
