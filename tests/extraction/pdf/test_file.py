@@ -7,9 +7,13 @@ import pytest
 from pikepdf import Dictionary, Name
 
 from qcuegraph import errors
+from qcuegraph.extraction.pages import page_pixels
+from qcuegraph.extraction.source import Source
 from qcuegraph.local import Local
+from qcuegraph.pipeline.blank_views import require_ink
+from tests.support.observing import document_of, look
 from tests.support.pages import NOTE, pdf_of
-from tests.support.pdfs import ETHIOPIC, LETTERHEAD, body, font, read, text, written
+from tests.support.pdfs import ETHIOPIC, EXTRACTION, LETTERHEAD, body, font, read, text, written
 from tests.support.servers import need
 
 pytestmark = pytest.mark.slow
@@ -88,3 +92,15 @@ def test_letters_beyond_the_western_ones_are_drawn_though_the_pdf_holds_no_font(
         page.Resources.Font.Arial = font(pdf, "ArialMT", glyphs={"#": "uni0141", "%": "uni017A", "&": "uni0416"})
 
     assert body(written(text("#od% &12", font="Arial"), edit)) == ["Łodź Ж12"]
+
+
+def test_a_view_is_refused_where_the_machine_that_draws_it_leaves_a_line_blank():
+    document = document_of(read(written(text("Customer: Ada Byron"))))
+    document.graph.is_vector_pdf = True
+    observation = look(document, "Who is the customer?", gate=False)
+    with_words, without = (
+        page_pixels(Source(written(each)), EXTRACTION, 1) for each in (text("Customer: Ada Byron"), "")
+    )
+    require_ink(observation, with_words, is_upright=True)
+    with pytest.raises(errors.MissingFont):
+        require_ink(observation, without, is_upright=True)

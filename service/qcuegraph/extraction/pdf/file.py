@@ -95,7 +95,7 @@ class PdfFile:
         """The page's `/UserUnit`, as far as the pixel limit allows."""
         try:
             unit = float(self._objects.pages[number - 1].obj.get("/UserUnit", 1)) if self._objects is not None else 1
-        except (pikepdf.PdfError, IndexError, TypeError):
+        except (pikepdf.PdfError, IndexError, TypeError, ValueError):
             return 1
         largest = math.sqrt(ROUNDING_ROOM * self._max_pixels / math.prod(page.get_size())) / PIXELS_PER_POINT
         return min(unit, max(1, largest)) if unit > 0 else 1
