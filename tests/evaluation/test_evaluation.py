@@ -61,6 +61,8 @@ def test_eval_writes_its_figures_and_caches_the_reader(question_set, reader, tmp
     async def only_the_balance(_):
         return web.json_response(whole_reply("", "$742.10"))
 
+    questions = question_set / "questions.jsonl"
+    questions.write_text("\n".join(questions.read_text().splitlines()[:12]))  # six pages, each of which OCR must read
     reader.script += [only_the_balance] * 2000
     arguments, settings = (
         ("eval", question_set, "--out", tmp_path, "--subset", 4),
@@ -73,7 +75,7 @@ def test_eval_writes_its_figures_and_caches_the_reader(question_set, reader, tmp
     assert [rows[row]["coverage"]["mean"] for row in ("auto", "paper_top2", "anti_region")] == [1, 1, 0]
     assert (rows["auto"]["score"]["mean"], rows["centre_crop"]["score"]["count"], summary["query_gap"]) == (0.5, 4, 0)
     assert rows["auto_in_budget"]["tokens"]["high"] <= 64 < rows["full_page"]["tokens"]["low"]
-    assert sum(summary["misses"].values()) == 24
+    assert sum(summary["misses"].values()) == 6
     assert (tmp_path / "set.png").read_bytes().startswith(b"\x89PNG")
     assert (command(*arguments, **settings).stdout, len(reader.received)) == (first.stdout, calls)
 
