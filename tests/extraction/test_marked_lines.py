@@ -74,6 +74,16 @@ def test_square_characters_stay_text_on_a_japanese_form():
     assert set(read(sheet.pixels()).texts) == {*texts, "☑ 同意する", "☐ 口座振替"}
 
 
+def test_the_square_zeros_of_a_cheque_are_figures_and_its_boxes_are_boxes():
+    sheet = Sheet(font="OCRA.ttf")
+    texts = ["CHEQUE 200370", "BANK 4070 5006", "SUM 8200.50"]
+    for row, text in enumerate(texts):
+        sheet.text(text, 60, 60 + 70 * row)
+    sheet.option("PAID", 60, 330, "tick")
+    sheet.option("LATE", 360, 330)
+    assert set(read(sheet.pixels()).texts) == {*texts, "☑ PAID", "☐ LATE"}
+
+
 def results(cells):
     """A table whose second column holds these cells, each at x = 500 in a row of its own."""
     sheet = Sheet()

@@ -10,6 +10,7 @@ from qcuegraph.graph.boxes import Frame, as_quads, sizes
 from qcuegraph.graph.codec import decode_page, encode_page
 from qcuegraph.graph.page import ExtractedPage, build_page
 from qcuegraph.layout.measure import measure_layout
+from tests.support import pdfs
 from tests.support.observing import look
 from tests.support.pages import draw
 
@@ -61,6 +62,17 @@ def test_a_view_of_a_curved_line_has_letters_as_large_as_a_straight_one(view):
 def test_a_view_whose_cap_shrinks_a_curved_line_is_not_legible():
     plan = look(page_with_line(60), "Balance due?", view="packed", gate=False, max_image_tokens=6).plan
     assert (plan.scale * STRAIGHT_PX < 14, plan.legible) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_curved_line_is_measured_in_a_photo_that_a_pdf_has_stamped():
+    def paste(pdf, page):
+        page.Resources.XObject.Photo = pdfs.picture(pdf, photo)
+
+    photo = Image.fromarray(sagging(draw([(TEXT, 100, 200)], SIZE, FONT_PX), 30))
+    page = pdfs.read(pdfs.written("q 324 0 0 223 72 300 cm /Photo Do Q", paste, letterhead=["Received"]))
+    _, curved_px = page.letter_heights[: len(page)]
+    assert curved_px == pytest.approx(STRAIGHT_PX, rel=0.2)
 
 
 def test_a_line_that_is_tilted_against_its_page_keeps_its_thickness_and_its_ends():

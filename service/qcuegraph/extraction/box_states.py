@@ -51,10 +51,15 @@ class TickBox:
     box: Box  # in the tracing
     text: str  # "☐" or "☑", or "" where its state is unsure
     gap_to_text: float  # in its sides
+    over_letters: float  # its height over that of the capitals beside it
+
+    @property
+    def height(self) -> int:
+        return self.box[3] - self.box[1]
 
 
 def find_boxes(tracing: Tracing) -> list[TickBox]:
-    """All the tick boxes on a page. A Chinese character that is a crisp square is among them."""
+    """All the tick boxes on a page. A character that is a crisp square is among them."""
     outlines = _outermost([outline for outline in find_outlines(tracing) if may_be_box(outline)])[:MAX_OUTLINES]
     fillings = {outline: filling_of(outline, tracing) for outline in outlines}
     found = _tick_boxes(fillings, tracing)
@@ -70,7 +75,7 @@ def find_boxes(tracing: Tracing) -> list[TickBox]:
             fillings[outline] = filling
     if hidden:
         found = _tick_boxes(fillings, tracing)
-    return [TickBox(outline.box, text, outline.gap_to_text) for outline, text in found.items()]
+    return [TickBox(outline.box, text, outline.gap_to_text, outline.over_letters) for outline, text in found.items()]
 
 
 def _tick_boxes(fillings: dict[Outline, Filling], tracing: Tracing) -> dict[Outline, str]:

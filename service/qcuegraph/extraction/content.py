@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from qcuegraph.extraction.ink import Ink
+from qcuegraph.extraction.quads import boxes_around
 from qcuegraph.graph.boxes import Floats, Ints, as_quads, sizes
 from qcuegraph.graph.kinds import Kind, bits, kinds_of
 from qcuegraph.graph.page import ExtractedPage
@@ -52,7 +53,7 @@ def _share_of_page(boxes: Floats, page: ExtractedPage) -> float:
 def _is_photo(page: ExtractedPage, ink: Ink) -> bool:
     """A scene: shades of every kind, and little text. A snapshot of a page has too much text to be one."""
     lines = page.quads[[len(text) >= MIN_LINE_CHARACTERS for text in page.texts]]
-    text_share = _share_of_page(np.hstack([lines.min(axis=1), lines.max(axis=1)]), page)
+    text_share = _share_of_page(boxes_around(lines), page)
     has_little_text = text_share < MAX_PHOTO_TEXT_SHARE and len(lines) <= MAX_PHOTO_LINES
     return has_little_text and ink.paper_share < MAX_PHOTO_PAPER_SHARE
 

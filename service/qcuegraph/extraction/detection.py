@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from qcuegraph.extraction.ocr_networks import aligned_detector, as_input
-from qcuegraph.extraction.quads import MIN_LINE_ASPECT, sides
+from qcuegraph.extraction.quads import MIN_LINE_ASPECT
 from qcuegraph.extraction.sessions import open_session
-from qcuegraph.graph.boxes import Bools, Floats
+from qcuegraph.graph.boxes import Bools, Floats, sides
 
 # The first pass, over the whole page.
 FIRST_PASS_PIXELS = 1_000_000  # enough for ordinary print on an ordinary page; time grows in proportion

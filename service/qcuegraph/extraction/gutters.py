@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from qcuegraph.graph.boxes import Bools, Floats, Ints
+from qcuegraph.graph.boxes import Bools, Floats, Ints, Rectangle
 
 # In heights of a word's box, which is about 1.15 times the size of its type.
 EDGE_TOLERANCE = 0.12  # between the words along a straight edge
@@ -31,8 +31,6 @@ MIN_ROWS_OF_TEXT_COLUMNS = 7  # between which a gutter may be as narrow as a spa
 PITCH_TOLERANCE = 0.03  # of a character's width, by which a monospaced word may differ from a whole number of them
 
 MAX_GRID_CELLS = 4000  # along each side of the grid that words are painted on. It bounds the memory
-
-WordBox = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class _Strip:
     widths: Floats  # in each of its rows, in heights. It may also run between two lines
 
 
-def gutter_cuts(lines: Sequence[Sequence[WordBox]]) -> list[list[int]]:
+def gutter_cuts(lines: Sequence[Sequence[Rectangle]]) -> list[list[int]]:
     """For each line, the indices of the words that start a new line, since a gutter comes before them.
 
     A line is given as the upright boxes of its words, from left to right, each as high as the line's type. Give all the
@@ -77,7 +75,7 @@ def gutter_cuts(lines: Sequence[Sequence[WordBox]]) -> list[list[int]]:
     return cuts
 
 
-def _gather(lines: Sequence[Sequence[WordBox]]) -> _Words:
+def _gather(lines: Sequence[Sequence[Rectangle]]) -> _Words:
     counts = [len(line) for line in lines]
     boxes = np.array(list(chain.from_iterable(lines)), np.float32)
     boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2])

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from qcuegraph.extraction.backdrops import find_backdrops, is_flat
-from qcuegraph.extraction.quads import BOTTOM_LEFT, TOP_LEFT, TOP_RIGHT, line_thickness, sides
+from qcuegraph.extraction.quads import BOTTOM_LEFT, TOP_LEFT, TOP_RIGHT, line_thickness
 from qcuegraph.extraction.rules import find_rules
-from qcuegraph.graph.boxes import Bools, Floats
+from qcuegraph.graph.boxes import Bools, Floats, sides
 from qcuegraph.graph.page import ExtractedPage
 
 # Ink is judged on a small working copy of the page.

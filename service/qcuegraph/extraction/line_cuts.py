@@ -6,10 +6,10 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.gutters import WordBox, gutter_cuts
-from qcuegraph.extraction.quads import TOP_LEFT, TOP_RIGHT, TRANSPOSED, boxes_around, cut_out, part_of, sides
-from qcuegraph.extraction.tracing import Tracing, spans_middle
-from qcuegraph.graph.boxes import LINE_MARGIN, Bools, Floats, Ints, as_quads
+from qcuegraph.extraction.gutters import gutter_cuts
+from qcuegraph.extraction.quads import TOP_LEFT, TOP_RIGHT, TRANSPOSED, boxes_around, cut_out, part_of
+from qcuegraph.extraction.tracing import Tracing
+from qcuegraph.graph.boxes import LINE_MARGIN, Bools, Floats, Ints, Rectangle, as_quads, sides, spans_middle
 
 # In heights of the line, with its margins.
 TYPE_HEIGHT = 0.85  # of a word's box, as `gutter_cuts` takes it
@@ -60,7 +60,7 @@ class _Line:
             words.append((start, end))
         return words
 
-    def boxes_of(self, words: list[_Span]) -> list[WordBox]:
+    def boxes_of(self, words: list[_Span]) -> list[Rectangle]:
         """Their boxes in the tracing."""
         (left, top), (_, right_top), _, (lower_left, bottom) = self.quad.tolist()
         left, middle, slope = (left + lower_left) / 2, (top + bottom) / 2, (right_top - top) / self.width

@@ -1,14 +1,15 @@
-"""Keeps tick boxes apart from the Chinese and Japanese characters that look like them, such as 口 and 区."""
+"""Keeps tick boxes apart from the characters that look like them: 口 and 区, or the 0 and D of a cheque or a fax."""
 
 import re
 
 import numpy as np
 
+from qcuegraph.extraction.box_likeness import LARGER_THAN_LETTERS, LOWER_CASE
 from qcuegraph.extraction.box_states import TickBox
-from qcuegraph.extraction.quads import part_of, sides
+from qcuegraph.extraction.quads import part_of
 from qcuegraph.extraction.recognition import Reading
 from qcuegraph.extraction.tracing import Tracing
-from qcuegraph.graph.boxes import Floats
+from qcuegraph.graph.boxes import Floats, sides
 from qcuegraph.graph.text import is_unspaced
 
 # In sides of the square.
@@ -22,6 +23,8 @@ MAX_PART_HEIGHT = 0.42  # of a square that is a part of a character, as in 只
 MISREAD_BOX_WIDTH = 0.7
 
 MIN_CHINESE_CHARACTERS = 2  # that look like no box, for a page to be taken to have such text
+MIN_SPELLED_CHARACTERS = 2  # in a line. A box by itself is often read as "O" or "X"
+MIN_SQUARE_LETTERS = 2  # for a page's type to be taken for square
 
 _BOX_SYMBOLS = "□☐☑☒⊠▢"
 _READ_AS_BOX = _BOX_SYMBOLS + "口囗区回日曰図图凶冈网四田目因囚凹ロ"
@@ -52,10 +55,36 @@ def is_in_running_text(square: TickBox, line_px: float, whole: Reading, parts: l
     """Whether a square is a character, or a part of one, to judge by its line as read with it and without it."""
     if not _chinese_characters([whole]) or not set(_BOX_SYMBOLS).isdisjoint(whole.text):
         return False
-    if square.box[3] - square.box[1] < MAX_PART_HEIGHT * line_px:
+    if square.height < MAX_PART_HEIGHT * line_px:
         return True
     takes_a_character = _chinese_characters([whole], "") != _chinese_characters(parts, "")
     return square.gap_to_text < (MAX_LOOSE_CHARACTER_GAP if takes_a_character else MAX_CHARACTER_GAP)
+
+
+def is_letter_sized(square: TickBox) -> bool:
+    return LOWER_CASE <= square.over_letters < LARGER_THAN_LETTERS
+
+
+def spells_with_squares(whole: Reading, parts: list[Reading]) -> bool:
+    """Whether a line has more letters and figures when it is read with its squares than without them."""
+    count = _letters_and_figures([whole])
+    return count >= MIN_SPELLED_CHARACTERS and count > _letters_and_figures(parts)
+
+
+def square_letters(spelled: set[TickBox], squares: list[TickBox]) -> set[TickBox]:
+    """Which squares are letters, given those that were read as such.
+
+    One alone must be part of a word. Several show that the type is square, so that a lone 0 looks just like a box.
+    """
+    in_words = {square for square in spelled if square.gap_to_text < MAX_LOOSE_CHARACTER_GAP}
+    return in_words | {
+        square for square in squares if sum(_are_as_high(square, other) for other in spelled) >= MIN_SQUARE_LETTERS
+    }
+
+
+def _are_as_high(first: TickBox, second: TickBox) -> bool:
+    lower, higher = sorted((first.height, second.height))
+    return higher < LARGER_THAN_LETTERS * lower
 
 
 def without_misread_boxes(quad: Floats, reading: Reading) -> tuple[Floats, Reading]:
@@ -66,6 +95,10 @@ def without_misread_boxes(quad: Floats, reading: Reading) -> tuple[Floats, Readi
     share = min(MISREAD_BOX_WIDTH * height / width, 1 / 3)
     first, last = (share * (reading.text[end] in _READ_AS_BOX) for end in (0, -1))
     return part_of(quad, first, 1 - last), reading._replace(text=_MISREAD_BOX.sub(" ", reading.text).strip())
+
+
+def _letters_and_figures(readings: list[Reading]) -> int:
+    return sum(character.isalnum() and not is_unspaced(character) for reading in readings for character in reading.text)
 
 
 def _chinese_characters(readings: list[Reading], apart_from: str = _READ_AS_BOX) -> int:

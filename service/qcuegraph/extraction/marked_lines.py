@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from qcuegraph.extraction import look_alikes
 from qcuegraph.extraction.box_states import TickBox, find_boxes
 from qcuegraph.extraction.line_cuts import cut_lines
-from qcuegraph.extraction.quads import TALL_LINE_ASPECT, boxes_around, line_thickness, sides
+from qcuegraph.extraction.quads import TALL_LINE_ASPECT, boxes_around, line_thickness
 from qcuegraph.extraction.recognition import Reading
 from qcuegraph.extraction.signs import Sign, find_signs, sign_lines
 from qcuegraph.extraction.tick_boxes import tick_box_lines
-from qcuegraph.extraction.tracing import Tracing, ink_off_rules, spans_middle, trace
-from qcuegraph.graph.boxes import Bools, Floats, Ints, sizes
+from qcuegraph.extraction.tracing import Tracing, ink_off_rules, trace
+from qcuegraph.graph.boxes import Bools, Floats, Ints, sides, sizes, spans_middle
 
 MIN_EXPLAINED_INK = 0.75  # the share of a line's ink that is in boxes and signs, from which it holds nothing else
 
@@ -86,7 +87,10 @@ def read_marked_lines(pixels: np.ndarray, quads: Floats, skew: float, read: Read
     boxes, signs = find_boxes(tracing), find_signs(tracing, lines.boxes)
     parts = lines.parts_around(boxes, signs)
     is_chinese = look_alikes.has_chinese(lines.read(_joined(parts)))
-    if is_chinese and (characters := _characters_among(boxes, parts, lines)):
+    characters = _letters_among(boxes, parts, lines)
+    if is_chinese:
+        characters |= _chinese_characters_among(boxes, parts, lines)
+    if characters:
         boxes = [box for box in boxes if box not in characters]
         parts = lines.parts_around(boxes, signs)
 
@@ -106,7 +110,19 @@ def read_marked_lines(pixels: np.ndarray, quads: Floats, skew: float, read: Read
     )
 
 
-def _characters_among(boxes: list[TickBox], parts: dict[int, Floats], lines: _Lines) -> set[TickBox]:
+def _letters_among(boxes: list[TickBox], parts: dict[int, Floats], lines: _Lines) -> set[TickBox]:
+    """The squares that are letters or figures."""
+    small = [box for box in boxes if look_alikes.is_letter_sized(box)]
+    spelled: set[TickBox] = set()
+    for line, held in enumerate(lines.hold(small)):
+        if held.any():
+            (whole,) = lines.read(lines.quads[line, None])
+            if look_alikes.spells_with_squares(whole, lines.read(parts[line]) if line in parts else []):
+                spelled.update(compress(small, held))
+    return look_alikes.square_letters(spelled, boxes)
+
+
+def _chinese_characters_among(boxes: list[TickBox], parts: dict[int, Floats], lines: _Lines) -> set[TickBox]:
     """The squares that are characters, on a page in Chinese or Japanese."""
     found = {box for box in boxes if look_alikes.has_feet(box, lines.tracing)}
     for line, index in np.argwhere(lines.hold(boxes)).tolist():

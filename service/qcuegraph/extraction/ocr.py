@@ -17,11 +17,10 @@ from qcuegraph.extraction.quads import (
     TOP_RIGHT,
     cut_out,
     from_upright,
-    sides,
 )
 from qcuegraph.extraction.recognition import Reading, Recogniser
 from qcuegraph.extraction.tick_boxes import join_tick_boxes
-from qcuegraph.graph.boxes import Floats, Frame
+from qcuegraph.graph.boxes import Floats, Frame, sides
 from qcuegraph.graph.page import ExtractedPage
 from qcuegraph.graph.text import is_unspaced
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from qcuegraph.extraction.surroundings import MAX_STROKE, is_cell, mean_side, text_beside
-from qcuegraph.extraction.tracing import Tracing, edges_in, patches_and_holes, right_angledness, spans_middle
-from qcuegraph.graph.boxes import Bools, Box, Floats, Ints, as_boxes, gap, sizes
+from qcuegraph.extraction.tracing import Tracing, edges_in, patches_and_holes, right_angledness
+from qcuegraph.graph.boxes import Bools, Box, Floats, Ints, as_boxes, gap, sizes, spans_middle
 
 Shape = Literal["square", "circle"]
 

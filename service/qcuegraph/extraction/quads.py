@@ -3,18 +3,12 @@
 import cv2
 import numpy as np
 
-from qcuegraph.graph.boxes import Floats, Frame, transformed
+from qcuegraph.graph.boxes import Floats, Frame, sides, transformed
 
 TOP_LEFT, TOP_RIGHT, BOTTOM_RIGHT, BOTTOM_LEFT = range(4)
 TRANSPOSED = [TOP_LEFT, BOTTOM_LEFT, BOTTOM_RIGHT, TOP_RIGHT]  # the corners, once x and y have changed places
 TALL_LINE_ASPECT = 1.5  # height over width, from which a line may run up or down
 MIN_LINE_ASPECT = 2  # length over thickness, from which a quad is a line of text and not a single character
-
-
-def sides(quads: Floats) -> tuple[Floats, Floats]:
-    """The widths and the heights."""
-    across, down = quads[:, TOP_RIGHT] - quads[:, TOP_LEFT], quads[:, BOTTOM_LEFT] - quads[:, TOP_LEFT]
-    return np.linalg.norm(across, axis=1), np.linalg.norm(down, axis=1)
 
 
 def boxes_around(quads: Floats) -> Floats:

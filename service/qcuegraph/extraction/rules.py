@@ -6,8 +6,8 @@ Upright rules are found as the level rules of the transposed page.
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.quads import TRANSPOSED, sides
-from qcuegraph.graph.boxes import Floats, as_quads
+from qcuegraph.extraction.quads import TRANSPOSED
+from qcuegraph.graph.boxes import Floats, as_quads, sides
 
 # In text heights.
 MIN_LENGTH = 1.3  # the side of a box around one line. Less would take in tick boxes and dashes

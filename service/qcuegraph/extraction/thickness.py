@@ -5,8 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.quads import MIN_LINE_ASPECT, sides
-from qcuegraph.graph.boxes import Floats, Ints, letter_heights, quad_thicknesses
+from qcuegraph.extraction.quads import MIN_LINE_ASPECT
+from qcuegraph.graph.boxes import Floats, Ints, letter_heights, quad_thicknesses, sides
 from qcuegraph.graph.page import MIN_STRAIGHT_SHARE, ExtractedPage
 
 MIN_LETTERS = 5  # a shorter line has no room to curve
@@ -31,7 +31,7 @@ MAX_STRAIGHT_DRIFT = 0.36  # up and down along a straight line
 def with_thicknesses(pixels: np.ndarray, page: ExtractedPage) -> ExtractedPage:
     """The page with, for each line, the thickness that its quad would have if the line were straight.
 
-    `pixels` is the page at its frame's size. Call this once the lines are final.
+    `pixels` is the page at its frame's size.
     """
     thicknesses, lengths = quad_thicknesses(page.quads), np.maximum(*sides(page.quads))
     is_tilted = thicknesses < MIN_STRAIGHT_SHARE * letter_heights(page.frame.upright_boxes(page.quads))

@@ -6,10 +6,10 @@ import numpy as np
 
 from qcuegraph.extraction.box_states import TickBox, find_boxes
 from qcuegraph.extraction.quads import from_upright
-from qcuegraph.extraction.tracing import Tracing, spans_middle, trace
-from qcuegraph.graph.boxes import Floats, Ints, as_quads, union
+from qcuegraph.extraction.tracing import Tracing, trace
+from qcuegraph.graph.boxes import Floats, Ints, as_quads, spans_middle, union
 from qcuegraph.graph.page import ExtractedPage
-from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
+from qcuegraph.graph.text import EMPTY_BOX, TICK_BOXES, TICKED_BOX
 
 # In heights of the box or of the line beside it, whichever is greater.
 MAX_LABEL_GAP = 1.6
@@ -20,7 +20,6 @@ MIN_NEARER = 0.2  # by which the text before a box must be nearer than the text 
 BOX_MARGIN = 0.15  # in text heights, around a box, as OCR leaves one around letters
 
 _TYPED_TICKS = frozenset("Xx×✓✔✗✘√●•■")
-_BOXES = (EMPTY_BOX, TICKED_BOX)
 _ENDS_OF_A_QUESTION = (":", "?", "：", "？")
 
 
@@ -63,10 +62,10 @@ def join_tick_boxes(page: ExtractedPage) -> ExtractedPage:
     A box stays a line of its own where its label comes first, as in "Yes ☐ No ☑", and in a grid of boxes.
     A line inside a box is its tick if it is an "X" or the like. Any other shows that the box is only a frame.
     """
-    if not any(text in _BOXES for text in page.texts):
+    if not any(text in TICK_BOXES for text in page.texts):
         return page
     page = _with_typed_ticks(page)
-    lone = [line for line, text in enumerate(page.texts) if text in _BOXES]
+    lone = [line for line, text in enumerate(page.texts) if text in TICK_BOXES]
     boxes = page.frame.upright_boxes(page.quads)
     tick_boxes = [_LoneBox(line, _neighbour(boxes, line, -1), _neighbour(boxes, line, 1)) for line in lone]
     texts, quads, joined = list(page.texts), page.quads.copy(), set()
@@ -74,7 +73,7 @@ def join_tick_boxes(page: ExtractedPage) -> ExtractedPage:
         if _labels_come_first(run, page):
             continue
         for box in run:
-            if box.after is None or _is_in_grid(box, page) or texts[box.after.line].startswith(_BOXES):
+            if box.after is None or _is_in_grid(box, page) or texts[box.after.line].startswith(TICK_BOXES):
                 continue
             label = box.after.line
             texts[label] = f"{texts[box.line]} {texts[label]}"
@@ -86,16 +85,17 @@ def join_tick_boxes(page: ExtractedPage) -> ExtractedPage:
 
 def _without(page: ExtractedPage, lines: set[int]) -> ExtractedPage:
     kept = [line for line in range(len(page.texts)) if line not in lines]
-    return replace(page, texts=[page.texts[line] for line in kept], quads=page.quads[kept])
+    texts = [page.texts[line] for line in kept]
+    return replace(page, texts=texts, quads=page.quads[kept], thicknesses=page.straight_thicknesses[kept])
 
 
 def _with_typed_ticks(page: ExtractedPage) -> ExtractedPage:
     """A PDF may draw an empty box, and set its tick as text or as a second box on top."""
     boxes, texts, dropped = page.frame.upright_boxes(page.quads), list(page.texts), set()
     widths = boxes[:, 2] - boxes[:, 0]
-    for line in [line for line, text in enumerate(texts) if text in _BOXES]:
+    for line in [line for line, text in enumerate(texts) if text in TICK_BOXES]:
         around = np.flatnonzero(spans_middle(boxes, boxes[line, None])[:, 0].all(axis=1)).tolist()
-        if any(texts[other].startswith(_BOXES) and texts[other] not in _BOXES for other in around):
+        if any(texts[other].startswith(TICK_BOXES) and texts[other] not in TICK_BOXES for other in around):
             dropped.add(line)  # it was found twice, and is with its label already
         is_inside = spans_middle(boxes[line, None], boxes)[0].all(axis=1) & (widths < 2 * widths[line])
         for inner in set(np.flatnonzero(is_inside).tolist()) - {line}:
@@ -149,4 +149,4 @@ def _labels_come_first(run: list[_LoneBox], page: ExtractedPage) -> bool:
 
 def _is_in_grid(box: _LoneBox, page: ExtractedPage) -> bool:
     """Of two boxes side by side, as under "Yes" and "No", neither has the text after them to itself."""
-    return box.before is not None and page.texts[box.before.line] in _BOXES
+    return box.before is not None and page.texts[box.before.line] in TICK_BOXES

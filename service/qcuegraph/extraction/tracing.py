@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from qcuegraph.extraction.quads import cut_out, from_upright
-from qcuegraph.graph.boxes import Bools, Box, Floats, Frame, Ints, as_quads, transformed
+from qcuegraph.graph.boxes import Box, Floats, Frame, Ints, as_quads, transformed
 
 MAX_TEXT_PX = 22  # the height of a line in the copy. More keeps finer detail, and time grows with its square
 MIN_TEXT_PX = 8  # that filters are sized for
@@ -81,12 +81,6 @@ def patches_and_holes(mask: np.ndarray) -> tuple[Ints, Ints]:
     boxes[:, 2:] += boxes[:, :2]
     has_parent = hierarchy[0, :, 3] >= 0 if contours else np.zeros(0, bool)
     return boxes[~has_parent], boxes[has_parent]
-
-
-def spans_middle(boxes: Ints | Floats, others: Ints | Floats) -> Bools:
-    """(boxes, others, 2) whether a box reaches over the other's middle, across the page and down it."""
-    middles = (others[:, :2] + others[:, 2:]) / 2
-    return np.asarray((boxes[:, None, :2] < middles) & (middles < boxes[:, None, 2:]))
 
 
 def ink_off_rules(ink: np.ndarray) -> int:

@@ -8,7 +8,7 @@ from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.lines import Line, PageLines, nodes_of, span_of
 from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.structure import Block, BlockKind
-from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
+from qcuegraph.graph.text import TICK_BOXES
 from qcuegraph.graph.ties import connected
 
 # In text heights.
@@ -134,7 +134,7 @@ def _options_together(lines: PageLines, options: set[int]) -> Iterator[Pair]:
 
 def _labels_before_boxes(lines: PageLines, options: set[int]) -> Iterator[int]:
     """In "Yes ☐ No ☑" each box is a line of its own, and the label close before it is a part of the option."""
-    for box in (lines.all[node] for node in options if lines.all[node].text in (EMPTY_BOX, TICKED_BOX)):
+    for box in (lines.all[node] for node in options if lines.all[node].text in TICK_BOXES):
         label = lines.neighbour(box, Relation.LEFT)
         if label and box.left - label.right < MAX_MARK_GAP * lines.text_height:
             yield label.node

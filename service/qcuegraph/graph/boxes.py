@@ -7,15 +7,17 @@ A *quad* is a box that may be tilted: its four corners, clockwise from the top l
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Box = tuple[int, int, int, int]
+Rectangle = tuple[float, float, float, float]  # a box that is not rounded to whole pixels
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
+Coordinate = TypeVar("Coordinate", int, float)
 
 LINE_MARGIN = 0.2  # of a line box's shorter side: the margin that OCR leaves around the letters
 SIDEWAYS_ASPECT = 2  # a line whose box is this many times as tall as it is wide runs up or down the page
@@ -25,7 +27,9 @@ def area(box: Box) -> int:
     return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
 
 
-def union(boxes: Iterable[Box]) -> Box:
+def union(
+    boxes: Iterable[tuple[Coordinate, Coordinate, Coordinate, Coordinate]],
+) -> tuple[Coordinate, Coordinate, Coordinate, Coordinate]:
     """The smallest box that holds all of them."""
     x0, y0, x1, y1 = zip(*boxes, strict=True)
     return min(x0), min(y0), max(x1), max(y1)
@@ -67,6 +71,18 @@ def sizes(boxes: Ints | Floats) -> NDArray[Any]:
     return np.asarray(boxes[:, 2:] - boxes[:, :2])
 
 
+def sides(quads: Floats) -> tuple[Floats, Floats]:
+    """The widths and the heights of (n, 4, 2) quads, along their own edges."""
+    top_left, top_right, _, bottom_left = quads.transpose(1, 0, 2)
+    return np.linalg.norm(top_right - top_left, axis=1), np.linalg.norm(bottom_left - top_left, axis=1)
+
+
+def spans_middle(boxes: Ints | Floats, others: Ints | Floats) -> Bools:
+    """(boxes, others, 2) whether a box reaches over the other's middle, across the page and down it."""
+    middles = (others[:, :2] + others[:, 2:]) / 2
+    return np.asarray((boxes[:, None, :2] < middles) & (middles < boxes[:, None, 2:]))
+
+
 def letter_heights(boxes: Ints | Floats) -> NDArray[Any]:
     """The height of each of (n, 4) line boxes, or its width where the text runs sideways."""
     return _across_the_text(*sizes(boxes).T)
@@ -74,9 +90,7 @@ def letter_heights(boxes: Ints | Floats) -> NDArray[Any]:
 
 def quad_thicknesses(quads: Floats) -> Floats:
     """The same for (n, 4, 2) quads, along their own sides, so that a tilt adds nothing."""
-    top_left, top_right, _, bottom_left = quads.transpose(1, 0, 2)
-    width, height = np.linalg.norm([top_right - top_left, bottom_left - top_left], axis=2)
-    return _across_the_text(width, height)
+    return _across_the_text(*sides(quads))
 
 
 def _across_the_text(width: NDArray[Any], height: NDArray[Any]) -> NDArray[Any]:

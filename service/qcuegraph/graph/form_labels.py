@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qcuegraph.graph.boxes import Ints, sizes
+from qcuegraph.graph.boxes import Ints, sizes, spans_middle
 
 # In heights of the label.
 MAX_GAP_BEFORE = 20
@@ -14,10 +14,8 @@ MAX_LABEL_LENGTH = 16  # a longer line is a sentence or a heading
 def labels_of_fields(lines: Ints, fields: Ints) -> list[int]:
     """The nearest line before each field in its first row, or else right above it. All are (n, 4) upright boxes."""
     left, top, right, bottom = lines.T
-    middle_x, middle_y, (width, height) = (left + right) / 2, (top + bottom) / 2, sizes(lines).T
-    is_value = np.zeros(len(lines), bool)
-    for x0, y0, x1, y1 in fields.tolist():
-        is_value |= (x0 < middle_x) & (middle_x < x1) & (y0 < middle_y) & (middle_y < y1)
+    middle_y, (width, height) = (top + bottom) / 2, sizes(lines).T
+    is_value = np.any(spans_middle(fields, lines).all(axis=2), axis=0)
 
     labels = []
     for x0, y0, x1, y1 in fields.tolist():

@@ -64,6 +64,10 @@ class ExtractedPage:
     fields: Floats = field(default_factory=_no_quads)  # where a PDF form takes a value
     thicknesses: Floats | None = None  # for each text, that of its quad if it were straight. None if all of them are
 
+    @property
+    def straight_thicknesses(self) -> Floats:
+        return quad_thicknesses(self.quads) if self.thicknesses is None else self.thicknesses
+
 
 @dataclass(frozen=True, eq=False)
 class Page:
@@ -220,6 +224,5 @@ def build_page(extracted: ExtractedPage) -> Page:
 
 def _line_thicknesses(extracted: ExtractedPage, order: list[int], upright_boxes: Ints) -> Ints:
     """In reading order. A curved or tilted line is thinner than its box. Any other has exactly its box's height."""
-    measured = quad_thicknesses(extracted.quads) if extracted.thicknesses is None else extracted.thicknesses
-    thicknesses, heights = np.maximum(1, np.rint(measured[order])), letter_heights(upright_boxes)
+    thicknesses, heights = np.maximum(1, np.rint(extracted.straight_thicknesses[order])), letter_heights(upright_boxes)
     return np.where(thicknesses < MIN_STRAIGHT_SHARE * heights, thicknesses, heights).astype(np.int32)

@@ -5,6 +5,7 @@ import unicodedata
 
 # How a tick box or a radio button is written in a line, whatever its shape and however it was marked.
 EMPTY_BOX, TICKED_BOX = "☐", "☑"
+TICK_BOXES = (EMPTY_BOX, TICKED_BOX)
 
 MIN_PLURAL_LETTERS = 4  # "gas" and "has" are no plurals
 MIN_MENDED_LETTERS = 3  # a run with fewer letters among its digits is a code, and not a misread word

@@ -5,10 +5,10 @@ from PIL import Image
 
 from qcuegraph.errors import MissingFont
 from qcuegraph.graph.page import UNDRAWN
-from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
+from qcuegraph.graph.text import TICK_BOXES
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.selection.evidence import TextEvidence
-from qcuegraph.views.pixels import zoomed
+from qcuegraph.views.pixels import zoom_of, zoomed
 
 MIN_INK_CONTRAST = 4  # levels, in any channel, within a line's box
 
@@ -20,9 +20,9 @@ def require_ink(observation: PlannedObservation, image: Image.Image, *, is_uprig
     if not has_own_lines or not isinstance(evidence, TextEvidence):
         return
     boxes, width = (page.upright_box_of, page.frame.upright_size[0]) if is_upright else (page.box_of, page.frame.width)
-    zoom = max(1, round(image.width / width))
+    zoom = zoom_of(image, width)
     for node in evidence.roles or range(len(page)):
         text, extremes = page.texts[node], np.reshape(image.crop(zoomed(boxes[node], zoom)).getextrema(), (-1, 2))
         is_blank = np.ptp(extremes, axis=1).max() < MIN_INK_CONTRAST
-        if text == UNDRAWN or (is_blank and text not in (EMPTY_BOX, TICKED_BOX)):  # a form's field may draw nothing
+        if text == UNDRAWN or (is_blank and text not in TICK_BOXES):  # a form's field may draw nothing
             raise MissingFont.named(None)

@@ -10,7 +10,7 @@ from PIL import Image
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.page import Page
 from qcuegraph.views.draw_packed import Part, draw_packed
-from qcuegraph.views.pixels import Colour, background, zoomed
+from qcuegraph.views.pixels import Colour, background, zoom_of, zoomed
 from qcuegraph.views.plan import Plan
 
 MAX_PNG_PIXELS = 2_500_000  # a larger view takes too long to encode exactly
@@ -55,20 +55,17 @@ def stand_upright(image: Image.Image, frame: Frame) -> Image.Image:
 
 def draw(upright: Image.Image, page: Page, plan: Plan, earlier: Image.Image | None = None) -> Image.Image:
     """The view's pixels. `upright` is what `stand_upright` gives, and `earlier` the same for a carried head's page."""
-    zoom, margin = _zoom_of(upright, page), None
+    zoom, margin = zoom_of(upright, page.frame.upright_size[0]), None
     if not plan.packings:
         sheet = upright.crop(zoomed(plan.crop_box, zoom)) if plan.kind == "window" else upright
     else:
         parts = [Part(upright, page, plan.packings[-1], zoom)]
         if earlier and (head := plan.carried_head):
-            parts.insert(0, Part(earlier, head.page, plan.packings[0], _zoom_of(earlier, head.page)))
+            head_zoom = zoom_of(earlier, head.page.frame.upright_size[0])
+            parts.insert(0, Part(earlier, head.page, plan.packings[0], head_zoom))
         sheet, margin = draw_packed(parts)
     drawn = sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP)
     return on_canvas(drawn, plan.size, margin)
-
-
-def _zoom_of(upright: Image.Image, page: Page) -> int:
-    return max(1, round(upright.width / page.frame.upright_size[0]))
 
 
 def on_canvas(drawn: Image.Image, size: tuple[int, int], margin: Colour | None = None) -> Image.Image:

@@ -13,6 +13,11 @@ Colour = tuple[int, ...]  # a shade for each of an image's channels
 BACKGROUND_SAMPLES = (15, 9)  # across and down
 
 
+def zoom_of(image: Image.Image, page_width: int) -> int:
+    """The whole number of times by which a page was enlarged to give this image."""
+    return max(1, round(image.width / page_width))
+
+
 def zoomed(box: Box, zoom: int) -> Box:
     return box[0] * zoom, box[1] * zoom, box[2] * zoom, box[3] * zoom
 

@@ -10,11 +10,11 @@ from qcuegraph.extraction.pdf import annotations, visibility
 from qcuegraph.extraction.pdf.lines import join_into_lines
 from qcuegraph.extraction.pdf.page import PdfPage
 from qcuegraph.extraction.pdf.words import Word, boxes_of
+from qcuegraph.extraction.quads import boxes_around
 from qcuegraph.extraction.tick_boxes import find_tick_boxes
-from qcuegraph.extraction.tracing import spans_middle
-from qcuegraph.graph.boxes import Bools, Floats, as_quads
+from qcuegraph.graph.boxes import Bools, Floats, as_quads, spans_middle, union
 from qcuegraph.graph.page import ExtractedPage
-from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
+from qcuegraph.graph.text import EMPTY_BOX, TICK_BOXES, TICKED_BOX
 
 
 def lines_and_tick_boxes(page: PdfPage, words: list[Word], backdrop: np.ndarray | None) -> ExtractedPage:
@@ -28,7 +28,7 @@ def lines_and_tick_boxes(page: PdfPage, words: list[Word], backdrop: np.ndarray 
     drawn_boxes, drawn_texts = _drawn_tick_boxes(lines, backdrop)
     word_boxes = boxes_of(words)
     is_tick = _are_within(word_boxes, np.vstack([field_boxes, drawn_boxes])) & _are_characters(words)
-    is_tick |= np.array([word.text in (EMPTY_BOX, TICKED_BOX) for word in words], bool)
+    is_tick |= np.array([word.text in TICK_BOXES for word in words], bool)
     if is_tick.any():
         others = join_into_lines(page.frame, list(compress(words, ~is_tick)), backdrop)
         lines = replace(lines, texts=others.texts, quads=others.quads)
@@ -46,7 +46,7 @@ def _drawn_tick_boxes(lines: ExtractedPage, backdrop: np.ndarray | None) -> tupl
     if not lines.texts or backdrop is None:
         return np.empty((0, 4)), []
     quads, texts = find_tick_boxes(backdrop, text_height(lines) * visibility.SCALE, lines.frame.angle)
-    return np.hstack([quads.min(axis=1), quads.max(axis=1)]) / visibility.SCALE, texts
+    return boxes_around(quads) / visibility.SCALE, texts
 
 
 def _with_combs_joined(page: PdfPage, words: list[Word]) -> list[Word]:
@@ -54,8 +54,7 @@ def _with_combs_joined(page: PdfPage, words: list[Word]) -> list[Word]:
     for comb in annotations.comb_boxes(page):
         is_cell = _are_within(boxes_of(words), comb[None]) & _are_characters(words)
         if cells := list(compress(words, is_cell)):
-            boxes = boxes_of(cells)
-            box = (*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())
+            box = union(cell.box for cell in cells)
             letters = np.concatenate([cell.letters for cell in cells])
             value = replace(cells[0], text="".join(cell.text for cell in cells), box=box, letters=letters)
             words = [*compress(words, ~is_cell), value]

@@ -7,10 +7,10 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.gutters import MIN_GUTTER, MIN_ROWS, gutter_cuts
+from qcuegraph.extraction.gutters import gutter_cuts
 from qcuegraph.extraction.pdf import visibility
-from qcuegraph.extraction.pdf.words import Rectangle, Word, runs_leftward
-from qcuegraph.graph.boxes import Floats, Frame, as_quads, sizes
+from qcuegraph.extraction.pdf.words import Word, runs_leftward
+from qcuegraph.graph.boxes import Floats, Frame, Rectangle, as_quads, sizes, union
 from qcuegraph.graph.page import ExtractedPage
 from qcuegraph.graph.text import is_unspaced
 
@@ -61,9 +61,8 @@ def join_into_lines(frame: Frame, words: list[Word], backdrop: np.ndarray | None
     quarter_turns, lines = usual_quarter_turns(words), _follow_on(words)
     if backdrop is not None:
         lines = _cut_at_rules(lines, backdrop, quarter_turns)
-    if _count_wide_gaps(lines) >= MIN_ROWS:
-        lines = _cut_at_gutters(lines, quarter_turns)
-    boxes = np.array([_around([word.box for word in line.words]) for line in lines], np.float32)
+    lines = _cut_at_gutters(lines, quarter_turns)
+    boxes = np.array([union([word.box for word in line.words]) for line in lines], np.float32)
     return ExtractedPage(replace(frame, angle=90 * quarter_turns), [line.text for line in lines], _with_margins(boxes))
 
 
@@ -74,7 +73,7 @@ def _follow_on(words: list[Word]) -> list[_Line]:
     for word, direction in zip(words, _directions(words), strict=True):
         box = _turned(word.box, direction)
         if lines and lines[-1].direction == direction and not word.follows_cut and _continues(line_box, box):
-            line_box = _around([line_box, box])
+            line_box = union([line_box, box])
             lines[-1].words.append(word)
             lines[-1].boxes.append(box)
         else:
@@ -111,11 +110,6 @@ def _turned(box: Rectangle, quarter_turns: int) -> Rectangle:
     for _ in range(quarter_turns):
         left, top, right, bottom = top, -right, bottom, -left
     return left, top, right, bottom
-
-
-def _around(boxes: list[Rectangle]) -> Rectangle:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def _continues(line: Rectangle, word: Rectangle) -> bool:
@@ -155,11 +149,6 @@ def _upright_rules(backdrop: np.ndarray, lines: list[_Line]) -> np.ndarray:
     )
     thin = cv2.morphologyEx(backdrop, cv2.MORPH_CLOSE, across) - cv2.morphologyEx(backdrop, cv2.MORPH_OPEN, across)
     return cv2.morphologyEx((thin > MIN_RULE_CONTRAST).view(np.uint8), cv2.MORPH_OPEN, down)
-
-
-def _count_wide_gaps(lines: list[_Line]) -> int:
-    pairs = (pair for line in lines for pair in pairwise(line.boxes))
-    return sum(left - before[2] >= MIN_GUTTER * (bottom - top) for before, (left, top, _, bottom) in pairs)
 
 
 def _cut_at_gutters(lines: list[_Line], quarter_turns: int) -> list[_Line]:

@@ -95,7 +95,8 @@ class PdfReader:
         _paint_out(known.quads, pixels)
         x0, y0 = np.maximum(boxes[:, :2].min(axis=0) - PICTURE_MARGIN_PX, 0).astype(int)
         x1, y1 = (boxes[:, 2:].max(axis=0) + PICTURE_MARGIN_PX).astype(int)
-        found = self._ocr.read(pixels[y0:y1, x0:x1], self._threads, MAX_PICTURE_SCALE)
+        part = pixels[y0:y1, x0:x1]
+        found = with_thicknesses(part, self._ocr.read(part, self._threads, MAX_PICTURE_SCALE))
         return replace(found, quads=found.quads + np.array([x0, y0], np.float32))
 
 
@@ -108,7 +109,12 @@ def _with_lines(page: ExtractedPage, more: ExtractedPage) -> ExtractedPage:
     """Where they are most of the page's text, the further lines also say which way up it is, and of what kind."""
     if sum(map(len, more.texts)) > SCAN_TEXT_RATIO * sum(map(len, page.texts)):
         page = replace(page, frame=replace(page.frame, angle=more.frame.angle), content=more.content)
-    return replace(page, texts=[*page.texts, *more.texts], quads=np.concatenate([page.quads, more.quads]))
+    return replace(
+        page,
+        texts=[*page.texts, *more.texts],
+        quads=np.concatenate([page.quads, more.quads]),
+        thicknesses=np.concatenate([page.straight_thicknesses, more.straight_thicknesses]),
+    )
 
 
 def _paint_out(quads: Floats, pixels: np.ndarray) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from qcuegraph.extraction.pdf.letters import Letters, enclosing
-from qcuegraph.graph.boxes import Bools, Floats, Ints
+from qcuegraph.graph.boxes import Bools, Floats, Ints, Rectangle
 
 # In line heights.
 MAX_LETTER_GAP = 0.9  # within a word, though the PDF has no space there
@@ -17,8 +17,6 @@ MAX_DOUBLED_WORD_OFFSET = 0.25  # between a word and its shadow
 
 DOUBLED_WITHIN_LETTERS = 4  # a copy that comes later in the text is found as a whole word
 MAX_PLACES_OF_WORD = 200  # that a word is compared with, which bounds the work on a page full of zeros
-
-Rectangle = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True, slots=True)
