@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,13 +22,20 @@ from tests.support.servers import Process, RedisServer, Server, eventually, free
 CALLS = 3000
 
 
+def made_unique(pairs, count):
+    """(document, question) pairs, over and over. Closing spaces make each question new, so that no cache has it."""
+    times_asked = Counter()
+    for document, text in itertools.islice(itertools.cycle(pairs), count):
+        times_asked[text] += 1
+        yield document, text + " " * times_asked[text]
+
+
+def as_bodies(pairs, **options):
+    return [json.dumps({"document": document, "question": text, **options}).encode() for document, text in pairs]
+
+
 def different(pairs, **options):
-    """Real questions, each made unique by closing spaces, so that nothing could be served from a cache."""
-    numbered = zip(range(CALLS), itertools.cycle(pairs))
-    return [
-        json.dumps({"document": document, "question": text + " " * (at // len(pairs)), **options}).encode()
-        for at, (document, text) in numbered
-    ]
+    return as_bodies(made_unique(pairs, CALLS), **options)
 
 
 def cpu(server, url, bodies):
@@ -111,6 +119,7 @@ def run(data):
         cases = {
             "`auto`, docvqa pages": (plain, bodies),
             "`auto`, docvqa pages, Redis": (shared, bodies),
+            "`auto`, docvqa pages, questions that were asked before": (plain, as_bodies(pairs) * (CALLS // len(pairs))),
             "`auto`, funsd forms": (
                 plain,
                 different(
@@ -145,12 +154,13 @@ def run(data):
                 warm,
             )
         with Client(plain.url) as client, Local() as local:
-            some = [example for example in examples if example.file in list(files)[:4]] * 40
+            some = [(each.file, each.question) for each in examples if each.file in list(files)[:4]]
             for name, interface in ("the client", client), ("`Local`", local):
                 held = {file: interface.upload(files[file]) for file in list(files)[:4]}
+                asked = made_unique([(held[file], question) for file, question in some], CALLS // 4)
                 yield (
                     f"observe through {name}",
-                    ms(median(lambda each, i=interface, h=held: i.observe(h[each.file], each.question), some)),
+                    ms(median(lambda pair, i=interface: i.observe(*pair), asked)),
                     warm,
                 )
         busy = under_ingest(plain, bodies, list(files_of(data / "sroie", 30).values()))

@@ -1,7 +1,7 @@
 """/observe: from a question to the evidence, and to the plan of its view."""
 
 import time
-from functools import cache
+from functools import cache, lru_cache
 
 from qcuegraph.graph import boxes
 from qcuegraph.graph.continuation import start_of_first_table
@@ -27,6 +27,8 @@ from qcuegraph.selection.paper import AnchorRanking
 from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking
 from qcuegraph.views.profiles import Profile, Profiles
 
+KEPT_REQUESTS = 512  # an application asks the same questions of every document. A plain one takes a few kilobytes
+
 
 class Observer:
     """Decides what the reader should look at."""
@@ -35,6 +37,7 @@ class Observer:
         self, ranker: Ranker, profiles: Profiles, detector: ObjectDetector, layouts: Layouts, metrics: Metrics
     ) -> None:
         self._layouts, self._parser = layouts, request_parser()
+        self._request_of = lru_cache(KEPT_REQUESTS)(self._understand)
         self.ranker, self._profiles, self._detector = ranker, profiles, detector
         self._observations = cache(metrics.observations.labels)
         self._seconds = metrics.stages.labels("select")
@@ -49,7 +52,7 @@ class Observer:
         start = time.perf_counter()
         planner = Planner(document, profile or self._profiles.named(options.reader_profile), options)
 
-        request = self._parser.understand(question)
+        request = self._request_of(document.key.tenant, question)
         pages = retrieve(document.graph, request, options.page)
         ranking = await self._rank(document, pages, request, options)
         evidence = _expand(ranking, options)
@@ -60,6 +63,10 @@ class Observer:
         self._seconds.observe(time.perf_counter() - start)
         self._observations(observation.selection.strategy, observation.selection.reason).inc()
         return observation
+
+    def _understand(self, tenant: str, question: str) -> Request:
+        """The tenant is part of the cache's key, so that a reply's speed says nothing of what others have asked."""
+        return self._parser.understand(question)
 
     async def _rank(self, document: Document, pages: RetrievedPages, request: Request, options: Options) -> Ranking:
         """Scores the things in a photograph, or else the page's lines."""
