@@ -52,6 +52,14 @@ def test_a_heading_across_both_columns_stays_whole():
         assert gutter_cuts([heading] + [a + b for a, b in zip(left, right, strict=True)])[0] == []
 
 
+def test_a_name_under_two_columns_stays_whole_though_one_of_its_spaces_meets_the_gutter():
+    left, right = column(6, 0, seed=1), column(6, 745, seed=2)
+    name = set_line("NATIONAL SOFT DRINK ASSOCIATION", 0, 7, justified_to=572)
+    shift = 745 - name[2][0]
+    name = [(x0 + shift, top, x1 + shift, bottom) for x0, top, x1, bottom in name]
+    assert not any(gutter_cuts([*left, *right, name]))
+
+
 def test_figures_that_end_together_are_cells():
     rows = [("1,200", "48.5"), ("13,450", "191.0"), ("870", "133.2"), ("2,980", "176.9"), ("15", "210.4")]
     lines = [

@@ -27,6 +27,7 @@ MIN_ROWS = 4  # that share a gutter
 MIN_GUTTER_SPACES = 1.3  # a gutter's width over that of the wider spaces around it
 WIDE_SPACE_PERCENTILE = 75
 MIN_SPACES_MEASURED, MIN_SPACE_SHARE = 4, 0.4  # of the gaps in some lines, for them to be more than like lines
+MIN_SPACES_IN_TITLE = 2
 MIN_ROWS_OF_TEXT_COLUMNS = 7  # between which a gutter may be as narrow as a space
 PITCH_TOLERANCE = 0.03  # of a character's width, by which a monospaced word may differ from a whole number of them
 
@@ -52,6 +53,7 @@ class _Strip:
 
     gaps: Ints  # those within lines that it runs through
     widths: Floats  # in each of its rows, in heights. It may also run between two lines
+    height: float  # that those are measured in: that of one word on its edge
 
 
 def gutter_cuts(lines: Sequence[Sequence[Rectangle]]) -> list[list[int]]:
@@ -101,7 +103,7 @@ def _shared_strips(words: _Words) -> Iterator[_Strip]:
             line_left = boxes[words.of_line(words.lines[word]), 0].min()
             on_edge, widths = _rows_along_edge(boxes, word, line_left)
             if len(on_edge) >= MIN_ROWS:
-                yield _Strip(np.intersect1d(on_edge + to_gap, gaps), widths)
+                yield _Strip(np.intersect1d(on_edge + to_gap, gaps), widths, _heights(boxes[word, None]).item())
             unvisited -= {word, *on_edge.tolist()}
 
 
@@ -158,7 +160,18 @@ def _gaps_to_cut(strip: _Strip, words: _Words, is_space: Bools) -> list[int]:
     if np.count_nonzero(strip.widths >= min_width) - len(monospaced) < MIN_ROWS:
         return []
     narrowest = max(MIN_GUTTER, min(min_width, strip.widths[strip.widths >= min_width].min() - EDGE_TOLERANCE))
-    return [gap for gap in gaps if words.gaps[gap] >= narrowest]
+    return [
+        gap for gap in gaps if words.gaps[gap] >= narrowest and not _lines_up_by_chance(gap, strip, words, is_space)
+    ]
+
+
+def _lines_up_by_chance(gap: int, strip: _Strip, words: _Words, is_space: Bools) -> bool:
+    """Whether the gap is like its line's other spaces and unlike the gutter, as in a title under two columns."""
+    line = words.of_line(words.lines[gap])
+    spaces, width = words.gaps[line][is_space[line]], words.gaps[gap]
+    is_like_spaces = len(spaces) >= MIN_SPACES_IN_TITLE and width < MIN_GUTTER_SPACES * np.median(spaces)
+    width_px = width * _heights(words.boxes[gap, None]).item()
+    return bool(is_like_spaces and width_px < np.median(strip.widths) * strip.height / 2)
 
 
 def _are_between_justified_columns(widths: Floats) -> bool:
