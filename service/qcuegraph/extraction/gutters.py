@@ -39,6 +39,7 @@ class _Words:
     """All the words of a page, line after line. A *gap* has the id of the word after it."""
 
     boxes: Floats  # (words, 4)
+    heights: Floats  # (words,)
     lines: Ints  # (words,) the line that each is in
     line_starts: Ints  # (lines + 1,) the first word of each line
     gaps: Floats  # (words,) the width of the gap before each, in its heights. 0 before the first of a line
@@ -82,9 +83,10 @@ def _gather(lines: Sequence[Sequence[Rectangle]]) -> _Words:
     boxes = np.array(list(chain.from_iterable(lines)), np.float32)
     boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2])
     line_of_word = np.repeat(np.arange(len(lines)), counts)
-    gaps = (boxes[:, 0] - np.roll(boxes[:, 2], 1)) / _heights(boxes)
+    heights = _heights(boxes)
+    gaps = (boxes[:, 0] - np.roll(boxes[:, 2], 1)) / heights
     gaps[np.diff(line_of_word, prepend=-1) != 0] = 0
-    return _Words(boxes, line_of_word, np.cumsum([0, *counts]), gaps)
+    return _Words(boxes, heights, line_of_word, np.cumsum([0, *counts]), gaps)
 
 
 def _heights(boxes: Floats) -> Floats:
@@ -103,7 +105,7 @@ def _shared_strips(words: _Words) -> Iterator[_Strip]:
             line_left = boxes[words.of_line(words.lines[word]), 0].min()
             on_edge, widths = _rows_along_edge(boxes, word, line_left)
             if len(on_edge) >= MIN_ROWS:
-                yield _Strip(np.intersect1d(on_edge + to_gap, gaps), widths, _heights(boxes[word, None]).item())
+                yield _Strip(np.intersect1d(on_edge + to_gap, gaps), widths, words.heights.item(word))
             unvisited -= {word, *on_edge.tolist()}
 
 
@@ -170,7 +172,7 @@ def _lines_up_by_chance(gap: int, strip: _Strip, words: _Words, is_space: Bools)
     line = words.of_line(words.lines[gap])
     spaces, width = words.gaps[line][is_space[line]], words.gaps[gap]
     is_like_spaces = len(spaces) >= MIN_SPACES_IN_TITLE and width < MIN_GUTTER_SPACES * np.median(spaces)
-    width_px = width * _heights(words.boxes[gap, None]).item()
+    width_px = width * words.heights.item(gap)
     return bool(is_like_spaces and width_px < np.median(strip.widths) * strip.height / 2)
 
 
@@ -208,7 +210,7 @@ def _is_one_pitch(gap: int, words: _Words) -> bool:
 def _parts_running_text(gap: int, words: _Words, is_space: Bools) -> bool:
     """Whether there is a column's width of words on both sides, whose spaces do not line up from row to row."""
     line = words.of_line(words.lines[gap])
-    offsets = (words.boxes[line, [0, 2]] - words.boxes[gap, 0]) / _heights(words.boxes[gap, None])
+    offsets = (words.boxes[line, [0, 2]] - words.boxes[gap, 0]) / words.heights[gap]
     if offsets.min() > -MIN_COLUMN_WIDTH or offsets.max() < MIN_COLUMN_WIDTH:
         return False
     others_lined_up = np.count_nonzero(~is_space[line][np.abs(offsets[:, 0]) < MIN_COLUMN_WIDTH]) - 1

@@ -84,9 +84,7 @@ def join_tick_boxes(page: ExtractedPage) -> ExtractedPage:
 
 
 def _without(page: ExtractedPage, lines: set[int]) -> ExtractedPage:
-    kept = [line for line in range(len(page.texts)) if line not in lines]
-    texts = [page.texts[line] for line in kept]
-    return replace(page, texts=texts, quads=page.quads[kept], thicknesses=page.straight_thicknesses[kept])
+    return page.keeping([line for line in range(len(page.texts)) if line not in lines])
 
 
 def _with_typed_ticks(page: ExtractedPage) -> ExtractedPage:

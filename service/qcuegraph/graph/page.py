@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -67,6 +67,11 @@ class ExtractedPage:
     @property
     def straight_thicknesses(self) -> Floats:
         return quad_thicknesses(self.quads) if self.thicknesses is None else self.thicknesses
+
+    def keeping(self, lines: list[int]) -> "ExtractedPage":
+        """The page with only these of its lines."""
+        texts = [self.texts[line] for line in lines]
+        return replace(self, texts=texts, quads=self.quads[lines], thicknesses=self.straight_thicknesses[lines])
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,8 +74,7 @@ class PdfReader:
             read = recogniser.read(strip).text if numbers else ""
             return all(number in read for number in numbers)
 
-        kept = list(filter(has_right_numbers, foreign))
-        return replace(scanned, texts=[scanned.texts[line] for line in kept], quads=scanned.quads[kept])
+        return scanned.keeping(list(filter(has_right_numbers, foreign)))
 
     def _with_what_is_drawn(self, page: PdfPage, known: ExtractedPage, unread: Floats) -> ExtractedPage:
         """Adds rules, marks, and what OCR finds in the ink that the known lines do not explain.
