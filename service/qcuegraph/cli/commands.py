@@ -33,6 +33,13 @@ Budget = Annotated[int | None, Option(help="A hard cap on the view's cost.")]
 Out = Annotated[Path, Option(help="Where results go. OCR and the reader's replies are cached there.")]
 
 
+@app.callback()
+def _before_any_command() -> None:
+    from qcuegraph.extraction.pillow_limit import lift_pillows_limit
+
+    lift_pillows_limit()
+
+
 @app.command()
 def serve(host: Host = "127.0.0.1", port: Annotated[int, Option(min=0, max=65535)] = 8000) -> None:
     """Run the service."""

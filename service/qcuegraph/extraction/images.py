@@ -2,21 +2,16 @@
 
 import io
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from qcuegraph.errors import DamagedFile, TooLarge, UnsupportedFile
 
-pi_heif.register_heif_opener()
-Image.MAX_IMAGE_PIXELS = None  # the configured limit takes the place of Pillow's
-warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata; faults in the pixels raise
-
-FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "HEIF", "AVIF", "GIF", "BMP")
+FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "AVIF", "GIF", "BMP")  # that Pillow opens. HEIF has a decoder of its own
 _SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF87a", b"GIF89a")
 _BRANDS = (b"ftyphei", b"ftypmif1", b"ftypavi")
 _SUBFILE_TYPE, _IS_PREVIEW = 254, 1  # a TIFF tag, and its bit for a thumbnail
@@ -39,14 +34,7 @@ class ImageFile:
     def __init__(self, data: bytes, max_pixels: int) -> None:
         self._max_pixels = max_pixels
         with _as_file_errors():
-            try:
-                self._image = Image.open(io.BytesIO(data), formats=FORMATS)
-            except UnidentifiedImageError:
-                if data.startswith(_SIGNATURES) or data.startswith(_BRANDS, 4) or data.startswith(b"WEBP", 8):
-                    raise
-                raise UnsupportedFile(
-                    "This is not a supported file. Send PDF, PNG, JPEG, WebP, TIFF, HEIC, AVIF, GIF or BMP."
-                ) from None
+            self._image = _open(data)
             self._frames = self._tiff_pages() if self._image.format == "TIFF" else [self._image.tell()]
             self._check_size()
 
@@ -105,10 +93,28 @@ def check_pixels(width: int, height: int, max_pixels: int) -> None:
         )
 
 
+def _open(data: bytes) -> Image.Image:
+    try:
+        return Image.open(io.BytesIO(data), formats=FORMATS)
+    except UnidentifiedImageError:
+        if pillow_heif.is_supported(data):  # not registered with Pillow, which would change the whole process
+            return pillow_heif.HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
+        if data.startswith(_SIGNATURES) or data.startswith(_BRANDS, 4) or data.startswith(b"WEBP", 8):
+            raise
+        raise UnsupportedFile(
+            "This is not a supported file. Send PDF, PNG, JPEG, WebP, TIFF, HEIC, AVIF, GIF or BMP."
+        ) from None
+
+
 @contextmanager
 def _as_file_errors() -> Iterator[None]:
     try:
         yield
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise TooLarge(
+            "A page has more pixels than this program lets Pillow decode. "
+            "Send it smaller, or raise PIL.Image.MAX_IMAGE_PIXELS."
+        ) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, struct.error) as error:
         raise DamagedFile("The image is damaged or cut off, and cannot be decoded. Send the whole file.") from error
 

@@ -1,6 +1,7 @@
 """Worker processes that can be killed and replaced one at a time, which the standard library's pool cannot do."""
 
 import asyncio
+import io
 import os
 import pickle
 import sys
@@ -11,11 +12,11 @@ from typing import TypeVar, TypeVarTuple, cast
 
 from qcuegraph.errors import ExtractionFailed, QCueGraphError
 from qcuegraph.ingest import worker as worker_module
-from qcuegraph.ingest.worker import HEADER_BYTES, framed
+from qcuegraph.ingest.worker import HEADER_BYTES, pickled
 
 BACKGROUND_NICENESS = 10  # of workers that read pages, so that a question takes the core from them
 TRIES = 2  # of one call, since a worker may die through no fault of the file
-PIPE_BUFFER_BYTES = 4 << 20
+PIPE_BUFFER_BYTES = 4 << 20  # also the most that the event loop copies at once
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "MALLOC_ARENA_MAX"], "1"
@@ -43,10 +44,8 @@ class _Worker:
         calls, replies = self.process.stdin, self.process.stdout
         assert calls and replies
         try:
-            calls.writelines(framed((function, arguments)))
-            await calls.drain()
-            length = int.from_bytes(await replies.readexactly(HEADER_BYTES))
-            return pickle.loads(await replies.readexactly(length))
+            await _send(calls, (function, arguments))
+            return await _receive(replies)
         except BaseException:  # dead, late or no longer wanted: its next reply could not be trusted
             await self.kill()
             raise
@@ -57,6 +56,24 @@ class _Worker:
             with suppress(ProcessLookupError):
                 process.kill()
             await process.communicate()
+
+
+async def _send(pipe: asyncio.StreamWriter, message: object) -> None:
+    for part in pickled(message):
+        data = pickle.PickleBuffer(part).raw()
+        for start in range(0, len(data), PIPE_BUFFER_BYTES):
+            pipe.write(data[start : start + PIPE_BUFFER_BYTES])
+            await pipe.drain()
+
+
+async def _receive(pipe: asyncio.StreamReader) -> object:
+    length = int.from_bytes(await pipe.readexactly(HEADER_BYTES))
+    if length <= PIPE_BUFFER_BYTES:
+        return pickle.loads(await pipe.readexactly(length))
+    received = io.BytesIO()
+    while missing := length - received.tell():
+        received.write(await pipe.readexactly(min(missing, PIPE_BUFFER_BYTES)))
+    return await asyncio.to_thread(pickle.loads, received.getbuffer())
 
 
 class WorkerPool:

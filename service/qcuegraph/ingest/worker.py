@@ -5,32 +5,40 @@ import pickle
 import signal
 import sys
 import traceback
+from collections.abc import Callable
+from types import SimpleNamespace
 
 from qcuegraph.errors import ExtractionFailed, QCueGraphError
+from qcuegraph.extraction.pillow_limit import lift_pillows_limit
 
-HEADER_BYTES = 8  # a message's length comes first
+HEADER_BYTES = 8  # a reply's length comes first
 
 
-def framed(message: object) -> list[bytes]:
-    """A message as it goes down a pipe: its length, then its pickle."""
-    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return [len(body).to_bytes(HEADER_BYTES), body]
+def pickled(message: object) -> list[bytes]:
+    """A message's pickle, in parts. A file's bytes are a part of their own, and are not copied."""
+    parts: list[bytes] = []
+    pickle.dump(message, SimpleNamespace(write=parts.append), pickle.HIGHEST_PROTOCOL)
+    return parts
 
 
 def serve(niceness: int) -> None:
     """Reads calls from standard input, and writes their outcomes to standard output."""
     for stop in signal.SIGINT, signal.SIGTERM:  # the parent decides, once its requests have finished
         signal.signal(stop, signal.SIG_IGN)
-    os.nice(niceness)
-    calls, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    if hasattr(os, "nice"):  # which Windows lacks
+        os.nice(niceness)
+    lift_pillows_limit()
+    calls, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not land among the replies
-    while header := calls.read(HEADER_BYTES):
-        replies.writelines(framed(_outcome(calls.read(int.from_bytes(header)))))
-        replies.flush()
+    with calls, replies:
+        while calls.peek(1):
+            reply = pickled(_outcome(*pickle.load(calls)))
+            replies.writelines([sum(memoryview(part).nbytes for part in reply).to_bytes(HEADER_BYTES), *reply])
+            replies.flush()
+            del reply  # which may be large, while the next call may be long in coming
 
 
-def _outcome(call: bytes) -> object:
-    function, arguments = pickle.loads(call)
+def _outcome(function: Callable[..., object], arguments: tuple[object, ...]) -> object:
     try:
         return function(*arguments)
     except QCueGraphError as error:
