@@ -49,7 +49,8 @@ class SuppliedLine(BaseModel):
         return self
 
 
-SuppliedLines = TypeAdapter(list[SuppliedLine])
+# It stops at the first fault, since each one that is recorded takes a kilobyte.
+SuppliedLines: TypeAdapter[list[SuppliedLine]] = TypeAdapter(Annotated[list[SuppliedLine], Field(fail_fast=True)])
 
 
 class Options(BaseModel):

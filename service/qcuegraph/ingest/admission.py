@@ -2,16 +2,14 @@
 
 import asyncio
 
-from pydantic import ValidationError
-
-from qcuegraph.errors import Busy, InvalidRequest
+from qcuegraph.errors import Busy
 from qcuegraph.extraction.pages import count_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
+from qcuegraph.extraction.supplied_lines import check_lines
 from qcuegraph.ingest.builder import CountedFile
 from qcuegraph.ingest.documents import LINES, ORIGINAL, PAGES, Documents
 from qcuegraph.ingest.jobs import Jobs
 from qcuegraph.ingest.pool import WorkerPool
-from qcuegraph.schemas import SuppliedLines, describe_faults
 from qcuegraph.store.base import Key
 
 RESUMING_ROOM = 2  # times the backlog's limit. What was accepted before is taken up even when new files are refused
@@ -39,7 +37,7 @@ class Admission:
         run = self._pdf_pool.run if source.is_pdf else asyncio.to_thread
         page_count = await run(count_pages, source, self._extraction)
         if source.lines:
-            await asyncio.to_thread(_check_lines, source.lines, page_count)
+            await self._pdf_pool.run(check_lines, source.lines, page_count)
         return CountedFile(source, page_count)
 
     async def admit(self, key: Key, file: CountedFile, *, has_failed_before: bool) -> bytes:
@@ -58,13 +56,3 @@ class Admission:
             return await self._documents.store.create(key, fields)
         finally:
             self._being_stored.discard(key)
-
-
-def _check_lines(lines: bytes, page_count: int) -> None:
-    try:
-        last_page = max((line.page for line in SuppliedLines.validate_json(lines)), default=1)
-    except ValidationError as error:
-        faults = describe_faults(error)
-        raise InvalidRequest(f"lines: {faults}. Send a JSON list of `text`, `box` and `page`.") from None
-    if last_page > page_count:
-        raise InvalidRequest(f"lines: a line is on page {last_page}, but the file has {page_count}.")

@@ -12,6 +12,7 @@ from qcuegraph.concurrency import all_or_none
 from qcuegraph.errors import DocumentNotFound, ExtractionFailed, QCueGraphError, StoreUnavailable
 from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
+from qcuegraph.extraction.supplied_lines import join_pages, split_by_page
 from qcuegraph.graph.document import encode_graph
 from qcuegraph.ingest.documents import ATTEMPTS, FAILURE, PAGES, PAGES_DONE, Documents
 from qcuegraph.ingest.pool import WorkerPool
@@ -71,12 +72,14 @@ class Builder:
         unread, encoded_pages = list(range(1, page_count + 1)), dict[int, bytes]()
         workers = min(self._pool.size, page_count)
         threads = self._extraction.threads if page_count == 1 and self._pool.is_idle else 1
+        lines_of = await self._pool.run(split_by_page, source.lines) if source.lines else None
 
         async def keep_one_worker_busy() -> None:
             while unread:
                 batch = unread[: min(MAX_BATCH_PAGES, math.ceil(len(unread) / workers))]
                 del unread[: len(batch)]
-                read = await self._pool.run(read_pages, source, self._extraction, batch, threads)
+                lines = b"" if lines_of is None else join_pages(lines_of[page] for page in batch if page in lines_of)
+                read = await self._pool.run(read_pages, Source(source.data, lines), self._extraction, batch, threads)
                 encoded_pages.update(zip(batch, read, strict=False))
                 unread[:0] = batch[len(read) :]  # what the worker had no time for
                 self._metrics.pages.inc(len(read))
