@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from qcuegraph.concurrency import InFlight, Limiter
+from qcuegraph.concurrency import ByteGate, InFlight, Limiter
 from qcuegraph.errors import Busy
 
 pytestmark = pytest.mark.anyio
@@ -73,3 +73,20 @@ async def test_cancelling_stops_what_is_running():
     in_flight.start(asyncio.Event().wait)
     await asyncio.wait_for(in_flight.cancel(), 5)
     assert len(in_flight) == 0
+
+
+async def test_large_work_waits_until_it_fits_and_small_work_passes_it():
+    gate, inside, may_leave = ByteGate(100), [], asyncio.Event()
+
+    async def work(size):
+        async with gate.holding(size):
+            inside.append(size)
+            await may_leave.wait()
+
+    tasks = [asyncio.create_task(work(size)) for size in (60, 30, 70, 500, 8, 5)]
+    await asyncio.sleep(0.01)
+    assert inside == [60, 30, 5]
+    tasks[2].cancel()
+    may_leave.set()
+    await asyncio.wait(tasks)
+    assert inside == [60, 30, 5, 500, 8]

@@ -1,10 +1,15 @@
-"""Three ways to run work side by side: bounded, shared among callers, and failing as one."""
+"""Ways to run work side by side: bounded in number or in bytes, shared among callers, and failing as one."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Hashable, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Hashable, Iterable
+from contextlib import asynccontextmanager
 from typing import Any, Generic, TypeVar
 
 from qcuegraph.errors import Busy
+
+# Shares of a ByteGate's capacity.
+SMALL_WORK_SHARE = 0.05  # up to which work counts as small
+SMALL_LANE_SHARE = 0.5  # that small work may take together
 
 Result = TypeVar("Result")
 
@@ -34,6 +39,47 @@ class Limiter:
     async def __aexit__(self, *_: object) -> None:
         self._slots.release()
         self._admitted -= 1
+
+
+class ByteGate:
+    """Bounds the memory of the work in hand, used as `async with gate.holding(size):`.
+
+    Work waits its turn until its size fits. Work larger than the capacity waits until no other large work is inside.
+    Small work has a lane of its own, on top of the capacity, so that it never waits behind large work.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self._small, self._large = _Lane(SMALL_LANE_SHARE * capacity), _Lane(capacity)
+        self._max_small = SMALL_WORK_SHARE * capacity
+
+    @asynccontextmanager
+    async def holding(self, size: int) -> AsyncIterator[None]:
+        lane = self._small if size <= self._max_small else self._large
+        await lane.take(size)
+        try:
+            yield
+        finally:
+            lane.give_back(size)
+
+
+class _Lane:
+    """Hands out bytes, first come first served."""
+
+    def __init__(self, capacity: float) -> None:
+        self._capacity, self._used = capacity, 0
+        self._first_in_line = asyncio.Lock()
+        self._freed = asyncio.Event()
+
+    async def take(self, size: int) -> None:
+        async with self._first_in_line:
+            while self._used and self._used + size > self._capacity:
+                self._freed.clear()
+                await self._freed.wait()
+            self._used += size
+
+    def give_back(self, size: int) -> None:
+        self._used -= size
+        self._freed.set()
 
 
 class InFlight(Generic[Result]):
