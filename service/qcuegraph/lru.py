@@ -18,6 +18,9 @@ class ByteLru(Generic[K, V]):
         self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
         self._lock = threading.RLock()
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def __contains__(self, key: K) -> bool:
         return key in self._entries
 
@@ -29,6 +32,10 @@ class ByteLru(Generic[K, V]):
             value, _ = self._entries[key]
             return value
 
+    def oldest_key(self) -> K:
+        """That of the least recently used value. The cache must not be empty."""
+        return next(iter(self._entries))
+
     def put(self, key: K, value: V, size: int) -> None:
         """A value larger than the whole cache is not kept, and evicts nothing else."""
         with self._lock:
@@ -38,7 +45,7 @@ class ByteLru(Generic[K, V]):
             self._entries[key] = (value, size)
             self.used += size
             while self.used > self.capacity:
-                self.drop(next(iter(self._entries)))
+                self.drop(self.oldest_key())
 
     def drop(self, key: K) -> None:
         with self._lock:

@@ -81,7 +81,7 @@ class Service:
     def reader(self) -> "Reader":
         from qcuegraph.reader.upstream import Reader
 
-        return Reader(self.settings)
+        return Reader(self.settings, self.metrics)
 
     @cached_property
     def answerer(self) -> "Answerer":
@@ -96,6 +96,7 @@ class Service:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.ingest.close()  # first, since it starts jobs
         await asyncio.gather(self._background.cancel(), self.rewriter.close(), self.layouts.close(), self.jobs.cancel())
         self.renderer.close()
         reader_if_used = vars(self).get("reader")
@@ -121,6 +122,8 @@ class Service:
         With a queue, only the sidecar's lookups need OCR here, and the first of them starts a worker.
         """
         starts = []
+        if not as_worker and self.settings.reader_url:
+            self.reader.require_url()  # its client takes a while to import, which no request should wait for
         if as_worker or not self.queue:
             starts += [self.ocr_pool.run(warm_up, self.extraction) for _ in range(self.ocr_pool.size)]
         if not as_worker and self.settings.reader_url and self.settings.sidecar_mode != "off":

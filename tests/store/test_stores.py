@@ -1,16 +1,17 @@
 """One suite for every store."""
 
 import asyncio
-import subprocess
+import random
 from contextlib import ExitStack
 
 import pytest
 
 from qcuegraph.errors import StoreUnavailable, TooLarge
-from qcuegraph.store.base import RECORD_ID, Key
+from qcuegraph.store import memory
+from qcuegraph.store.base import RECORD_ID, RESERVATION_S, Key
 from qcuegraph.store.memory import MemoryStore
-from qcuegraph.store.redis import RedisStore
-from tests.support.servers import RedisServer, eventually, free_port, need
+from qcuegraph.store.redis import RESERVATION_KEYS, RedisStore, redis_key
+from tests.support.servers import RedisServer, certificate_for, eventually, free_port
 
 pytestmark = pytest.mark.anyio
 KEY = Key("acme", "a" * 64)
@@ -27,11 +28,7 @@ def cluster(stack):
 
 
 def with_tls(stack, folder):
-    key, certificate, port = folder / "key.pem", folder / "certificate.pem", free_port()
-    request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
-    subprocess.run(
-        [need(program="openssl"), *request, "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
+    (certificate, key), port = certificate_for("IP:127.0.0.1", folder), free_port()
     tls = "--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"
     stack.enter_context(RedisServer(*tls, "--requirepass", "s3cret", password="s3cret"))
     return f"rediss://:s3cret@127.0.0.1:{port}?ssl_ca_certs={certificate}"
@@ -65,6 +62,26 @@ async def test_fields_come_back_small_and_large(store):
     record_id = await store.create(KEY, {"small": b"\0\xff", "large": large})
     assert await store.read(KEY, "small", "missing", RECORD_ID) == [b"\0\xff", None, record_id]
     assert await store.read(KEY, "large", "missing") == [large, None]
+
+
+async def test_a_large_value_is_replaced_and_removed_whole(store):
+    long, short = random.Random(1).randbytes(7 << 20), random.Random(2).randbytes(3 << 20)
+    record_id = await store.create(KEY, {"value": b"small"})
+    for value in long, short, b"small", long, b"":
+        assert await store.update(KEY, record_id, {"value": value})
+        assert await store.read(KEY, "value") == [value or None]
+        assert await store.sizes(KEY, "value", "missing") == [len(value), 0]
+    await store.delete(KEY)
+    assert not await store.update(KEY, record_id, {"value": long})
+    assert await store.sizes(KEY, RECORD_ID) == [0]
+
+
+async def test_a_reservation_can_be_made_renewed_and_released(store):
+    assert await store.reserve(KEY, 1000)
+    await store.renew(KEY)
+    await store.release(KEY)
+    assert await store.reserve(Key("acme", "next"), 8 << 20)
+    await store.release(Key("acme", "next"))
 
 
 async def test_keys_spread_and_tenants_are_apart(store):
@@ -116,6 +133,51 @@ async def test_the_memory_store_is_bounded_in_bytes():
     assert [bool((await store.read(Key("t", str(at)), "a"))[0]) for at in range(5)] == [False] * 3 + [True] * 2
     with pytest.raises(TooLarge):
         await store.create(KEY, {"a": bytes(200_000)})
+
+
+async def test_the_memory_store_keeps_what_is_reserved_until_that_ends(monkeypatch):
+    store = MemoryStore(100_000, ttl_s=60)
+
+    async def is_kept_under_pressure():
+        for at in range(5):
+            await store.create(Key("t", str(at)), {"a": bytes(40_000)})
+        return await store.sizes(KEY, "a") == [40_000]
+
+    assert await store.reserve(KEY, 40_000)
+    await store.create(KEY, {"a": bytes(40_000)})
+    assert not await store.reserve(Key("t", "next"), 40_000)
+    assert await is_kept_under_pressure()
+    monkeypatch.setattr(memory, "RESERVATION_S", -1)
+    await store.renew(KEY)
+    assert not await is_kept_under_pressure()
+    assert await store.reserve(Key("t", "next"), 40_000)
+
+
+@pytest.mark.slow
+async def test_replicas_share_a_quarter_of_redis_for_reservations_and_leave_no_key_behind(redis_server):
+    redis, keys = redis_server.client, [Key("t", str(at)) for at in range(3)]
+    redis.config_set("maxmemory", 100 << 20)
+    one, two = RedisStore(redis_server.url, 60), RedisStore(redis_server.url, 60)
+    granted = [await store.reserve(key, 10 << 20) for store, key in zip((one, two, one), keys, strict=True)]
+    assert granted == [True, True, False]
+    assert all(0 < redis.ttl(key) <= RESERVATION_S for key in redis.keys("*"))
+    redis.zadd(RESERVATION_KEYS[0], {redis_key(keys[0]): 1})  # it ended long ago
+    assert await two.reserve(keys[2], 10 << 20)
+    for key in keys:
+        await one.release(key)
+    assert redis.keys() == []
+    await asyncio.gather(one.close(), two.close())
+
+
+@pytest.mark.slow
+async def test_a_large_value_that_is_one_field_is_read_and_a_new_one_goes_in_parts(redis_server):
+    store, value = RedisStore(redis_server.url, 60), random.Random(3).randbytes(9 << 20)
+    redis_server.client.hset(redis_key(KEY), "original", value)  # as 0.1.0 stored it
+    assert await store.read(KEY, "original") == [value]
+    await store.create(KEY, {"original": value})
+    assert await store.read(KEY, "original") == [value]
+    assert max(map(len, redis_server.client.hvals(redis_key(KEY)))) == 2 << 20
+    await store.close()
 
 
 @pytest.mark.slow

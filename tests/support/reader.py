@@ -71,9 +71,10 @@ def events(path, text):
 class ScriptedReader:
     """`script` holds the next replies: a text, or an async handler. When it is empty, the reply is "$963.60"."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.received, self.script = [], []
-        self.url = f"http://127.0.0.1:{(port := free_port())}/base/v1"
+        self.port = port = free_port()
+        self.url = f"http://127.0.0.1:{port}/base/v1"
         self.loop = asyncio.new_event_loop()
         app = web.Application(client_max_size=1 << 28)
         app.router.add_route("*", "/{path:.*}", self._handle)
@@ -81,7 +82,7 @@ class ScriptedReader:
         self._thread = threading.Thread(target=self.loop.run_forever, daemon=True)
         self._thread.start()
         self._run(self._runner.setup())
-        self._run(web.TCPSite(self._runner, "127.0.0.1", port, backlog=1024).start())
+        self._run(web.TCPSite(self._runner, "127.0.0.1", port, backlog=1024, ssl_context=tls).start())
 
     def close(self):
         self._run(self._runner.cleanup())

@@ -53,6 +53,16 @@ def command(*arguments, cwd=None, **settings):
     return subprocess.run(argv, capture_output=True, text=True, env=environment(**settings), cwd=cwd)
 
 
+def certificate_for(name, folder):
+    """The paths of a self-signed certificate and of its key. `name` is such as "IP:127.0.0.1" or "DNS:reader.test"."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    request = f"req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName={name}".split()
+    subprocess.run(
+        [need(program="openssl"), *request, "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    return certificate, key
+
+
 class Process:
     def launch(self, argv, env=None):
         self.folder = getattr(self, "folder", None) or Path(tempfile.mkdtemp())
@@ -97,11 +107,12 @@ class RedisServer(Process):
 
 
 class Server(Process):
-    def __init__(self, role="serve", **settings):
+    def __init__(self, role="serve", *arguments, variables=None, **settings):
         self.url = f"http://127.0.0.1:{(port := free_port())}"
         self.http = httpx2.Client(base_url=self.url, timeout=180)
         self.launch(
-            [sys.executable, "-m", "qcuegraph", role, "--port", str(port)], environment(**{"workers": 1} | settings)
+            [sys.executable, "-m", "qcuegraph", role, "--port", str(port), *arguments],
+            environment(**{"workers": 1} | settings) | (variables or {}),
         )
 
         def is_ready():
@@ -140,3 +151,8 @@ class Server(Process):
 
     def children(self):
         return psutil.Process(self.process.pid).children()
+
+    def peak_mb(self):
+        """The most memory that each of its processes has had, added up. It reads Linux's /proc."""
+        statuses = [Path(f"/proc/{each.pid}/status").read_text() for each in [self.process, *self.children()]]
+        return sum(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) / 1024

@@ -1,4 +1,4 @@
-"""Decides whether a file is taken in: it must be readable and within the limits, and the backlog must have room."""
+"""Decides whether a file is taken in: it must be readable and within the limits, and there must be room for it."""
 
 import asyncio
 
@@ -7,10 +7,10 @@ from qcuegraph.extraction.pages import count_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.extraction.supplied_lines import check_lines
 from qcuegraph.ingest.builder import CountedFile
-from qcuegraph.ingest.documents import LINES, ORIGINAL, PAGES, Documents
+from qcuegraph.ingest.documents import FAILURE, LINES, ORIGINAL, PAGES, PAGES_DONE, Documents
 from qcuegraph.ingest.jobs import Jobs
 from qcuegraph.ingest.pool import WorkerPool
-from qcuegraph.store.base import Key
+from qcuegraph.store.base import RECORD_ID, Key, new_record_id
 
 RESUMING_ROOM = 2  # times the backlog's limit. What was accepted before is taken up even when new files are refused
 
@@ -50,9 +50,22 @@ class Admission:
         try:
             if others_being_stored + await self._jobs.backlog() >= self._max_backlog:
                 raise Busy("Too many documents are waiting to be read. Try again shortly, or add workers.")
-            if has_failed_before:  # a new upload is a new try
-                await self._documents.delete(key)
-            fields = {ORIGINAL: file.source.data, LINES: file.source.lines, PAGES: b"%d" % file.page_count}
-            return await self._documents.store.create(key, fields)
+            return await self._store(key, file, has_failed_before)
         finally:
             self._being_stored.discard(key)
+
+    async def _store(self, key: Key, file: CountedFile, has_failed_before: bool) -> bytes:
+        source, store = file.source, self._documents.store
+        if not await store.reserve(key, len(source.data) + len(source.lines)):
+            raise Busy(
+                "The store is full of documents that are waiting to be read, or to be asked for. "
+                "Try again shortly, or give it more memory."
+            )
+        fields = {ORIGINAL: source.data, LINES: source.lines, PAGES: b"%d" % file.page_count}
+        if has_failed_before:  # a new upload is a new try, which nothing left of the old one may write to
+            fields |= {RECORD_ID: new_record_id(), FAILURE: b"", PAGES_DONE: b""}
+        try:
+            return await store.create(key, fields)
+        except BaseException:
+            await self._documents.release(key)
+            raise

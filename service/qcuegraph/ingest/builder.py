@@ -6,27 +6,31 @@ import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from qcuegraph.concurrency import all_or_none
+from qcuegraph.concurrency import ByteGate, all_or_none
 from qcuegraph.errors import DocumentNotFound, ExtractionFailed, QCueGraphError, StoreUnavailable
 from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.extraction.supplied_lines import join_pages, split_by_page
 from qcuegraph.graph.document import encode_graph
-from qcuegraph.ingest.documents import ATTEMPTS, FAILURE, PAGES, PAGES_DONE, Documents
+from qcuegraph.ingest.documents import ATTEMPTS, FAILURE, LINES, ORIGINAL, PAGES, PAGES_DONE, Documents
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
 from qcuegraph.schemas import Failure
+from qcuegraph.settings import MB
 from qcuegraph.store.base import RECORD_ID, Key
 
 LEASE_S = 6.0  # after a process dies, another may take its document over this much later
 RENEWAL_S = LEASE_S / 4
 POLL_S = 0.05
+STORE_RETRY_S = 0.5
+FILES_IN_HAND_BYTES = 200 * MB  # of the files being read. The rest of the backlog waits in the store
 MAX_ATTEMPTS = 4  # by whole processes; the pool itself retries a worker that dies
 MAX_BATCH_PAGES = 64  # offered to a worker at once
 
 ReportProgress = Callable[[int], Awaitable[None]]  # takes the number of pages done
+Result = TypeVar("Result")
 
 
 class CountedFile(NamedTuple):
@@ -44,27 +48,28 @@ class Builder:
     ) -> None:
         self._documents, self._store = documents, documents.store
         self._pool, self._extraction, self._metrics = pool, extraction, metrics
+        self._gate = ByteGate(FILES_IN_HAND_BYTES)
 
-    async def build(self, key: Key, file: CountedFile | None = None) -> None:
-        """Returns once the graph or a failure is stored, or the document is gone. Without `file`, it is fetched."""
-        owner = secrets.token_hex(8)
-        while not await self._store.claim(key, owner, LEASE_S):
-            if await self.is_settled(key):
+    async def build(self, key: Key) -> None:
+        """Returns once the graph or a failure is stored, or the document is gone. It waits for a store that is away."""
+        file_bytes = sum(await _patiently(partial(self._store.sizes, key, ORIGINAL, LINES)))
+        async with self._gate.holding(file_bytes):
+            owner = secrets.token_hex(8)
+            if not await _patiently(partial(self._take_lease, key, owner)):
                 return
-            await asyncio.sleep(POLL_S)
-        renewal = asyncio.create_task(self._keep_lease(key, owner))
-        try:
-            with suppress(DocumentNotFound):
-                await self._build_under_lease(key, file)
-        finally:
-            renewal.cancel()
-            with suppress(StoreUnavailable):
-                await self._store.claim(key, owner, lease_s=0)
+            renewal = asyncio.create_task(self._keep_lease(key, owner))
+            try:
+                with suppress(DocumentNotFound):
+                    await self._build_under_lease(key)
+            finally:
+                renewal.cancel()
+                with suppress(StoreUnavailable):
+                    await self._store.claim(key, owner, lease_s=0)
 
     async def is_settled(self, key: Key) -> bool:
         """Whether there is nothing left to wait for: the document is read, has failed, or is gone."""
-        record_id, failure, graph = await self._store.read(key, RECORD_ID, FAILURE, self._documents.graph_field)
-        return bool(not record_id or failure or graph)
+        original, failure, graph = await self._store.sizes(key, ORIGINAL, FAILURE, self._documents.graph_field)
+        return bool(not original or failure or graph)
 
     async def extract(self, document_id: str, file: CountedFile, report: ReportProgress | None = None) -> bytes:
         """The stored form of a file's graph. Its pages are shared out among the workers, a batch at a time."""
@@ -92,35 +97,58 @@ class Builder:
             return encode_graph(document_id, in_order, source.is_pdf)
         return await self._pool.run(encode_graph, document_id, in_order, source.is_pdf)
 
-    async def _build_under_lease(self, key: Key, file: CountedFile | None) -> None:
-        record_id, pages, stored_attempts = await self._store.read(key, RECORD_ID, PAGES, ATTEMPTS)
-        if not record_id or await self.is_settled(key):
+    async def _build_under_lease(self, key: Key) -> None:
+        record_id, pages, stored_attempts = await _patiently(partial(self._store.read, key, RECORD_ID, PAGES, ATTEMPTS))
+        if not record_id or await _patiently(partial(self.is_settled, key)):
             return
         attempts = int(stored_attempts or 0)
         try:
             if attempts >= MAX_ATTEMPTS:
                 raise ExtractionFailed("Every process that read this file died. Try it with more memory.")
             await self._write(key, record_id, {ATTEMPTS: b"%d" % (attempts + 1)})
-            file = file or CountedFile(await self._documents.original(key), int(pages or 0))
+            file = CountedFile(await _patiently(partial(self._documents.original, key)), int(pages or 0))
             with self._metrics.timing("ingest"):
                 graph = await self.extract(key.document, file, partial(self._write_progress, key, record_id))
             await self._write(key, record_id, {self._documents.graph_field: graph, PAGES_DONE: b"", ATTEMPTS: b""})
-        except (DocumentNotFound, StoreUnavailable):
+        except DocumentNotFound:
             raise
         except QCueGraphError as error:
             failure = Failure(code=error.code, detail=str(error))
             await self._write(key, record_id, {FAILURE: failure.model_dump_json().encode(), ATTEMPTS: b""})
 
     async def _write(self, key: Key, record_id: bytes, fields: dict[str, bytes]) -> None:
-        if not await self._store.update(key, record_id, fields):
+        if not await _patiently(partial(self._store.update, key, record_id, fields)):
             raise DocumentNotFound
 
     async def _write_progress(self, key: Key, record_id: bytes, pages_done: int) -> None:
         with suppress(StoreUnavailable):
-            await self._write(key, record_id, {PAGES_DONE: b"%d" % pages_done})
+            if not await self._store.update(key, record_id, {PAGES_DONE: b"%d" % pages_done}):
+                raise DocumentNotFound
+
+    async def _take_lease(self, key: Key, owner: str) -> bool:
+        """False where the document was settled meanwhile."""
+        while not await self._store.claim(key, owner, LEASE_S):
+            if await self.is_settled(key):
+                return False
+            await asyncio.sleep(POLL_S)
+        return True
 
     async def _keep_lease(self, key: Key, owner: str) -> None:
         while True:
             await asyncio.sleep(RENEWAL_S)
             with suppress(StoreUnavailable):
-                await self._store.claim(key, owner, LEASE_S)
+                if not await self._store.claim(key, owner, LEASE_S):
+                    await self._deny_death(key)
+
+    async def _deny_death(self, key: Key) -> None:
+        """The lease ran out while the store was away, and whoever took it over has counted this process as dead."""
+        (record_id,) = await self._store.read(key, RECORD_ID)
+        await self._store.update(key, record_id or b"", {ATTEMPTS: b""})
+
+
+async def _patiently(call: Callable[[], Awaitable[Result]]) -> Result:
+    """To give up on a store that is away would lose the pages that were read, and would look like a death."""
+    while True:
+        with suppress(StoreUnavailable):
+            return await call()
+        await asyncio.sleep(STORE_RETRY_S)

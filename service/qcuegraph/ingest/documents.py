@@ -1,6 +1,8 @@
 """Documents in the store, and the copies of them that this process keeps."""
 
+import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,9 +22,11 @@ PAGES = "pages"  # how many. It is present exactly when the original is
 PAGES_DONE = "done"
 ATTEMPTS = "attempts"  # to read it, by whole processes
 FAILURE = "failure"
+POLLED = "polled"  # its sender did not wait, and will ask how it went
 
 FRESH_S = 0.8  # a copy is trusted for this long, so that a deletion reaches every replica within a second
 STALE_S = 58  # and while the store is away, for this long
+MAX_INLINE_GRAPH_BYTES = MB  # a larger one is opened off the event loop
 
 
 @dataclass(eq=False)
@@ -34,6 +38,7 @@ class Document:
     graph: Graph
     source: Source | None = None  # where the caller holds the file, in place of the store
     checked_at: float = 0  # when the store last had it, on the monotonic clock
+    is_collected: bool = False  # a caller has been told that it is ready, or has used it
 
 
 class DerivedKey(NamedTuple):
@@ -79,8 +84,14 @@ class Documents:
     async def delete(self, key: Key) -> None:
         try:
             await self.store.delete(key)
+            await self.release(key)
         finally:
             self._forget(key)
+
+    async def release(self, key: Key) -> None:
+        """Lets the store evict a document like any other. If the store is away, the reservation ends by itself."""
+        with suppress(StoreUnavailable):
+            await self.store.release(key)
 
     def sweep(self) -> None:
         """Frees the copies that are too old to serve. Their documents may have been deleted elsewhere."""
@@ -95,7 +106,8 @@ class Documents:
         if not record_id or not data:
             return None
         try:
-            graph = Graph(key.document, data)
+            is_small = len(data) <= MAX_INLINE_GRAPH_BYTES
+            graph = Graph(key.document, data) if is_small else await asyncio.to_thread(Graph, key.document, data)
         except CorruptGraph:
             await self.store.update(key, record_id, {self.graph_field: b""})
             return None

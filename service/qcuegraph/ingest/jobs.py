@@ -2,16 +2,21 @@
 
 import asyncio
 import logging
+import time
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from qcuegraph.concurrency import InFlight
-from qcuegraph.extraction.source import Source
-from qcuegraph.ingest.builder import POLL_S, Builder, CountedFile
+from qcuegraph.errors import StoreUnavailable
+from qcuegraph.ingest.builder import POLL_S, Builder
 from qcuegraph.store.base import Key
 
 if TYPE_CHECKING:
     from qcuegraph.ingest.queue import Queue
+
+LOCAL_POLL_S = 1.0  # while the job runs here, and so ends the wait itself
+MAX_OUTAGE_S = 5.0  # of the store, that a caller waits through. The job itself waits for as long as it takes
 
 log = logging.getLogger(__name__)
 
@@ -32,21 +37,29 @@ class Jobs:
         """The jobs that are waiting or running, here and on the queue."""
         return self.count_here + (await self._queue.backlog() if self._queue else 0)
 
-    async def submit(self, key: Key, record_id: bytes, page_count: int, source: Source | None = None) -> None:
-        """Has a stored file read. `source` spares this process from fetching it."""
+    async def submit(self, key: Key, record_id: bytes, page_count: int) -> None:
+        """Has a stored file read."""
         if self._queue:
             await self._queue.submit(key, record_id, page_count)
         else:
-            file = CountedFile(source, page_count) if source else None
-            self._running_here.start(partial(self._build, key, file), key=(key, record_id))
+            self._running_here.start(partial(self._build, key), key=(key, record_id))
+
+    async def is_done(self, key: Key) -> bool:
+        """Whether the document is read, has failed, or is gone."""
+        return await self._builder.is_settled(key)
 
     async def wait(self, key: Key, record_id: bytes) -> None:
-        """Until the document is read, has failed, or is gone."""
-        if (key, record_id) in self._running_here:
-            await self._running_here.wait((key, record_id))
-            return
-        while not await self._builder.is_settled(key):
-            await asyncio.sleep(POLL_S)
+        """Until it is done."""
+        last_contact = time.monotonic()
+        while True:
+            await self._pause((key, record_id))
+            try:
+                if await self.is_done(key):
+                    return
+                last_contact = time.monotonic()
+            except StoreUnavailable:
+                if time.monotonic() - last_contact > MAX_OUTAGE_S:
+                    raise
 
     async def finish(self) -> None:
         """Waits for the jobs that this process has accepted."""
@@ -56,9 +69,17 @@ class Jobs:
         """Stops them. The next request for such a document starts its job again."""
         await self._running_here.cancel()
 
-    async def _build(self, key: Key, file: CountedFile | None) -> None:
+    async def _pause(self, job: tuple[Key, bytes]) -> None:
+        if job not in self._running_here:
+            await asyncio.sleep(POLL_S)
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LOCAL_POLL_S):
+                await self._running_here.wait(job)
+
+    async def _build(self, key: Key) -> None:
         try:
-            await self._builder.build(key, file)
+            await self._builder.build(key)
         except Exception as error:
             log.warning("A graph was not stored", extra={"fields": {"cause": type(error).__name__}})
             raise

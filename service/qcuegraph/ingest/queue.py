@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from docket import Docket, Retry, Worker
 
 from qcuegraph.errors import StoreUnavailable
 from qcuegraph.store.base import Key
-from qcuegraph.store.redis import REDIS_ERRORS, TIMEOUT_S
+from qcuegraph.store.redis import REDIS_ERRORS, TIMEOUT_S, reconnecting_after
 
 TASK_NAME = "ingest"
 CONNECT_TIMEOUT_S = 3
@@ -37,8 +37,12 @@ class Queue:
     async def submit(self, key: Key, record_id: bytes, page_count: int) -> None:
         """Does nothing where the job is already waiting or running."""
         lane = self._long if page_count > MAX_SHORT_PAGES else self._short
-        async with self._connected():
-            await lane.add(TASK_NAME, key=":".join([*key, record_id.decode()]))(*key)
+        job = ":".join([*key, record_id.decode()])
+        async with self._connected(), lane.redis() as redis:
+            if await redis.xlen(lane.stream_key):
+                await lane.add(TASK_NAME, key=job)(*key)
+            else:  # if the job was lost, the lane may still have a note of it, and `add` would do nothing
+                await lane.replace(TASK_NAME, datetime.now(UTC), job)(*key)
 
     async def backlog(self) -> int:
         """Jobs waiting or running."""
@@ -68,6 +72,8 @@ class Queue:
             async with asyncio.timeout(CONNECT_TIMEOUT_S), self._opening:
                 for lane in self._lanes[len(self._open_lanes) :]:
                     self._open_lanes.append(await lane.__aenter__())
+                    async with lane.redis() as redis:
+                        redis.set_retry(reconnecting_after())  # type: ignore[attr-defined]
             async with asyncio.timeout(TIMEOUT_S):
                 yield
         except REDIS_ERRORS:

@@ -7,64 +7,36 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
+from redis import exceptions
 from redis.asyncio import Redis, RedisCluster
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
-from redis.exceptions import OutOfMemoryError, RedisClusterException, RedisError
+from redis.exceptions import OutOfMemoryError, ReadOnlyError, RedisClusterException, RedisError
 
 from qcuegraph.errors import BadSetting, StoreUnavailable
+from qcuegraph.store import redis_scripts as scripts
 from qcuegraph.store.base import RECORD_ID, Key, new_record_id
+from qcuegraph.store.redis_scripts import PART_BYTES
 
 LAYOUT = "qcuegraph:v1"
+RESERVATION_KEYS = (f"{{{LAYOUT}}}:reserved:ends", f"{{{LAYOUT}}}:reserved:sizes")  # the braces put both in one slot
 TIMEOUT_S = 0.7  # so that a silent Redis costs a request less than a second
-MIN_BYTES_PER_S = 10 << 20  # the slowest transfer of a large value that is waited for
-MAX_QUICK_READ_BYTES = 1 << 20  # a larger read gets more time, in a second call
+MIN_BYTES_PER_S = 2 << 20  # the slowest transfer of a large value that is waited for
 PAUSE_S = 1.0  # after a failure, calls fail at once for this long
 MAX_CONNECTIONS = 64
+MAX_TRANSFERS = 2  # of large values' parts at once, so that small calls are never far behind
 REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
-
-# ARGV[1] is the time to live. Each script is atomic, and touches one key.
-_SET = """
-local function set_fields(from)
-  for i = from, #ARGV, 2 do
-    if ARGV[i + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[i])
-    else redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
-  end
-  redis.call('EXPIRE', KEYS[1], ARGV[1])
-end
-"""
-_READ = f"""
-local size = 0
-for i = 2, #ARGV do size = size + redis.call('HSTRLEN', KEYS[1], ARGV[i]) end
-redis.call('EXPIRE', KEYS[1], ARGV[1])
-if size > {MAX_QUICK_READ_BYTES} then return size end
-return redis.call('HMGET', KEYS[1], unpack(ARGV, 2))
-"""
-_CREATE = f"""{_SET}
-redis.call('HSETNX', KEYS[1], '{RECORD_ID}', ARGV[2])
-set_fields(3)
-return redis.call('HGET', KEYS[1], '{RECORD_ID}')
-"""
-_UPDATE = f"""{_SET}
-if redis.call('HGET', KEYS[1], '{RECORD_ID}') ~= ARGV[2] then return 0 end
-set_fields(3)
-return 1
-"""
-_CLAIM = f"""
-local record_id, owner, owned_until = unpack(redis.call('HMGET', KEYS[1], '{RECORD_ID}', 'owner', 'owned_until'))
-local clock = redis.call('TIME')
-local now = clock[1] + clock[2] / 1e6
-if not record_id or (owner ~= ARGV[2] and now < (tonumber(owned_until) or 0)) then return 0 end
-redis.call('HSET', KEYS[1], 'owner', ARGV[2], 'owned_until', string.format('%.3f', now + ARGV[3]))
-redis.call('EXPIRE', KEYS[1], ARGV[1])
-return 1
-"""
 
 log = logging.getLogger(__name__)
 
 
 def redis_key(key: Key) -> str:
     return f"{key.tenant}:{LAYOUT}:{key.document}"
+
+
+def reconnecting_after(*errors: type[RedisError]) -> Retry:
+    """Tries a call once more on a new connection. After a failover, an old one leads to a replica: ReadOnlyError."""
+    return Retry(NoBackoff(), 1, supported_errors=(ReadOnlyError, *errors))
 
 
 class RedisStore:
@@ -77,7 +49,9 @@ class RedisStore:
         try:
             self._redis = client.from_url(
                 f"{scheme.removesuffix('+cluster')}://{rest}",
-                retry=Retry(NoBackoff(), 1),  # once, for a pooled connection that has since been closed
+                retry=reconnecting_after(
+                    exceptions.ConnectionError, exceptions.TimeoutError
+                ),  # as when Redis closed it
                 socket_connect_timeout=TIMEOUT_S,
                 socket_timeout=None,
             )
@@ -85,22 +59,50 @@ class RedisStore:
             raise BadSetting("QCUEGRAPH_REDIS_URL: expected redis://[user:password@]host[:port][/database]") from None
         self._ttl_s = ttl_s
         self._connections = asyncio.Semaphore(MAX_CONNECTIONS)
+        self._transfers = asyncio.Semaphore(MAX_TRANSFERS)
         self._paused_until = 0.0
 
     async def read(self, key: Key, *names: str) -> list[bytes | None]:
-        found = await self._script(_READ, key, *names)
-        if isinstance(found, int):  # too large to arrive within the usual time
-            found = await self._call("HMGET", redis_key(key), *names, size=found)
-        return list(found)
+        values = await self._on_record(scripts.READ, key, *names)
+        return [
+            await self._read_large(key, name, *value) if isinstance(value, list) else value or None
+            for name, value in zip(names, values, strict=True)
+        ]
+
+    async def sizes(self, key: Key, *names: str) -> list[int]:
+        return list(await self._on_record(scripts.SIZES, key, *names))
 
     async def create(self, key: Key, fields: Mapping[str, bytes]) -> bytes:
-        return bytes(await self._script(_CREATE, key, new_record_id(), *chain(*fields.items())))
+        if all(len(value) <= PART_BYTES for value in fields.values()):
+            return bytes(await self._on_record(scripts.CREATE, key, new_record_id(), *chain(*fields.items())))
+        record_id = await self.create(key, {name: value for name, value in fields.items() if name == RECORD_ID})
+        if not await self.update(key, record_id, fields):
+            raise StoreUnavailable("The file was evicted or deleted while it was being stored. Send it again.")
+        return record_id
 
     async def update(self, key: Key, record_id: bytes, fields: Mapping[str, bytes]) -> bool:
-        return bool(await self._script(_UPDATE, key, record_id, *chain(*fields.items())))
+        small = {name: value for name, value in fields.items() if len(value) <= PART_BYTES}
+        for name in fields.keys() - small:
+            starts = range(0, len(fields[name]), PART_BYTES)
+            for number, start in enumerate(starts):
+                async with self._transfers:
+                    part = {f"{name}#{number}": fields[name][start : start + PART_BYTES]}
+                    if not await self.update(key, record_id, part):
+                        return False
+            small[f"{name}#"] = b"%d" % len(starts)
+        return bool(await self._on_record(scripts.UPDATE, key, record_id, *chain(*small.items())))
 
     async def claim(self, key: Key, owner: str, lease_s: float) -> bool:
-        return bool(await self._script(_CLAIM, key, owner, str(lease_s)))
+        return bool(await self._on_record(scripts.CLAIM, key, owner, str(lease_s)))
+
+    async def reserve(self, key: Key, size: int) -> bool:
+        return bool(await self._on_reservations(scripts.RESERVE, key, size))
+
+    async def renew(self, key: Key) -> None:
+        await self._on_reservations(scripts.RENEW, key)
+
+    async def release(self, key: Key) -> None:
+        await self._on_reservations(scripts.RELEASE, key)
 
     async def delete(self, key: Key) -> None:
         await self._call("UNLINK", redis_key(key), size=0)
@@ -108,9 +110,21 @@ class RedisStore:
     async def close(self) -> None:
         await self._redis.aclose()
 
-    async def _script(self, script: str, key: Key, *arguments: object) -> Any:
+    async def _read_large(self, key: Key, name: str, size: int, part_count: int) -> bytes | None:
+        """None if it was removed meanwhile. A value that 0.1.0 stored is one field, however large."""
+        fields = [f"{name}#{number}" for number in range(part_count)] or [name]
+        parts = []
+        for field in fields:
+            async with self._transfers:
+                parts.append(await self._call("HGET", redis_key(key), field, size=size // len(fields)))
+        return await asyncio.to_thread(b"".join, parts) if all(parts) else None
+
+    async def _on_record(self, script: str, key: Key, *arguments: object) -> Any:
         size = sum(len(argument) for argument in arguments if isinstance(argument, bytes))
         return await self._call("EVAL", script, 1, redis_key(key), self._ttl_s, *arguments, size=size)
+
+    async def _on_reservations(self, script: str, key: Key, *arguments: object) -> Any:
+        return await self._call("EVAL", script, 2, *RESERVATION_KEYS, redis_key(key), *arguments, size=0)
 
     async def _call(self, *command: object, size: int) -> Any:
         if time.monotonic() >= self._paused_until:
