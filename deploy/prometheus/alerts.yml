@@ -22,10 +22,10 @@ groups:
         labels: {severity: warning}
         annotations: {summary: The p99 of /observe is over 25 ms. Add replicas or graph cache.}
       - alert: QCueGraphReaderErrors
-        expr: sum(rate(qcuegraph_reader_errors_total[5m])) / sum(rate(qcuegraph_answers_total[5m])) > 0.05
+        expr: sum(rate(qcuegraph_reader_errors_total[5m])) / sum(rate(qcuegraph_reader_calls_total[5m])) > 0.05
         for: 10m
         labels: {severity: warning}
-        annotations: {summary: Over 5% of calls to the reader fail.}
+        annotations: {summary: "Over 5% of calls to the reader fail, for /answer or behind the sidecar."}
       - alert: QCueGraphSidecarNotSaving
         expr: sum(rate(qcuegraph_sidecar_files_total{reason=~"unknown_model|unknown_shape|extraction_failed|too_large|busy|internal_error"}[15m])) / sum(rate(qcuegraph_sidecar_files_total[15m])) > 0.2
         for: 15m

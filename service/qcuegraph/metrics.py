@@ -23,6 +23,7 @@ class Metrics:
         self.observations = self._counter("observations", "Observations made.", "strategy", "reason")
         self.tokens = self._counter("image_tokens", "Estimated tokens of pages, and of what was sent.", "use", "image")
         self.answers = self._counter("answers", "Answers given.", "escalated")
+        self.reader_calls = self._counter("reader_calls", "Calls to the reader, for /answer and relayed.")
         self.reader_errors = self._counter("reader_errors", "Failed calls to the reader.", "code")
         self.sidecar = self._counter("sidecar_requests", "What the sidecar did, and why.", "action", "reason")
         self.sidecar_files = self._counter(
@@ -39,7 +40,7 @@ class Metrics:
         # Series that count rare events exist from the start, so that the first event shows as an increase.
         for escalated in "true", "false":
             self.answers.labels(escalated)
-        for fault in "unreachable", "timeout", "busy", "failed":
+        for fault in "unreachable", "timeout", "busy", "failed", "cut_off", "refused", "empty":
             self.reader_errors.labels(f"reader_{fault}")
 
     @contextmanager

@@ -276,7 +276,7 @@ class Answer(BaseModel):
     """The reader's answer, with where it appears and what it cost."""
 
     answer: str | None = Field(description="Null where `note` says why there is none.", examples=["$1,284.50"])
-    note: str | None = Field(None, description="Set where the question needs more pages than were shown.")
+    note: str | None = Field(None, description="Why there is no answer, or that it is from only some pages.")
     citations: list[Citation] = []
     observation: Observation = Field(description="Of the first view, also when the reader was asked again.")
     pages_shown: list[int] = []

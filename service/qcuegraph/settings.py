@@ -25,6 +25,7 @@ class Settings(BaseSettings):
 
     api_keys: Annotated[dict[str, str], NoDecode, Field(repr=False)] = {}  # key to tenant
     allow_anonymous: bool = False
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     redis_url: Annotated[str | None, Field(pattern=r"^(rediss?(\+cluster)?|unix)://", repr=False)] = None
@@ -57,7 +58,7 @@ class Settings(BaseSettings):
     reader_timeout_s: Seconds = 120
     reader_max_calls: Count = 32
     reader_instruction: str = "Give a very brief answer."
-    reader_options: dict[str, Any] = {"temperature": 0, "max_tokens": 256}
+    reader_options: dict[str, Any] | None = None
 
     sidecar_mode: SidecarMode = "rewrite"
     sidecar_focus: bool = True
@@ -70,9 +71,9 @@ class Settings(BaseSettings):
             raise ValueError("workers find their files in the store, so QCUEGRAPH_REDIS_URL must be set too")
         return value
 
-    @field_validator("ocr_languages", mode="before")
+    @field_validator("ocr_languages", "allowed_hosts", mode="before")
     @classmethod
-    def _split_languages(cls, value: Any) -> Any:
+    def _split_names(cls, value: Any) -> Any:
         return tuple(value.replace(",", " ").split()) if isinstance(value, str) else value
 
     @field_validator("api_keys", mode="before")

@@ -3,12 +3,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from aiohttp import web
+from openai.types.chat import ChatCompletion
 
 from tests.support.pages import BALANCE, NOTE, holds, pdf_of, report
 from tests.support.reader import replying, whole_reply
 from tests.support.servers import Server, free_port
 
 pytestmark = pytest.mark.slow
+
+OTHER_FIELDS = {"created": 0, "model": "m", "object": "chat.completion"}  # that the SDK requires of a completion
 
 
 def test_the_reader_gets_the_view_and_its_answer_is_cited(server, sample, reader):
@@ -119,3 +122,50 @@ def test_calls_in_flight_are_capped(reader):
         document = capped.upload(pdf_of([NOTE]))
         assert set(pool.map(lambda _: capped.post("/answer", document).status_code, range(8))) == {200}
     assert max(in_flight) == 2
+
+
+def finishing(reason, **message):
+    completion = whole_reply("", None)
+    completion["choices"][0] |= {"message": {"role": "assistant", **message}, "finish_reason": reason}
+    return replying(200, ChatCompletion.model_validate(completion | OTHER_FIELDS).to_json().encode())
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause", "calls"),
+    [
+        (finishing("length", content="The total is 96"), "cut off", 1),
+        (finishing("stop", content="<think>It may be $963.60"), "cut off", 1),
+        (finishing("stop", content=None, refusal="I cannot help."), "refused", 1),
+        (finishing("stop", content=None), "empty", 2),
+    ],
+)
+def test_a_reply_that_is_no_answer_is_not_given_as_one(server, sample, reader, reply, cause, calls):
+    reader.script += [reply] * 2
+    answer = server.post("/answer", sample).json()
+    assert (answer["answer"], answer["citations"], answer["usage"]["calls"]) == (None, [], calls)
+    assert cause in answer["note"]
+
+
+async def like_a_reasoning_model(request):
+    refused = (await request.json()).keys() & {"temperature", "max_tokens"}
+    if not refused:
+        return web.json_response(whole_reply("", "$742.10"))
+    name = refused.pop()
+    error = {"message": f"Unsupported value: '{name}'", "type": "invalid_request_error", "param": name}
+    return web.json_response({"error": error}, status=400)
+
+
+def test_the_defaults_suit_a_model_that_takes_a_temperature_and_one_that_does_not(reader):
+    reader.script += ["$742.10", *[like_a_reasoning_model] * 3]
+    with Server(reader_url=reader.url, reader_model="m") as server:
+        document = server.upload(pdf_of([NOTE]))
+        assert [server.post("/answer", document).json()["answer"] for _ in range(3)] == ["$742.10"] * 3
+        assert server.metric("reader_errors_total") == 0
+    options = [each.json.keys() - {"model", "messages"} for each in reader.received]
+    assert options == [{"temperature"}, {"temperature"}, set(), set()]
+
+
+def test_the_operators_own_options_are_never_dropped(reader):
+    reader.script += [like_a_reasoning_model] * 2
+    with Server(reader_url=reader.url, reader_model="m", reader_options='{"temperature": 0}') as server:
+        assert "QCUEGRAPH_READER_OPTIONS" in server.post("/answer", server.upload(pdf_of([NOTE]))).json()["detail"]

@@ -9,7 +9,8 @@ from PIL import Image
 from qcuegraph.calibration.fitting import PROBE_SIZES, Costs
 from qcuegraph.calibration.pages import TrialPage, draw_page
 from qcuegraph.errors import ReaderBusy, ReaderFailed, ReaderTimeout
-from qcuegraph.reader.upstream import Reader, Reply
+from qcuegraph.reader.replies import Reply
+from qcuegraph.reader.upstream import Reader
 from qcuegraph.views.draw import View, as_png
 from qcuegraph.views.token_rules import Size
 

@@ -12,6 +12,7 @@ from qcuegraph.calibration.pages import FONT_SIZES_PX, PAGES_PER_SIZE, make_page
 from qcuegraph.calibration.profile_file import for_only, require_writable, write_profile
 from qcuegraph.calibration.scoring import SizeScore, has_stopped_reading, score, smallest_exact_size, with_text_sizes
 from qcuegraph.errors import ReaderFailed
+from qcuegraph.metrics import Metrics
 from qcuegraph.reader.upstream import Reader
 from qcuegraph.settings import Settings
 from qcuegraph.views.profiles import Profile, Profiles
@@ -24,7 +25,7 @@ async def calibrate(
     """Prints what it finds as it goes. Nothing is written unless both the rule and the size are found."""
     require_writable(out)
     profiles = _profiles_so_far(settings, out)
-    reader = Reader(settings)
+    reader = Reader(settings, Metrics())
     try:
         reader.require_url()
         _say(f"This makes at most {max_calls(len(font_sizes_px) * pages_per_size)} calls to the reader.")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.evaluation.dataset import load_rows
-from qcuegraph.reader.upstream import Reply
+from qcuegraph.reader.replies import Reply
 from qcuegraph.views.draw import View
 
 QUESTIONS_FILE = "questions.jsonl"

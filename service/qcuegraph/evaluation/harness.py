@@ -22,7 +22,7 @@ from qcuegraph.graph.document import Graph
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.planner import Planner
-from qcuegraph.reader.upstream import Reply
+from qcuegraph.reader.replies import Reply
 from qcuegraph.schemas import Options, ViewChoice
 from qcuegraph.selection.evidence import Selection
 from qcuegraph.service import Service

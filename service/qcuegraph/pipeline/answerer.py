@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 import numpy as np
 
 from qcuegraph.concurrency import all_or_none
-from qcuegraph.errors import QCueGraphError
 from qcuegraph.ingest.documents import Document
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.observation import PlannedObservation
@@ -15,7 +14,7 @@ from qcuegraph.pipeline.planner import whole_page_view
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.question.request import Request
 from qcuegraph.reader.citations import ShownLines, check, cite
-from qcuegraph.reader.upstream import Reply
+from qcuegraph.reader.replies import NOTES, Reply
 from qcuegraph.schemas import Answer, Citation, Options, Usage
 from qcuegraph.selection import gate
 from qcuegraph.selection.cuttings import pieces_of
@@ -53,18 +52,18 @@ class Answerer:
             return Answer(answer=None, note=note, observation=first.as_model())
 
         usage = Usage()
-        answer = await self._ask_reader(shown, question, usage)
-        whole_pages = await self._pages_for_second_call(answer, shown, question, options)
+        reply = await self._ask_reader(shown, question, usage)
+        whole_pages = await self._pages_for_second_call(reply, shown, question, options)
         if whole_pages:
             shown = whole_pages
-            answer = await self._ask_reader(shown, question, usage)
+            reply = await self._ask_reader(shown, question, usage)
 
         self._metrics.answers.labels("true" if whole_pages else "false").inc()
         self._metrics.count_tokens("answer", sum(page.page_tokens for page in shown), usage.image_tokens)
         return Answer(
-            answer=answer,
-            note=note,
-            citations=_citations(answer, shown),
+            answer=None if reply.fault else reply.text,
+            note=NOTES[reply.fault] if reply.fault else note,
+            citations=[] if reply.fault else _citations(reply.text, shown),
             observation=first.as_model(),
             pages_shown=[page.page_number for page in shown],
             escalated=bool(whole_pages),
@@ -84,12 +83,14 @@ class Answerer:
         rivals = await self._look_at_each(document, gate.rival_pages(selection), question, options)
         return _within_budget([first, *rivals], options)
 
-    async def _pages_for_second_call(self, answer: str, shown: Shown, question: str, options: Options) -> Shown:
+    async def _pages_for_second_call(self, reply: Reply, shown: Shown, question: str, options: Options) -> Shown:
         """The same pages whole. Empty where the answer is accepted, or a budget would make them too small to read."""
         if not options.escalate or not gate.could_show_more([page.selection for page in shown]):
             return []
+        if reply.fault in ("cut_off", "refused"):  # which more of the page would not mend
+            return []
         first = shown[0]
-        if not gate.doubts_answer(first.selection, check(answer, first.request, list(map(_lines_in_view, shown)))):
+        if not gate.doubts_answer(first.selection, check(reply.text, first.request, list(map(_lines_in_view, shown)))):
             return []
         numbers = [page.page_number for page in shown]
         whole = await self._look_at_each(first.document, numbers, question, _whole_pages(first.request, options))
@@ -103,21 +104,17 @@ class Answerer:
             for number in numbers
         ]
 
-    async def _ask_reader(self, shown: Shown, question: str, usage: Usage) -> str:
+    async def _ask_reader(self, shown: Shown, question: str, usage: Usage) -> Reply:
         """Adds the call's cost to `usage`."""
         views = [await self._renderer.render(page) for page in shown]
-        try:
-            with self._metrics.timing("reader"):
-                reply = await self._ask(views, question)
-        except QCueGraphError as error:
-            self._metrics.reader_errors.labels(error.code).inc()
-            raise
+        with self._metrics.timing("reader"):
+            reply = await self._ask(views, question)
         usage.calls += 1
         usage.prompt_tokens += reply.prompt_tokens
         usage.completion_tokens += reply.completion_tokens
         usage.total_tokens += reply.prompt_tokens + reply.completion_tokens
         usage.image_tokens += _image_tokens(shown)
-        return reply.text
+        return reply
 
 
 def _whole_pages(request: Request, options: Options) -> Options:

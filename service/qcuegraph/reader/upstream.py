@@ -6,18 +6,26 @@ request, so its latency grows with the number of open streams.
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
 import aiohttp
 import orjson
 from aiohttp.abc import AbstractStreamWriter
-from pydantic import BaseModel, Field, ValidationError
 from yarl import URL
 
 from qcuegraph.concurrency import Limiter
-from qcuegraph.errors import ReaderBusy, ReaderFailed, ReaderNotConfigured, ReaderTimeout, ReaderUnreachable
+from qcuegraph.errors import (
+    QCueGraphError,
+    ReaderBusy,
+    ReaderFailed,
+    ReaderNotConfigured,
+    ReaderTimeout,
+    ReaderUnreachable,
+)
+from qcuegraph.metrics import Metrics
+from qcuegraph.reader.proxy import proxy_for
+from qcuegraph.reader.replies import Reply, parse_reply
 from qcuegraph.settings import Settings
 from qcuegraph.views.draw import View
 
@@ -27,7 +35,10 @@ KEEP_ALIVE_S = 4  # under the 5 s after which uvicorn, and so vLLM, closes an id
 RELAY_SILENCE_S = 900  # longer than the SDKs wait, so that the caller's own timeout decides
 MAX_REPLY_BYTES = 4 << 20
 SEND_PART_BYTES = 256 << 10
+# There is no limit on tokens: servers differ on its name, and a model that reasons first would spend it all on that.
+DEFAULT_OPTIONS: dict[str, Any] = {"temperature": 0}
 
+_BAD_REQUEST = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
 _OVERLOADED = 529  # Anthropic's
 _REMEDIES = {
     400: "Check QCUEGRAPH_READER_MODEL and QCUEGRAPH_READER_OPTIONS.",
@@ -37,31 +48,8 @@ _REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
-class Reply:
-    """The reader's answer, with its own count of tokens."""
-
-    text: str
-    prompt_tokens: int
-    completion_tokens: int
-
-
-class _Message(BaseModel):
-    content: str
-
-
-class _Choice(BaseModel):
-    message: _Message
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = 0
-    completion_tokens: int | None = 0
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
+class _TemperatureRefused(Exception):
+    """The model takes no temperature but its own, as reasoning models do."""
 
 
 class _Body(aiohttp.Payload):
@@ -85,8 +73,9 @@ class _Body(aiohttp.Payload):
 class Reader:
     """The client of the configured reader."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+        self._settings, self._metrics = settings, metrics
+        self._options = DEFAULT_OPTIONS if settings.reader_options is None else settings.reader_options
         self._model = settings.reader_model
         self._limiter = Limiter(
             settings.reader_max_calls,
@@ -96,6 +85,7 @@ class Reader:
         # No cookies and no added headers: one caller's must never reach another's request.
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_S),
+            proxy=proxy_for(URL(settings.reader_url or "")),
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
         )
@@ -119,8 +109,11 @@ class Reader:
         text = {"type": "text", "text": f"{question}\n{self._settings.reader_instruction}".strip()}
         async with self._limiter:
             request = {"model": await self.model(), "messages": [{"role": "user", "content": [*images, text]}]}
-            body = await self._call("POST", "chat/completions", request | self._settings.reader_options)
-        return _parse_reply(body)
+            with self._counted():
+                reply = parse_reply(await self._complete(request))
+        if reply.fault:
+            self._metrics.reader_errors.labels(f"reader_{reply.fault}").inc()
+        return reply
 
     @asynccontextmanager
     async def relay(
@@ -128,7 +121,7 @@ class Reader:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """`target` is an encoded path and query under the base URL. None of the service's own credentials are added."""
         base_url = str(URL(self.require_url()).with_user(None)).rstrip("/")
-        with _as_reader_errors(RELAY_SILENCE_S):
+        with self._counted(), _as_reader_errors(RELAY_SILENCE_S):
             async with self._session.request(
                 method,
                 URL(f"{base_url}/{target}", encoded=True),
@@ -138,10 +131,30 @@ class Reader:
                 allow_redirects=False,
                 auto_decompress=False,
             ) as response:
+                if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:  # as from a gateway whose model is dead
+                    fault = ReaderBusy if response.status == _OVERLOADED else ReaderFailed
+                    self._metrics.reader_errors.labels(fault.code).inc()
                 yield response
 
     async def close(self) -> None:
         await self._session.close()
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        self._metrics.reader_calls.inc()
+        try:
+            yield
+        except QCueGraphError as error:
+            self._metrics.reader_errors.labels(error.code).inc()
+            raise
+
+    async def _complete(self, request: dict[str, Any]) -> bytes:
+        """A model that refuses the default temperature is asked without it from then on."""
+        try:
+            return await self._call("POST", "chat/completions", request | self._options)
+        except _TemperatureRefused:
+            self._options = {}
+            return await self._call("POST", "chat/completions", request)
 
     async def _only_model(self) -> str:
         try:
@@ -170,22 +183,14 @@ class Reader:
                     body += chunk
         if response.status in (HTTPStatus.TOO_MANY_REQUESTS, _OVERLOADED):
             raise ReaderBusy("The reader is at its limit. Try again shortly.", response.headers.get("Retry-After"))
+        has_default_temperature = self._settings.reader_options is None and "temperature" in (request or {})
+        if response.status in _BAD_REQUEST and has_default_temperature and b"temperature" in body.lower():
+            raise _TemperatureRefused
         if response.status != HTTPStatus.OK:
             # Its own message is not passed on, since some readers repeat the key in it.
             remedy = _REMEDIES.get(response.status, "See its logs.")
             raise ReaderFailed(f"The reader answered with status {response.status}. {remedy}")
         return body
-
-
-def _parse_reply(body: bytes) -> Reply:
-    try:
-        completion = _Completion.model_validate_json(body)
-    except ValidationError:
-        raise ReaderFailed(
-            "The reader's reply is not a chat completion in JSON with a choice of text. Check QCUEGRAPH_READER_URL."
-        ) from None
-    usage = completion.usage or _Usage()
-    return Reply(completion.choices[0].message.content.strip(), usage.prompt_tokens or 0, usage.completion_tokens or 0)
 
 
 @contextmanager
@@ -194,6 +199,8 @@ def _as_reader_errors(timeout_s: float) -> Iterator[None]:
         yield
     except TimeoutError:
         raise ReaderTimeout(f"The reader did not answer within {timeout_s:g} s.") from None
+    except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+        raise ReaderUnreachable("The proxy did not connect to the reader. Check HTTPS_PROXY and NO_PROXY.") from None
     except aiohttp.ClientError as error:
         raise ReaderUnreachable(
             f"The reader refused or dropped the connection ({type(error).__name__}). Check QCUEGRAPH_READER_URL."

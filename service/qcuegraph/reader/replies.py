@@ -1,0 +1,85 @@
+"""What a chat completion says, or why it holds no answer."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from qcuegraph.errors import ReaderFailed
+
+Fault = Literal["cut_off", "refused", "empty"]
+
+NOTES: dict[Fault, str] = {
+    "cut_off": "The reader's reply was cut off before its end. Raise its token limit in QCUEGRAPH_READER_OPTIONS, "
+    "or on its server.",
+    "refused": "The reader refused to answer, or its content filter stopped the reply.",
+    "empty": "The reader's reply was empty: it had no text.",
+}
+
+_UNFINISHED = ("length", "max_tokens", "model_length", "abort", "error")  # values of `finish_reason`
+_FILTERED = ("content_filter", "refusal")
+_THOUGHT_START, _THOUGHT_END = "<think>", "</think>"
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The reader's answer, with its own count of tokens. One with a fault has no text: half a number is a wrong one."""
+
+    text: str
+    prompt_tokens: int
+    completion_tokens: int
+    fault: Fault | None = None
+
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: str | None = None
+
+
+class _Message(BaseModel):
+    content: str | list[_Part | str] | None = None
+    refusal: str | None = None
+
+    @property
+    def parts(self) -> list[_Part]:
+        given = self.content if isinstance(self.content, list) else [self.content or ""]
+        return [_Part(text=part) if isinstance(part, str) else part for part in given]
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = 0
+    completion_tokens: int | None = 0
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1, fail_fast=True)
+    usage: _Usage | None = None
+
+
+def parse_reply(body: bytes) -> Reply:
+    """Raises ReaderFailed for a body that is no chat completion."""
+    try:
+        completion = _Completion.model_validate_json(body)
+    except ValidationError:
+        raise ReaderFailed(
+            "The reader's reply is not a chat completion in JSON with a choice of text. Check QCUEGRAPH_READER_URL."
+        ) from None
+    choice, usage = completion.choices[0], completion.usage or _Usage()
+    written = "".join(part.text or "" for part in choice.message.parts if part.type in ("text", "output_text"))
+    text = written.rpartition(_THOUGHT_END)[2].strip()  # some servers put the thought's start in the prompt
+    fault = _fault_in(choice, text)
+    return Reply("" if fault else text, usage.prompt_tokens or 0, usage.completion_tokens or 0, fault)
+
+
+def _fault_in(choice: _Choice, text: str) -> Fault | None:
+    message, finish_reason = choice.message, (choice.finish_reason or "").lower()
+    if message.refusal or finish_reason in _FILTERED or any(part.type == "refusal" for part in message.parts):
+        return "refused"
+    if finish_reason in _UNFINISHED or text.startswith(_THOUGHT_START):
+        return "cut_off"
+    return None if text else "empty"
