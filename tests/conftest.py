@@ -8,7 +8,7 @@ from hypothesis import settings
 from qcuegraph.pipeline.weights import load_ranker
 from tests.support.pages import SAMPLE
 from tests.support.reader import ScriptedReader
-from tests.support.servers import RedisServer, Server
+from tests.support.servers import RedisServer, Server, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -70,6 +70,16 @@ def sample(server):
 def redis_server():
     with RedisServer() as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Names under .test lead to this machine, as an attacker's own name would once it is pointed there."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        rules = "--host-resolver-rules=MAP *.test 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=need(program="chromium"), args=[rules])
 
 
 @pytest.fixture(scope="session")

@@ -32,6 +32,12 @@ class Unauthorized(QCueGraphError):
     code = "unauthorized"
 
 
+class Forbidden(QCueGraphError):
+    """The service has no keys, and the request may have come from another site's page."""
+
+    code = "forbidden"
+
+
 class InvalidRequest(QCueGraphError):
     """A question, an option or a field is wrong."""
 

@@ -2,21 +2,15 @@ import json
 import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.pages import NOTE, pdf_of, report
-from tests.support.servers import Server, need
+from tests.support.servers import Server
 
 pytestmark = pytest.mark.slow
 
 expect.set_options(timeout=60_000)
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need(program="chromium"))
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 
 from qcuegraph.api import spec
 from qcuegraph.api.bodies import BodyLimiter
+from qcuegraph.api.browsers import AllowedHosts
 from qcuegraph.api.documents import document_routes
 from qcuegraph.api.middleware import RequestMiddleware
 from qcuegraph.api.probes import probe_routes
@@ -42,8 +43,10 @@ class App(FastAPI):
         return schema
 
 
-def create_app(service: Service, is_ready: Callable[[], bool], *, probes_only: bool = False) -> FastAPI:
-    """`probes_only` is for a queue worker, which serves only its health and metrics."""
+def create_app(
+    service: Service, is_ready: Callable[[], bool], *, hosts: AllowedHosts | None = None, probes_only: bool = False
+) -> FastAPI:
+    """Without `hosts`, any name will do. `probes_only` is for a queue worker: it serves only health and metrics."""
     app = App(
         title="Q-CueGraph",
         version=version("qcuegraph"),
@@ -66,7 +69,9 @@ def create_app(service: Service, is_ready: Callable[[], bool], *, probes_only: b
         app.router.add_route("/", _inspector, include_in_schema=False)
         app.mount("/inspector", StaticFiles(directory=INSPECTOR))
     app.include_router(probe_routes(service, is_ready))
-    app.add_middleware(RequestMiddleware, direct=direct, keys=service.settings.api_keys, metrics=service.metrics)
+    app.add_middleware(
+        RequestMiddleware, direct=direct, keys=service.settings.api_keys, hosts=hosts, metrics=service.metrics
+    )
     return app
 
 

@@ -1,6 +1,7 @@
 """Reads request bodies within limits, in memory alone."""
 
 import asyncio
+import io
 from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,14 +11,17 @@ import python_multipart
 from python_multipart.exceptions import FormParserError
 from starlette.requests import Request
 
-from qcuegraph.errors import Busy, EmptyFile, InvalidRequest, TooLarge
+from qcuegraph.api.body_budget import BodyBudget, Claim
+from qcuegraph.errors import EmptyFile, InvalidRequest, TooLarge
 from qcuegraph.extraction.source import Source
+from qcuegraph.json_size import has_more_values
 from qcuegraph.settings import MB
 
 MAX_QUERY_BYTES = MB
-HELD_UPLOADS = 8  # times the largest upload: the bytes of all the large bodies in hand
-STALL_S = 60  # without a byte, after which a body is given up
+MAX_QUERY_VALUES = 1000  # a valid one has under a hundred
+HELD_UPLOADS = 4  # times the largest upload: the bytes of all the large bodies in hand
 MAX_FIELDS = 100
+FORM_PART_BYTES = MB  # parsed at once. The event loop cannot run while a part is copied
 
 
 async def read_query(request: Request) -> bytes:
@@ -27,6 +31,8 @@ async def read_query(request: Request) -> bytes:
         body += chunk
         if len(body) > MAX_QUERY_BYTES:
             raise TooLarge("A JSON request may be 1 MB. Upload the file to /documents, and send its id.")
+    if has_more_values(body, MAX_QUERY_VALUES):
+        raise InvalidRequest(f"The request has over {MAX_QUERY_VALUES} options and values. See /openapi.json.")
     return body
 
 
@@ -35,45 +41,34 @@ class BodyLimiter:
 
     def __init__(self, max_upload_mb: int) -> None:
         self._max_bytes = max_upload_mb * MB
-        self._held_bytes = 0
+        self._budget = BodyBudget(HELD_UPLOADS * self._max_bytes)
 
     @asynccontextmanager
     async def read(self, request: Request) -> AsyncIterator[bytes]:
         """The body, whose bytes count as held until the block ends."""
-        declared = int(request.headers.get("content-length", 0))
-        self._check(declared, further_bytes=declared)
-        chunks, size = [], 0
+        declared, claim = int(request.headers.get("content-length", 0)), Claim()
+        self._check_size(declared)
+        self._budget.make_room(claim, declared)
         try:
-            async with _until_stalled() as deadline:
-                async for chunk in request.stream():
-                    self._check(size + len(chunk), further_bytes=len(chunk))
-                    chunks.append(chunk)
-                    size += len(chunk)
-                    self._held_bytes += len(chunk)
-                    deadline.reschedule(asyncio.get_running_loop().time() + STALL_S)
-            body = b"".join(chunks)
-            chunks.clear()
-            yield body
+            yield await self._receive(request, claim)
         finally:
-            self._held_bytes -= size
+            self._budget.give_back(claim)
 
-    def _check(self, body_bytes: int, further_bytes: int) -> None:
+    async def _receive(self, request: Request, claim: Claim) -> bytes:
+        with io.BytesIO() as body:  # which, unlike a list of parts, is not copied at the end
+            async with self._budget.arriving(claim):
+                async for part in request.stream():
+                    self._check_size(claim.size + len(part))
+                    self._budget.take(claim, len(part))
+                    body.write(part)
+            return body.getvalue()
+
+    def _check_size(self, body_bytes: int) -> None:
         if body_bytes > self._max_bytes:
             raise TooLarge(
                 f"The body is past the limit of {self._max_bytes // MB} MB. "
                 "Send less, or raise QCUEGRAPH_MAX_UPLOAD_MB."
             )
-        if self._held_bytes + further_bytes > HELD_UPLOADS * self._max_bytes:
-            raise Busy("Too many large requests are in hand. Try again shortly.")
-
-
-@asynccontextmanager
-async def _until_stalled() -> AsyncIterator[asyncio.Timeout]:
-    try:
-        async with asyncio.timeout(STALL_S) as deadline:
-            yield deadline
-    except TimeoutError:
-        raise InvalidRequest(f"The body stopped arriving for {STALL_S} s. Send it again.") from None
 
 
 def is_multipart(request: Request) -> bool:
@@ -106,7 +101,8 @@ def _parse_form(content_type: str, body: bytes) -> dict[str, list[bytes]]:
         parser = python_multipart.create_form_parser(
             {"Content-Type": content_type.encode("latin-1")}, keep, keep, config=config
         )
-        parser.write(body)
+        for start in range(0, len(body), FORM_PART_BYTES):
+            parser.write(body[start : start + FORM_PART_BYTES])
         parser.finalize()
     except (FormParserError, ValueError):
         raise InvalidRequest("The multipart body is malformed.") from None

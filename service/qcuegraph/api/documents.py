@@ -23,7 +23,7 @@ def key_of(request: Request, document: str) -> Key:
 
 
 def document_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
-    router = APIRouter(tags=["documents"], responses=spec.problems(401, 404, 422, 429, 503))
+    router = APIRouter(tags=["documents"], responses=spec.problems(401, 403, 404, 422, 429, 503))
 
     @router.post(
         "/documents",

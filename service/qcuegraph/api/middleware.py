@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from qcuegraph.api import relayed_paths
+from qcuegraph.api.browsers import AllowedHosts, refuse_other_sites
 from qcuegraph.api.logs import request_id
 from qcuegraph.api.problems import error_response, problem
 from qcuegraph.errors import QCueGraphError, Unauthorized
@@ -30,9 +31,12 @@ log = logging.getLogger(__name__)
 class RequestMiddleware:
     """Plain ASGI, since Starlette's helpers for middleware would cost more than /observe does."""
 
-    def __init__(self, app: ASGIApp, direct: list[APIRoute], keys: dict[str, str], metrics: Metrics) -> None:
+    def __init__(
+        self, app: ASGIApp, direct: list[APIRoute], keys: dict[str, str], hosts: AllowedHosts | None, metrics: Metrics
+    ) -> None:
         """`direct` routes take a request and return a response. They are called here, past the router's layers."""
         self._app, self._seconds = app, cache(metrics.requests.labels)
+        self._hosts = hosts
         self._direct = {(method, route.path): route for route in direct for method in route.methods or ()}
         self._tenants = [(hashlib.sha256(key.encode()).digest(), tenant) for key, tenant in keys.items()]
 
@@ -56,12 +60,15 @@ class RequestMiddleware:
 
         error_reply = None
         try:
+            if self._hosts:
+                self._hosts.require(headers)
             if not _NEEDS_NO_KEY.fullmatch(scope["path"]):
                 scope["tenant"] = self._tenant(headers, is_relayed)
             await self._route(scope, receive, send_with_id)
         except ClientDisconnect:
             pass
         except QCueGraphError as error:
+            scope.setdefault("log_fields", {})["error"] = error.code
             error_reply = error_response(scope, error)
         except Exception:
             log.exception("A request failed")
@@ -85,10 +92,11 @@ class RequestMiddleware:
         level = logging.DEBUG if status == 200 and route in _QUIET_ROUTES else logging.INFO
         if log.isEnabledFor(level):
             fields = {"route": route, "status": status, "ms": round(seconds * 1000, 2), "tenant": scope.get("tenant")}
-            log.log(level, "request", extra={"fields": fields})
+            log.log(level, "request", extra={"fields": fields | scope.get("log_fields", {})})
 
     def _tenant(self, headers: dict[bytes, bytes], is_relayed: bool) -> str:
         if not self._tenants:
+            refuse_other_sites(headers)
             return DEFAULT_TENANT
         scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
         key = headers.get(b"x-qcuegraph-key") or (bearer if scheme.lower() == b"bearer" and not is_relayed else b"")

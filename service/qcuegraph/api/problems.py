@@ -13,6 +13,7 @@ from qcuegraph.sidecar.dialects import Dialect, chat_completions, messages
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[errors.QCueGraphError], int] = {
     errors.Unauthorized: 401,
+    errors.Forbidden: 403,
     errors.DocumentNotFound: 404,
     errors.PageNotFound: 404,
     errors.TooLarge: 413,

@@ -18,7 +18,7 @@ JSON = "application/json"
 
 
 def question_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
-    router = APIRouter(tags=["questions"], responses=spec.problems(401, 404, 413, 415, 422, 424, 429, 503))
+    router = APIRouter(tags=["questions"], responses=spec.problems(401, 403, 404, 413, 415, 422, 424, 429, 503))
 
     async def read(request: Request) -> tuple[Document, Query]:
         try:

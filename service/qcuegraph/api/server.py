@@ -11,6 +11,7 @@ from contextlib import suppress
 
 import uvicorn
 
+from qcuegraph.api.browsers import AllowedHosts
 from qcuegraph.api.logs import log_as_json
 from qcuegraph.errors import BadSetting, QCueGraphError
 from qcuegraph.service import Service
@@ -33,7 +34,7 @@ def run(settings: Settings, host: str, port: int, *, as_worker: bool = False) ->
     listener = _listen(host, port, may_leave_loopback=as_worker or bool(settings.api_keys) or settings.allow_anonymous)
     log_as_json(settings.log_level)
     with asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner:
-        runner.run(_serve(settings, listener, as_worker))
+        runner.run(_serve(settings, listener, _allowed_hosts(settings, host, listener), as_worker))
 
 
 def _listen(host: str, port: int, may_leave_loopback: bool) -> socket.socket:
@@ -49,11 +50,19 @@ def _listen(host: str, port: int, may_leave_loopback: bool) -> socket.socket:
         raise BadSetting(f"Cannot listen on {host}:{port}: {error.strerror}") from None
 
 
-async def _serve(settings: Settings, listener: socket.socket, as_worker: bool) -> None:
+def _allowed_hosts(settings: Settings, host: str, listener: socket.socket) -> AllowedHosts | None:
+    """None where any name will do: keys guard the service, or it is open to a network whose names it was not told."""
+    is_on_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    if settings.api_keys or not (is_on_loopback or settings.allowed_hosts):
+        return None
+    return AllowedHosts([host, *settings.allowed_hosts])
+
+
+async def _serve(settings: Settings, listener: socket.socket, hosts: AllowedHosts | None, as_worker: bool) -> None:
     async with Service(settings) as service:
         warming = asyncio.create_task(service.warm_up(as_worker=as_worker))
         await asyncio.sleep(WORKER_START_S)  # the workers load their models while this process imports its routes
-        server = _http_server(service, is_ready=warming.done, probes_only=as_worker)
+        server = _http_server(service, is_ready=warming.done, hosts=hosts, probes_only=as_worker)
         serving = asyncio.create_task(server.serve([listener]))
         try:
             await warming
@@ -69,12 +78,14 @@ async def _serve(settings: Settings, listener: socket.socket, as_worker: bool) -
         await _until_one_ends(tasks, service)
 
 
-def _http_server(service: Service, is_ready: Callable[[], bool], probes_only: bool) -> uvicorn.Server:
+def _http_server(
+    service: Service, is_ready: Callable[[], bool], hosts: AllowedHosts | None, probes_only: bool
+) -> uvicorn.Server:
     """Also readies the process for serving: its signals and its garbage collector."""
     from qcuegraph.api.app import create_app
 
     config = uvicorn.Config(
-        create_app(service, is_ready, probes_only=probes_only),
+        create_app(service, is_ready, hosts=hosts, probes_only=probes_only),
         log_config=None,
         access_log=False,
         proxy_headers=False,

@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 from qcuegraph.api.bodies import BodyLimiter
 from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.api.relayed_paths import route_of, target_of
-from qcuegraph.errors import InvalidRequest
+from qcuegraph.errors import Busy, InvalidRequest
 from qcuegraph.service import Service
 from qcuegraph.settings import SidecarMode
 from qcuegraph.sidecar.dialects import DIALECTS
@@ -44,7 +44,11 @@ class Sidecar:
                 incoming = Incoming(
                     scope["tenant"], dialect, body, mode, budget, route.deployment, route.only_counts_tokens
                 )
-                outcome = await self._service.rewriter.rewrite(incoming)
+                try:
+                    outcome = await self._service.rewriter.rewrite(incoming)
+                except Busy:
+                    scope["log_fields"] = {"action": "refused", "reason": Busy.code}
+                    raise
             await self._relay(request, target, outcome, send)
 
         async with self._bodies.read(request) as body:
@@ -68,6 +72,7 @@ class Sidecar:
             if not name.startswith(_NOT_SENT_PREFIXES)
         ]
         facts = {"action": outcome.action, "reason": outcome.reason}
+        request.scope["log_fields"] = dict(facts)
         if outcome.tokens:
             facts |= {"tokens-before": str(outcome.tokens.before), "tokens-after": str(outcome.tokens.after)}
         async with self._service.reader.relay(request.method, target, headers, outcome.body) as reply:
