@@ -55,7 +55,7 @@ def _read_once(read_pages, source, extraction, number):
 
 
 @cache
-def _service():
+def shared_service():
     return Service(Settings())
 
 
@@ -94,7 +94,7 @@ class Sidecar:
         self.pool, self.metrics = InlinePool(workers), Metrics()
         self.ocr_pool, extraction = InlineOcrPool(workers), ExtractionSettings.from_settings(settings)
         self.compactor = Compactor(self.pool, extraction, cache_bytes)
-        observer, renderer = _service().observer, _service().renderer
+        observer, renderer = shared_service().observer, shared_service().renderer
         self.focuser = Focuser(self.ocr_pool, extraction, observer, renderer, cache_bytes, self.metrics)
         profiles = Profiles(own_profiles) if own_profiles else SHIPPED_PROFILES
         self.rewriter = Rewriter(self.compactor, self.focuser, profiles, settings, self.metrics)

@@ -9,7 +9,7 @@ import json
 import pytest
 
 from qcuegraph.errors import Busy, ExtractionFailed
-from qcuegraph.sidecar import compactor
+from qcuegraph.sidecar import compactor, recent
 from tests.sidecar.bodies import (
     ASKED,
     ASKS_FOR_BOX,
@@ -24,6 +24,7 @@ from tests.sidecar.bodies import (
 )
 from tests.sidecar.in_process import Sidecar, converse
 from tests.support.pages import saved
+from tests.support.servers import eventually
 
 
 @pytest.mark.parametrize("budget", [None, 150])
@@ -122,7 +123,7 @@ def test_a_page_is_compacted_once_for_each_tenant():
 def test_a_page_is_dropped_from_memory_once_it_has_lain_unused(monkeypatch):
     sidecar = Sidecar()
     for keep_s, calls in (600, 1), (600, 1), (-1, 2):
-        monkeypatch.setattr(compactor, "KEEP_S", keep_s)
+        monkeypatch.setattr(recent, "KEEP_S", keep_s)
         sidecar.compactor.sweep()
         sidecar.send(CHAT, CHAT.asking())
         assert sidecar.pool.calls == calls
@@ -137,7 +138,8 @@ def test_a_workers_failure_asks_for_a_retry_and_does_not_send_the_original(failu
     assert sidecar.send(CHAT, CHAT.asking()).reason == "compact"
 
 
-def test_a_file_that_fails_again_is_left_alone_from_then_on():
+def test_a_file_that_fails_again_is_left_alone_for_a_while(monkeypatch):
+    monkeypatch.setattr(recent, "RETRY_FACTOR", 10**9)
     sidecar = Sidecar()
     sidecar.pool.failures = [ExtractionFailed("It crashed.")] * 2
     with pytest.raises(Busy):
@@ -145,6 +147,15 @@ def test_a_file_that_fails_again_is_left_alone_from_then_on():
     for _ in range(2):
         sent = sidecar.send(CHAT, CHAT.asking())
         assert (sent.reason, sent.is_untouched, sent.outcome.tokens.before > 0) == ("extraction_failed", True, True)
+
+
+def test_a_file_that_has_failed_is_compacted_once_the_fault_has_passed():
+    sidecar = Sidecar()
+    sidecar.pool.failures = [ExtractionFailed("It crashed.")] * 2
+    with pytest.raises(Busy):
+        sidecar.send(CHAT, CHAT.asking())
+    assert sidecar.send(CHAT, CHAT.asking()).reason == "extraction_failed"
+    eventually(lambda: sidecar.send(CHAT, CHAT.asking()).reason == "compact", timeout_s=20)
 
 
 @pytest.mark.anyio

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from qcuegraph.errors import ExtractionFailed
+from qcuegraph.errors import DamagedFile, ExtractionFailed
 from qcuegraph.schemas import MAX_QUESTION_CHARACTERS
 from qcuegraph.selection.evidence import ObjectEvidence, TextEvidence
-from qcuegraph.sidecar import focuser, policy
+from qcuegraph.sidecar import focuser, policy, recent
 from qcuegraph.sidecar.dialects import DIALECTS
 from tests.sidecar.bodies import (
     ASKED,
@@ -237,11 +237,19 @@ def test_an_evaluation_waits_for_a_worker():
 
 
 @pytest.mark.parametrize("failure", [ExtractionFailed("It crashed."), OSError("No memory to start a process.")])
-def test_a_page_that_cannot_be_read_is_compact_and_is_not_tried_again(failure):
+def test_a_page_whose_worker_failed_is_compact_and_is_focused_the_next_time(failure):
     sidecar = Sidecar()
     sidecar.ocr_pool.failures = [failure]
-    assert [sidecar.send(CHAT, CHAT.looking_up()).reason for _ in range(2)] == ["compact", "compact"]
-    assert sidecar.ocr_pool.calls == 1
+    assert [sidecar.send(CHAT, CHAT.looking_up()).reason for _ in range(2)] == ["compact", "focus"]
+
+
+@pytest.mark.parametrize("failures", [[DamagedFile("It is cut off.")], [ExtractionFailed("It crashed.")] * 2])
+def test_a_page_that_cannot_be_read_does_not_keep_a_worker_busy(monkeypatch, failures):
+    monkeypatch.setattr(recent, "RETRY_FACTOR", 10**9)
+    sidecar = Sidecar()
+    sidecar.ocr_pool.failures = list(failures)
+    assert {sidecar.send(CHAT, CHAT.looking_up()).reason for _ in range(4)} == {"compact"}
+    assert sidecar.ocr_pool.calls == len(failures)
 
 
 def test_a_fault_of_the_services_own_still_gives_the_compact_page():
@@ -264,7 +272,7 @@ async def test_a_page_that_is_read_too_late_is_there_for_the_next_question(monke
 def test_a_page_is_read_once_for_each_tenant_and_dropped_once_it_has_lain_unused(monkeypatch):
     sidecar = Sidecar()
     for tenant, keep_s, calls in ("acme", 600, 1), ("acme", 600, 1), ("globex", 600, 2), ("globex", -1, 3):
-        monkeypatch.setattr(focuser, "KEEP_S", keep_s)
+        monkeypatch.setattr(recent, "KEEP_S", keep_s)
         sidecar.focuser.sweep()
         sidecar.send(CHAT, CHAT.looking_up(), tenant=tenant)
         assert sidecar.ocr_pool.calls == calls

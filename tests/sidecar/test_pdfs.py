@@ -164,3 +164,14 @@ def test_a_later_turn_about_the_look_gives_claude_the_pdf_too(sidecar):
 def test_a_reader_that_takes_no_pdfs_is_told_instead_that_it_has_not_seen_the_original(sidecar):
     last = converse(sidecar, CHAT, CHAT.user(CHAT.pdf(BILL)), CHAT.user(ASKS_FOR_BOX))[-1]
     assert (BILL in last.files, "cannot be shown" in json.dumps(last.turns[-1])) == (False, True)
+
+
+def test_pdfs_that_could_never_be_sent_as_pages_are_not_compacted(tmp_path):
+    profiles = tmp_path / "profiles.toml"
+    profiles.write_text('["qwen2.5-vl"]\nmax_images = 2\n')
+    sidecar = Sidecar(reader_profiles_path=profiles)
+    files = [pdf_of([[(f"File {number}", 60, 60)]]) for number in range(40)]
+    sent = sidecar.send(CHAT, CHAT.request(CHAT.user(*map(CHAT.pdf, files))))
+    assert sent.files[2:] == files[2:]
+    assert not any(file.startswith(b"%PDF") for file in sent.files[:2])
+    assert sidecar.pool.calls < len(files)

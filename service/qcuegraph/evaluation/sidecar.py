@@ -43,5 +43,5 @@ async def through_sidecar(service: Service, observation: PlannedObservation, que
     incoming = Incoming(DEFAULT_TENANT, messages, orjson.dumps(request), "rewrite", None, waits_for_ocr=True)
     outcome = await service.rewriter.rewrite(incoming)
     (sent,) = messages.parse(orjson.loads(outcome.body)).attachments
-    view = View(pybase64.b64decode(sent.base64 or ""), sent.part["source"]["media_type"])
+    view = View(pybase64.b64decode(sent.base64 or b""), sent.part["source"]["media_type"])
     return Sent(view, outcome.tokens.after if outcome.tokens else observation.page_tokens, outcome.reason == "focus")

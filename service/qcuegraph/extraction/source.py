@@ -6,14 +6,15 @@ from typing import Self
 
 import joblib
 
-from qcuegraph.errors import EmptyFile
+from qcuegraph.errors import EmptyFile, TooLarge
 from qcuegraph.graph.codec import FORMAT
-from qcuegraph.settings import Settings
+from qcuegraph.settings import MB, Settings
 
 REVISION = 4  # raise this when a file would give other lines or another layout, so that stored graphs are rebuilt
 MAX_THREADS = 4  # for one page on an idle machine
 PDF_HEADER_REACH_BYTES = 1024  # viewers allow a PDF this much before its header
 ID_CHARACTERS = 64
+MAX_LINES_MB = 32
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Source:
     def __post_init__(self) -> None:
         if not self.data:
             raise EmptyFile("The file is empty. Send its bytes as the body, or as the multipart field `file`.")
+        if len(self.lines) > MAX_LINES_MB * MB:
+            raise TooLarge(f"lines: the field is past the limit of {MAX_LINES_MB} MB. Split the file.")
 
     @property
     def is_pdf(self) -> bool:
@@ -37,7 +40,8 @@ class Source:
         """The file's SHA-256. With lines it is hashed again, so that no plain file can have the same id."""
         digest = hashlib.sha256(self.data)
         if self.lines:
-            digest = hashlib.sha512(digest.digest() + self.lines)
+            digest = hashlib.sha512(digest.digest())
+            digest.update(self.lines)
         return digest.hexdigest()[:ID_CHARACTERS]
 
 

@@ -8,9 +8,7 @@ from pydantic import ValidationError
 from qcuegraph.errors import InvalidRequest, TooLarge
 from qcuegraph.json_size import has_more_values
 from qcuegraph.schemas import MAX_LINES, SuppliedLine, SuppliedLines, describe_faults
-from qcuegraph.settings import MB
 
-MAX_LINES_BYTES = 32 * MB
 MAX_LINES_IN_FILE = 250_000
 VALUES_PER_LINE = 8  # the line, its text, its page, its box and the box's four numbers
 
@@ -33,9 +31,9 @@ def join_pages(lists: Iterable[bytes]) -> bytes:
 
 
 def _by_page(json: bytes) -> dict[int, list[SuppliedLine]]:
-    if len(json) > MAX_LINES_BYTES or has_more_values(json, MAX_LINES_IN_FILE * VALUES_PER_LINE):
+    if has_more_values(json, MAX_LINES_IN_FILE * VALUES_PER_LINE):
         raise TooLarge(
-            f"lines: a file may have {MAX_LINES_IN_FILE} lines, in {MAX_LINES_BYTES // MB} MB. "
+            f"lines: a file may have {MAX_LINES_IN_FILE} lines. "
             "Split the file, or leave out fields other than `text`, `box` and `page`."
         )
     try:

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -14,14 +14,12 @@ from qcuegraph.errors import Busy, DamagedFile, ExtractionFailed, QCueGraphError
 from qcuegraph.extraction.pages import count_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.ingest.pool import WorkerPool
-from qcuegraph.lru import ByteLru
 from qcuegraph.sidecar import files
 from qcuegraph.sidecar.conversation import Attachment
 from qcuegraph.sidecar.files import Compaction, PageView
+from qcuegraph.sidecar.recent import Recent
 from qcuegraph.views.profiles import Profile
 
-KEEP_S = 600  # after its last use, a file's pages are dropped from memory
-ENTRY_BYTES = 1000  # that one takes besides its pages
 PAGES_PER_CALL = 3  # of a PDF. Other requests' files get their turn between calls
 MAX_FILES_IN_HAND = 64  # decoded, and with the workers or waiting for them
 MAX_WAITING_FILES = 1024
@@ -37,18 +35,12 @@ class _Key(NamedTuple):
     wants_pages: bool
 
 
-@dataclass
-class _Entry:
-    compaction: Compaction | None  # None where a worker has failed on the file once
-    used_at: float
-
-
 class Compactor:
     """The cache only saves time. A file gives the same pages without it."""
 
     def __init__(self, pool: WorkerPool, extraction: ExtractionSettings, cache_bytes: int) -> None:
         self._pool, self._extraction = pool, extraction
-        self._kept: ByteLru[_Key, _Entry] = ByteLru(cache_bytes)
+        self._kept: Recent[_Key, Compaction] = Recent(cache_bytes)
         self._running: InFlight[Compaction] = InFlight()
         self._pricing = asyncio.Semaphore(PRICING_THREADS)
         self._limiter = Limiter(
@@ -62,36 +54,36 @@ class Compactor:
 
         Raises only Busy. A file that cannot be read gives a result with an error's code.
         """
-        base64 = (attachment.base64 or "").encode(errors="replace")
+        base64 = attachment.base64 or b""
         digest = await asyncio.to_thread(lambda: hashlib.sha256(base64).digest())
         key = _Key(tenant, digest, attachment.kind == "pdf", profile, budget, wants_pages)
-        if (entry := self._kept.get(key)) and entry.compaction:
-            entry.used_at = time.monotonic()
-            return entry.compaction
+        if compaction := self._kept.get(key):
+            return compaction
         return await self._running.run(partial(self._make, key, base64), key)
 
     def sweep(self) -> None:
-        oldest = time.monotonic() - KEEP_S
-        self._kept.drop_oldest(lambda entry: entry.used_at < oldest)
+        self._kept.sweep()
 
     async def close(self) -> None:
         await self._running.cancel()
 
     async def _make(self, key: _Key, base64: bytes) -> Compaction:
+        start = time.monotonic()
         try:
             compaction = await self._look_at_file(key, base64)
         except Busy:
             raise
         except (ExtractionFailed, OSError):  # a worker died, ran out of time or could not start
             # That may pass, and an earlier turn may have had this file's pages. So the caller is asked to try again,
-            # and only a second failure is put down to the file.
-            if key not in self._kept:
-                self._kept.put(key, _Entry(None, time.monotonic()), ENTRY_BYTES)
+            # and only after a second failure does the file go out as it is, for a while.
+            compaction, is_first_failure = Compaction(error_code=ExtractionFailed.code), not self._kept.has_failed(key)
+            self._kept.put_failure(key, compaction, took_s=time.monotonic() - start)
+            if is_first_failure:
                 raise Busy("A worker failed on an image or a PDF. Try again.") from None
-            compaction = Compaction(error_code=ExtractionFailed.code)
+            return compaction
         except QCueGraphError as error:
             compaction = Compaction(error_code=error.code)
-        self._kept.put(key, _Entry(compaction, time.monotonic()), ENTRY_BYTES + compaction.encoded_bytes)
+        self._kept.put(key, compaction, compaction.encoded_bytes)
         return compaction
 
     async def _look_at_file(self, key: _Key, base64: bytes) -> Compaction:

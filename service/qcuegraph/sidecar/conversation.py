@@ -18,7 +18,7 @@ class Attachment:
 
     kind: Literal["image", "pdf"]
     part: Json  # as it stands in the request's body
-    base64: str | None = None  # None unless its bytes are in the request
+    base64: bytes | None = None  # None unless its bytes are in the request
     detail: str | None = None  # OpenAI's choice of resolution
     title: str = ""  # what the caller says of a PDF: its file's name, or its title and context
     wants_citations: bool = False  # the reader is to cite the PDF's own text

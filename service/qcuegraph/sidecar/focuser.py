@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from functools import partial
 
 from qcuegraph.concurrency import InFlight, Limiter
-from qcuegraph.errors import QCueGraphError
+from qcuegraph.errors import ExtractionFailed, QCueGraphError
 from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.document import Graph, encode_graph
 from qcuegraph.ingest.documents import Document
 from qcuegraph.ingest.pool import WorkerPool
-from qcuegraph.lru import ByteLru
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.observer import Observer
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.schemas import Options
 from qcuegraph.sidecar import policy
-from qcuegraph.sidecar.compactor import ENTRY_BYTES, KEEP_S, decoded
+from qcuegraph.sidecar.compactor import decoded
 from qcuegraph.sidecar.files import PageView
 from qcuegraph.sidecar.policy import Lookup
+from qcuegraph.sidecar.recent import Recent
 from qcuegraph.store.base import Key
 
 DEADLINE_S = 3.0  # for reading a page and drawing its view. Longer focuses more dense scans, and delays their answers
@@ -30,10 +30,9 @@ MAX_LOOKUPS_IN_HAND = 16  # being read or drawn. Further ones get the compact pa
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class _Entry:
+@dataclass(frozen=True)
+class _Reading:
     graph: Graph | None  # None where the page could not be read
-    used_at: float
 
 
 class Focuser:
@@ -50,7 +49,7 @@ class Focuser:
     ) -> None:
         self._pool, self._extraction = ocr_pool, extraction
         self._observer, self._renderer, self._metrics = observer, renderer, metrics
-        self._kept: ByteLru[Key, _Entry] = ByteLru(cache_bytes)
+        self._kept: Recent[Key, _Reading] = Recent(cache_bytes)
         self._reading: InFlight[Graph | None] = InFlight()
         self._limiter = Limiter(MAX_LOOKUPS_IN_HAND, 0, "Too many lookups are being focused.")
 
@@ -75,14 +74,13 @@ class Focuser:
         self._keep(_key_of(tenant, document_id), graph)
 
     def sweep(self) -> None:
-        oldest = time.monotonic() - KEEP_S
-        self._kept.drop_oldest(lambda entry: entry.used_at < oldest)
+        self._kept.sweep()
 
     async def close(self) -> None:
         await self._reading.cancel()
 
     async def _focus(self, tenant: str, lookup: Lookup, waits_for_ocr: bool) -> PageView | None:
-        source = await asyncio.to_thread(decoded, lookup.base64.encode(errors="replace"))
+        source = await asyncio.to_thread(decoded, lookup.base64)
         if source.is_pdf:  # whatever its part calls it
             return None
         key = _key_of(tenant, await asyncio.to_thread(source.document_id))
@@ -100,9 +98,8 @@ class Focuser:
 
     async def _graph_of(self, key: Key, source: Source, waits_for_ocr: bool) -> Graph | None:
         """Reading goes on past the deadline, so that a graph that was late is there for the next question."""
-        if entry := self._kept.get(key):
-            entry.used_at = time.monotonic()
-            return entry.graph
+        if reading := self._kept.get(key):
+            return reading.graph
         return await self._reading.run(partial(self._read, key, source, waits_for_ocr), key)
 
     async def _read(self, key: Key, source: Source, waits_for_ocr: bool) -> Graph | None:
@@ -110,9 +107,13 @@ class Focuser:
         if not self._pool.has_idle_worker and not waits_for_ocr:
             return None
         threads = self._extraction.threads if self._pool.is_idle else 1
+        start = time.monotonic()
         try:
             pages = await self._pool.run(read_pages, source, self._extraction, [1], threads)
-        except (QCueGraphError, OSError):  # remembered, so that the page does not cost a worker again
+        except (ExtractionFailed, OSError):
+            self._kept.put_failure(key, _Reading(None), took_s=time.monotonic() - start)
+            return None
+        except QCueGraphError:  # remembered, so that the page does not cost a worker again
             self._keep(key, None)
             return None
         self._metrics.pages.inc()
@@ -121,7 +122,7 @@ class Focuser:
         return graph
 
     def _keep(self, key: Key, graph: Graph | None) -> None:
-        self._kept.put(key, _Entry(graph, time.monotonic()), ENTRY_BYTES + (graph.memory_bytes if graph else 0))
+        self._kept.put(key, _Reading(graph), graph.memory_bytes if graph else 0)
 
 
 def _key_of(tenant: str, document_id: str) -> Key:

@@ -26,6 +26,13 @@ def keep_within_limits(decisions: Sequence[Decision], profile: Profile, body_byt
             return
 
 
+def is_crowded_out(decision: Decision, decisions: Sequence[Decision]) -> bool:
+    """Whether a PDF need not be compacted, since the pages already made of earlier files are all that may be sent."""
+    earlier = decisions[: decisions.index(decision)]
+    pages = sum(len(other.compaction.pages) for other in earlier if not other.reason_to_leave)
+    return decision.attachment.kind == "pdf" and decision.profile is not None and pages >= decision.profile.max_images
+
+
 def _leave_latest_until_within_limits(decisions: Sequence[Decision], profile: Profile, body_bytes: int) -> None:
     for decision in reversed(decisions):
         # A PDF adds images to the request. An image only takes the place of one.
@@ -55,6 +62,6 @@ def _added_bytes(decision: Decision) -> int:
     """Compact pages may take more bytes than the file did: a fax's, say, or those of a PDF that is only text."""
     if decision.reason_to_leave:
         return 0
-    removed = 0 if decision.is_original_repeated else len(decision.attachment.base64 or "")
+    removed = 0 if decision.is_original_repeated else len(decision.attachment.base64 or b"")
     labels = len(decision.compaction.pages) + bool(decision.wanted_again_by)
     return decision.compaction.encoded_bytes + LABEL_BYTES * labels - removed

@@ -40,7 +40,7 @@ Obstacle = Literal[
 ]
 
 
-@dataclass
+@dataclass(eq=False)
 class Decision:
     """What is to become of one attachment."""
 
@@ -76,7 +76,7 @@ class Lookup:
     """A question that asks for a few values, with the one image that it is about."""
 
     question: str
-    base64: str
+    base64: bytes
     profile: Profile
     budget: int | None
 

@@ -1,7 +1,6 @@
 """Carries the policy out on a request's body: parses it, has its files' views made, and writes them in."""
 
 import asyncio
-import json  # not orjson, which rounds a whole number of over 64 bits, and refuses half of a surrogate pair
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,23 +8,29 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from qcuegraph.concurrency import InFlight, all_or_none
-from qcuegraph.errors import Busy
+from qcuegraph.concurrency import ByteGate, InFlight, all_or_none
+from qcuegraph.errors import Busy, TooLarge
 from qcuegraph.metrics import Metrics
-from qcuegraph.settings import Settings, SidecarMode
+from qcuegraph.settings import MB, Settings, SidecarMode
 from qcuegraph.sidecar import policy
+from qcuegraph.sidecar.body import ParsedBody
 from qcuegraph.sidecar.compactor import Compactor
-from qcuegraph.sidecar.conversation import Json
 from qcuegraph.sidecar.counting import ImageTokens, count_files, count_unseen_files, tokens_of
 from qcuegraph.sidecar.dialects import Dialect
 from qcuegraph.sidecar.dialects.parsing import SHAPE_ERRORS
 from qcuegraph.sidecar.focuser import Focuser
-from qcuegraph.sidecar.limits import keep_within_limits
+from qcuegraph.sidecar.limits import is_crowded_out, keep_within_limits
 from qcuegraph.sidecar.policy import Decision, Lookup
 from qcuegraph.sidecar.writing import write_pages
 from qcuegraph.views.profiles import Profiles
 
 FILES_AT_ONCE = 8  # of one request
+# A request past one of these is forwarded as it is.
+MAX_TEXT_BYTES = 8 * MB  # of the body, besides its images and PDFs: some two million tokens
+MAX_ATTACHMENTS = 2000
+
+MAX_INLINE_SEARCH_BYTES = MB  # a larger body is not searched for signs of an attachment on the event loop
+BODIES_IN_HAND_BYTES = 100 * MB  # being rewritten. Each takes several times its size meanwhile
 _SIGNS_OF_ATTACHMENT = (b"image", b'"document"', b'file"')
 
 Action = Literal["rewritten", "forwarded", "shadow", "refused"]  # "shadow" is for what would have been rewritten
@@ -66,6 +71,7 @@ class Rewriter:
         self._compactor, self._focuser, self._profiles = compactor, focuser, profiles
         self._settings, self._metrics = settings, metrics
         self._counting: InFlight[Outcome] = InFlight()
+        self._gate = ByteGate(BODIES_IN_HAND_BYTES)
         self._has_warned_of_unknown_model = False
 
     async def rewrite(self, incoming: Incoming) -> Outcome:
@@ -75,7 +81,7 @@ class Rewriter:
         """
         if self._settings.sidecar_mode == "off":
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "off"))
-        if not any(sign in incoming.body for sign in _SIGNS_OF_ATTACHMENT):  # so that a text chat is not even parsed
+        if _is_short_text_chat(incoming.body):  # which is not even parsed
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         if incoming.mode == "rewrite":
             return await self._rewrite_or_forward(incoming)
@@ -91,7 +97,8 @@ class Rewriter:
     async def _rewrite_or_forward(self, incoming: Incoming) -> Outcome:
         try:
             with self._metrics.timing("rewrite"):
-                return await self._rewrite(incoming)
+                async with self._gate.holding(len(incoming.body)):
+                    return await self._rewrite(incoming)
         except Busy:
             action: Action = "refused" if incoming.mode == "rewrite" else "forwarded"
             self._counted(incoming, Outcome(incoming.body, action, Busy.code))
@@ -103,6 +110,8 @@ class Rewriter:
     async def _rewrite(self, incoming: Incoming) -> Outcome:
         try:
             body, decisions, lookup = await asyncio.to_thread(self._decide, incoming)
+        except TooLarge:
+            return self._counted(incoming, Outcome(incoming.body, "forwarded", TooLarge.code))
         except (ValueError, RecursionError, *SHAPE_ERRORS):
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "unknown_shape"))
         if not decisions:
@@ -111,14 +120,19 @@ class Rewriter:
         if lookup:
             await self._look_at_and_focus(incoming, decisions[0], lookup, slots)
         else:
-            await all_or_none(self._look_at(incoming.tenant, decision, slots) for decision in decisions)
+            await all_or_none(self._look_at(incoming.tenant, decision, decisions, slots) for decision in decisions)
         return self._counted(incoming, await asyncio.to_thread(_finish, incoming, body, decisions), decisions)
 
-    def _decide(self, incoming: Incoming) -> tuple[Json, list[Decision], Lookup | None]:
-        body = json.loads(incoming.body)
-        conversation = incoming.dialect.parse(body)
+    def _decide(self, incoming: Incoming) -> tuple[ParsedBody, list[Decision], Lookup | None]:
+        body = ParsedBody(incoming.body)
+        conversation = incoming.dialect.parse(body.fields)
         if not conversation.attachments:
             return body, [], None
+        for attachment in conversation.attachments:
+            attachment.base64 = attachment.base64 and body.restored(attachment.base64)
+        file_bytes = sum(len(attachment.base64 or b"") for attachment in conversation.attachments)
+        if len(conversation.attachments) > MAX_ATTACHMENTS or len(incoming.body) - file_bytes > MAX_TEXT_BYTES:
+            raise TooLarge
         profile = self._profiles.for_model(conversation.model) or self._profiles.for_model(incoming.deployment)
         if profile is None and not self._has_warned_of_unknown_model:
             self._has_warned_of_unknown_model = True
@@ -137,18 +151,22 @@ class Rewriter:
         focus = self._focuser.focus(incoming.tenant, lookup, waits_for_ocr=incoming.waits_for_ocr)
         focusing = asyncio.create_task(focus)
         try:
-            await self._look_at(incoming.tenant, decision, slots)
+            await self._look_at(incoming.tenant, decision, [decision], slots)
             if policy.may_focus_file(decision) and (view := await focusing):
                 decision.focus_on(view)
         finally:
             focusing.cancel()
 
-    async def _look_at(self, tenant: str, decision: Decision, slots: asyncio.Semaphore) -> None:
+    async def _look_at(
+        self, tenant: str, decision: Decision, among: Sequence[Decision], slots: asyncio.Semaphore
+    ) -> None:
         """Prices an attachment and, unless it is to be left alone, compacts it and lets the policy judge the result."""
         if decision.profile is None or decision.attachment.base64 is None:
             return
         look_at = partial(self._compactor.look_at, tenant, decision.attachment, decision.profile, decision.budget)
         async with slots:
+            if not decision.reason_to_leave and is_crowded_out(decision, among):
+                decision.reason_to_leave = "reader_limits"
             if not decision.reason_to_leave:
                 decision.compaction = await look_at(wants_pages=True)
                 decision.reason_to_leave = policy.reason_to_leave_file(decision.compaction, decision.budget)
@@ -169,7 +187,11 @@ class Rewriter:
         return outcome
 
 
-def _finish(incoming: Incoming, body: Json, decisions: Sequence[Decision]) -> Outcome:
+def _is_short_text_chat(body: bytes) -> bool:
+    return len(body) <= MAX_INLINE_SEARCH_BYTES and not any(sign in body for sign in _SIGNS_OF_ATTACHMENT)
+
+
+def _finish(incoming: Incoming, body: ParsedBody, decisions: Sequence[Decision]) -> Outcome:
     """The steps that remain once every file has been looked at."""
     if profile := decisions[0].profile:
         keep_within_limits(decisions, profile, len(incoming.body))
@@ -184,6 +206,4 @@ def _finish(incoming: Incoming, body: Json, decisions: Sequence[Decision]) -> Ou
     if incoming.mode == "shadow":
         return Outcome(incoming.body, "shadow", reason, tokens)
     write_pages(decisions, incoming.dialect)
-    # Half of a surrogate pair has no form in UTF-8, and becomes the JSON escape that it came as.
-    written = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
-    return Outcome(written, "rewritten", reason, tokens)
+    return Outcome(body.written(), "rewritten", reason, tokens)

@@ -3,6 +3,7 @@
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
 from qcuegraph.sidecar.dialects.parsing import (
     PartFormat,
+    as_base64,
     error_type,
     has_sizing_fields,
     inline_base64,
@@ -11,7 +12,7 @@ from qcuegraph.sidecar.dialects.parsing import (
 from qcuegraph.views.draw import View
 
 _PDF_URL = "data:application/pdf"
-_PDF_IN_BASE64 = "JVBERi"  # "%PDF"
+_PDF_IN_BASE64 = b"JVBERi"  # "%PDF"
 
 
 def parse(body: Json) -> Conversation:
@@ -36,7 +37,7 @@ def parse_file(part: Json) -> Attachment | None:
     """Its fields are under `file` or, in /v1/responses, in the part itself. Its bytes may lack the data URL's head."""
     file = part.get("file") or part
     data = file.get("file_data") or ""
-    base64 = inline_base64(data) or data
+    base64 = inline_base64(data) or as_base64(data)
     if base64 and not (data.startswith(_PDF_URL) or base64.startswith(_PDF_IN_BASE64)):
         return None
     wants_citations = bool((part.get("citations") or file.get("citations") or {}).get("enabled"))

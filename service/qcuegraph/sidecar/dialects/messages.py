@@ -2,7 +2,7 @@
 
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
 from qcuegraph.sidecar.dialects.chat_completions import text_part
-from qcuegraph.sidecar.dialects.parsing import PartFormat, error_type, parse_conversation
+from qcuegraph.sidecar.dialects.parsing import PartFormat, as_base64, error_type, parse_conversation
 from qcuegraph.views.draw import View
 
 __all__ = ["error_body", "image_part", "parse", "text_part"]
@@ -34,8 +34,8 @@ def _parse_document(part: Json) -> Attachment | None:
     return Attachment("pdf", part, _base64_of(part["source"]), title=title, wants_citations=wants_citations)
 
 
-def _base64_of(source: Json) -> str | None:
-    return str(source["data"]) if source["type"] == "base64" else None
+def _base64_of(source: Json) -> bytes | None:
+    return as_base64(str(source["data"])) if source["type"] == "base64" else None
 
 
 _PARTS = PartFormat("text", {"image": _parse_image, "document": _parse_document})

@@ -77,10 +77,15 @@ def parse_conversation(body: Json, instructions: object, messages: Iterable[Json
     )
 
 
-def inline_base64(url: str) -> str | None:
+def inline_base64(url: str) -> bytes | None:
     """The payload of a data URL. None for any other URL."""
     mark = url.find(_BASE64_MARK, 0, _MAX_DATA_URL_HEADER)
-    return url[mark + len(_BASE64_MARK) :] if url.startswith("data:") and mark >= 0 else None
+    return as_base64(url[mark + len(_BASE64_MARK) :]) if url.startswith("data:") and mark >= 0 else None
+
+
+def as_base64(payload: str) -> bytes:
+    """What is not ASCII is no base64 either, and the decoder skips it."""
+    return payload.encode("ascii", errors="replace")
 
 
 def has_sizing_fields(*objects: Json) -> bool:
