@@ -1,16 +1,28 @@
 """A question set: a folder with `files/` and `questions.jsonl`."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from qcuegraph.errors import InvalidRequest
-from qcuegraph.schemas import Question
+from qcuegraph.schemas import MAX_COORDINATE_PX, Question
 
 Row = TypeVar("Row", bound=BaseModel)
-Place = list[tuple[float, float, float, float]]  # boxes that hold the answer together
+Corners = tuple[float, float, float, float]
+
+
+def _is_a_box(box: Corners) -> Corners:
+    x0, y0, x1, y1 = box
+    if not (x0 <= x1 and y0 <= y1 and all(abs(edge) < MAX_COORDINATE_PX for edge in box)):
+        raise ValueError("a box is [x0, y0, x1, y1] in pixels, from its top left corner to its bottom right")
+    return box
+
+
+# Boxes that hold the answer together. With none, any view would count as holding it.
+Place = Annotated[list[Annotated[Corners, AfterValidator(_is_a_box)]], Field(min_length=1)]
 
 
 def _listed(value: object) -> object:
@@ -46,7 +58,7 @@ def load_examples(folder: Path, name: str = "questions.jsonl") -> list[Example]:
         raise InvalidRequest(f"{path} does not exist. A question set is a folder with files/ and {name}.")
     examples = []
     for number, example in load_rows(path, Example):
-        if not (folder / "files" / example.file).is_file():
+        if not os.path.isfile(folder / "files" / example.file):  # noqa: PTH113 - Path raises for a name too long
             raise InvalidRequest(f"{path}, line {number}: there is no {folder / 'files' / example.file}")
         examples.append(example)
     if not examples:

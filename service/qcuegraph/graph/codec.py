@@ -38,8 +38,11 @@ def unpack(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     body = data[len(_TAG) + _CHECKSUM_BYTES :]
     if not data.startswith(_header(body)):
         raise CorruptGraph
-    arrays = safetensors.numpy.load(body)
-    return json.loads(arrays.pop("facts").tobytes()), arrays
+    try:  # a checksum can fit by chance, as zeros do that of nothing
+        arrays = safetensors.numpy.load(body)
+        return json.loads(arrays.pop("facts").tobytes()), arrays
+    except (safetensors.SafetensorError, KeyError, ValueError):
+        raise CorruptGraph from None
 
 
 def encode_page(page: Page) -> bytes:

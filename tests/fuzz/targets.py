@@ -1,0 +1,142 @@
+"""Each target gives one of the project's parsers an input made from `random`, and raises if it misbehaves.
+
+A parser may refuse its input with the project's own error. Whatever it accepts must work in the steps after it.
+"""
+
+import asyncio
+import json
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+from qcuegraph import json_size
+from qcuegraph.errors import InvalidRequest, QCueGraphError, TooLarge
+from qcuegraph.evaluation.dataset import load_examples
+from qcuegraph.extraction.pages import read_pages
+from qcuegraph.extraction.source import Source
+from qcuegraph.extraction.supplied_lines import check_lines
+from qcuegraph.graph import codec
+from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.ingest.documents import Document
+from qcuegraph.schemas import Options
+from qcuegraph.sidecar import body
+from qcuegraph.sidecar.dialects import DIALECTS
+from qcuegraph.sidecar.rewriter import Incoming
+from qcuegraph.store.base import Key
+from tests.fuzz.mutations import ODD_VALUES, mutated_bytes, mutated_json, mutated_value
+from tests.sidecar.bodies import ASKED, ASKS_FOR_BOX, EVERY_DIALECT, MARK
+from tests.sidecar.in_process import Sidecar, shared_service
+from tests.support.pages import NOTE, TABLE, box_of, draw, graph_of, pdf_of, saved
+
+PAGE, PDF = saved(draw()), pdf_of([NOTE])
+LINES = [{"text": text, "box": list(box_of(text, x, y)), "page": 1} for text, x, y in NOTE]
+EXAMPLE = {"id": "1", "file": "a.png", "question": ASKED, "answers": ["7"], "pages": [1], "places": [[[1, 2, 30, 40]]]}
+QUERIES = [{}, {"gate": False}, {"policy": "paper"}, {"gate": False, "view": "window"}, {"max_image_tokens": 16}]
+
+
+def dialects(random):
+    """A request is rewritten into JSON, or goes out as it came, and never for a fault of the service's own."""
+    dialect = random.choice(EVERY_DIALECT)
+    turns = [
+        dialect.user(dialect.image(PAGE) | MARK, dialect.pdf(PDF), dialect.text(ASKED)),
+        dialect.tool_call(),
+        dialect.tool_result(dialect.image(PAGE)),
+        dialect.assistant(),
+        dialect.user(dialect.text(ASKS_FOR_BOX)),
+    ]
+    fields = random.choice([{}, {"system": "Be brief."}, dialect.tool("lookup"), dialect.schema("total", "date")])
+    request = random.choice([dialect.looking_up(data=PAGE), dialect.request(*turns[: random.randint(1, 5)], **fields)])
+    data = mutated_json(request, random)
+    outcome = asyncio.run(_sidecar().rewriter.rewrite(Incoming("t", DIALECTS[dialect.name], data, "rewrite", None)))
+    assert outcome.reason != "internal_error"
+    assert json.loads(outcome.body) if outcome.action == "rewritten" else outcome.body == data
+
+
+def large_bodies(random):
+    """With its base64 set aside and put back, and counted a few bytes at a time, a body means what it did."""
+    letters = ["A" * 40, "QUJD" * 60, "n", "u0041", "/", "\\", '"', "é", "🙏", "\n", ",[{"]
+    texts = ["".join(random.choices(letters, k=random.randrange(12))) for _ in range(4)]
+    value = {texts[0]: mutated_value([texts[1], {"a": texts[2:]}], random)}
+    data = json.dumps(value, ensure_ascii=random.random() < 0.5).encode(errors="backslashreplace")
+    with patch.multiple(body, MAX_PLAIN_BYTES=0, BLOCK_BYTES=random.randint(24, 90), KEPT_BYTES=6):
+        if b"000000" not in data:  # real blocks are longer than any number that is parsed
+            assert repr(json.loads(body.ParsedBody(data).written())) == repr(json.loads(data))
+    with patch.object(json_size, "PART_BYTES", random.randint(1, 20)):
+        count = _count_values(json.loads(data))
+        assert json_size.has_more_values(data, count - 1)
+        assert not json_size.has_more_values(data, count)
+
+
+def lines(random):
+    """Lines are refused, or give a page on which any view can be planned and drawn."""
+    given = [dict(line) for line in LINES]
+    for _ in range(random.randrange(6)):
+        x, y = random.uniform(-10, 900), random.uniform(-10, 620)
+        box = [x, y, *(start + random.choice([0.01, 1, 1.5, 30, 600]) for start in (x, y))]
+        box = [min(edge, limit) for edge, limit in zip(box, [917, 632] * 2, strict=True)]
+        given.append(
+            {"text": random.choice([ASKED, *filter(lambda odd: isinstance(odd, str), ODD_VALUES)]), "box": box}
+        )
+    data = mutated_json(given, random) if random.random() < 0.5 else json.dumps(given).encode()
+    source, service = Source(PAGE, data or b" "), shared_service()
+    try:
+        check_lines(source.lines, page_count=1)
+        graph = Graph("id", encode_graph("id", read_pages(source, service.extraction, [1], 1), is_vector_pdf=False))
+    except (InvalidRequest, TooLarge):
+        return
+
+    async def show(options):
+        document = Document(Key("t", source.document_id()), b"", graph, source)
+        observation = await service.observer.look(document, ASKED, Options(**options))
+        json.loads(observation.as_json())
+        assert (await service.renderer.render(observation)).data
+
+    asyncio.run(show(random.choice(QUERIES)))
+
+
+def graph_bytes(random):
+    """Damage is found, also where the checksum happens to fit."""
+    stored = _stored_graph()
+    damaged = (
+        mutated_bytes(stored[:600], random) + stored[600:] if random.random() < 0.5 else mutated_bytes(stored, random)
+    )
+    if random.random() < 0.5:
+        damaged = codec._header(damaged[8:]) + damaged[8:]
+    with suppress(codec.CorruptGraph):
+        graph = Graph("id", damaged)
+        assert [graph.page(number).texts for number in (1, 2)] == [graph_of(page).texts for page in (NOTE, TABLE)]
+
+
+def question_sets(random):
+    """A set is refused with a message, or has rows that the measures can use."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "files").mkdir()
+        (folder / "files" / "a.png").touch()
+        (folder / "questions.jsonl").write_bytes(mutated_json(EXAMPLE, random))
+        with suppress(QCueGraphError):
+            for example in load_examples(folder):
+                boxes = [box for place in example.places for box in place]
+                assert all(-1e8 < x0 <= x1 < 1e8 and -1e8 < y0 <= y1 < 1e8 for x0, y0, x1, y1 in boxes)
+                assert all(example.places)
+
+
+TARGETS = [dialects, large_bodies, lines, graph_bytes, question_sets]
+
+
+@cache
+def _sidecar():
+    return Sidecar()
+
+
+@cache
+def _stored_graph():
+    return encode_graph("id", [codec.encode_page(graph_of(page)) for page in (NOTE, TABLE)], is_vector_pdf=False)
+
+
+def _count_values(value):
+    """As `json_size` counts them: an empty list or object counts as one."""
+    inside = list(value.values()) if isinstance(value, dict) else value
+    return max(1, len(inside)) + sum(map(_count_values, inside)) if isinstance(inside, list) else 0
