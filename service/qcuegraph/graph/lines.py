@@ -12,7 +12,7 @@ import numpy as np
 from qcuegraph.graph.boxes import Box, Floats, Ints, as_boxes
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.layout import Span
-from qcuegraph.graph.linking import batches
+from qcuegraph.graph.nearby import Nearby, batches
 from qcuegraph.graph.relations import Relation, Relations
 
 LEVEL_TOLERANCE = 0.5  # text heights between the middles of two lines that are level
@@ -83,7 +83,7 @@ class PageLines:
         self._middles = [line.middle for line in self.top_down]
         is_level = rules[:, 2] - rules[:, 0] >= rules[:, 3] - rules[:, 1]
         self._level_rules = sorted(as_boxes(rules[is_level]), key=_middle_of)
-        self._upright_rules = as_boxes(rules[~is_level])
+        self._upright_rules = rules[~is_level]
         self._form_boxes = _form_boxes(boxes, rules[is_level], rules[~is_level])
 
     def neighbour(self, line: Line, relation: Relation) -> Line | None:
@@ -94,12 +94,12 @@ class PageLines:
         """The lines whose middles are above `y` and that reach into the span, nearest first."""
         end = bisect_left(self._middles, y)
         nearest_first = reversed(self.top_down[max(0, end - MAX_LINES_SEARCHED) : end])
-        return (line for line in nearest_first if overlap(line.span, span) > 0)
+        return reaching_into(span, nearest_first)
 
     def below(self, y: float, span: Span) -> Iterator[Line]:
         """The same, downwards."""
         start = bisect_right(self._middles, y)
-        return (line for line in self.top_down[start : start + MAX_LINES_SEARCHED] if overlap(line.span, span) > 0)
+        return reaching_into(span, self.top_down[start : start + MAX_LINES_SEARCHED])
 
     def level_rules(self, top: float, bottom: float, x: float) -> list[Span]:
         """How far each rule runs that crosses `x` between these two heights."""
@@ -117,10 +117,11 @@ class PageLines:
 
     def is_ruled_beside(self, first: Line, second: Line) -> bool:
         """Whether an upright rule parts two lines of a row."""
-        return any(
-            first.centre < left and right < second.centre and top < second.middle < bottom
-            for left, top, right, bottom in self._upright_rules
-        )
+        if not len(self._upright_rules):
+            return False
+        left, top, right, bottom = self._upright_rules.T
+        is_between = (first.centre < left) & (right < second.centre)
+        return bool((is_between & (top < second.middle) & (second.middle < bottom)).any())
 
     @cached_property
     def amounts(self) -> set[Line]:
@@ -165,6 +166,12 @@ def overlap(a: Span, b: Span) -> int:
     return min(a[1], b[1]) - max(a[0], b[0])
 
 
+def reaching_into(span: Span, lines: Iterable[Line]) -> Iterator[Line]:
+    """The lines that overlap a span across the page. It is several times quicker than `overlap` for each."""
+    left, right = span
+    return (line for line in lines if line.left < right and line.right > left)
+
+
 def span_of(lines: Sequence[Line]) -> Span:
     return min(line.left for line in lines), max(line.right for line in lines)
 
@@ -190,13 +197,17 @@ def _form_boxes(lines: Ints, level_rules: Ints, upright_rules: Ints) -> dict[Box
     found: dict[Box, list[int]] = {}
     if not len(level_rules) or not len(upright_rules):
         return found
-    for batch in batches(len(lines)):
+    sides_by_node = np.empty((len(lines), 4))
+    for batch in batches(lines):
         x, y = ((lines[batch, :2] + lines[batch, 2:]) / 2).T
-        top, bottom = _nearest_rules(x, y, level_rules)
-        left, right = _nearest_rules(y, x, upright_rules[:, [1, 0, 3, 2]])
-        for node, sides in enumerate(np.column_stack([left, top, right, bottom]).tolist(), batch.start):
-            if all(map(math.isfinite, sides)):
-                found.setdefault(tuple(map(int, sides)), []).append(node)  # type: ignore[arg-type]
+        over_or_under = level_rules[Nearby(lines[batch], level_rules).within(down=math.inf)]
+        beside = upright_rules[Nearby(lines[batch], upright_rules).within(across=math.inf)]
+        top, bottom = _nearest_rules(x, y, over_or_under)
+        left, right = _nearest_rules(y, x, beside[:, [1, 0, 3, 2]])
+        sides_by_node[batch] = np.column_stack([left, top, right, bottom])
+    for node, sides in enumerate(sides_by_node.tolist()):
+        if all(map(math.isfinite, sides)):
+            found.setdefault(tuple(map(int, sides)), []).append(node)  # type: ignore[arg-type]
     return found
 
 
@@ -204,8 +215,8 @@ def _nearest_rules(x: Floats, y: Floats, level_rules: Ints) -> tuple[Floats, Flo
     """The heights of the nearest rules above and below each point. Infinite where there is none."""
     left, top, right, bottom = level_rules.T
     crosses, height = (left <= x[:, None]) & (x[:, None] <= right), (top + bottom) / 2
-    above = np.where(crosses & (height < y[:, None]), height, -np.inf).max(axis=1)
-    below = np.where(crosses & (height > y[:, None]), height, np.inf).min(axis=1)
+    above = np.where(crosses & (height < y[:, None]), height, -np.inf).max(axis=1, initial=-np.inf)
+    below = np.where(crosses & (height > y[:, None]), height, np.inf).min(axis=1, initial=np.inf)
     return above, below
 
 

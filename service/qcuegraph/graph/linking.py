@@ -1,16 +1,16 @@
 """Works out each line's neighbours by row, column and paragraph, from the lines' upright boxes.
 
-Lines are compared a batch at a time, so memory grows with their number and not with its square.
+Lines are compared a batch at a time, and only with those that `nearby` finds in reach of the batch.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from qcuegraph.graph.boxes import Bools, Floats, Ints, sizes
+from qcuegraph.graph.nearby import Nearby, batches, overlaps, with_lowest
 from qcuegraph.graph.relations import Relation, Relations
-
-BATCH_LINES = 128  # that are compared with all others at once
 
 # Rows and columns.
 ROW_OVERLAP = 0.45  # of the lower height, that two lines share down the page to be in one row
@@ -41,69 +41,96 @@ def link_lines(boxes: Ints, is_bare_number: Bools) -> Relations:
     relations = Relations.unlinked(len(boxes))
     if len(boxes):
         lines = boxes.astype(np.float32)
-        _link_rows_and_columns(lines, is_bare_number, relations)
+        _link_neighbours(lines, is_bare_number, relations)
         _link_paragraphs(lines, is_bare_number, relations)
         _link_column_headers(lines, relations)
         _link_headings(lines, is_bare_number, relations)
     return relations
 
 
-def batches(line_count: int) -> Iterator[slice]:
-    """The ids of a page's lines, BATCH_LINES at a time."""
-    for start in range(0, line_count, BATCH_LINES):
-        yield slice(start, min(line_count, start + BATCH_LINES))
+class _Pairs:
+    """Each line of a batch with each of some other lines. An array has a row for the first, a column for the second."""
+
+    def __init__(self, lines: Floats, batch: Ints, others: Ints) -> None:
+        self.batch, self.others = batch, others
+        self._own_boxes, self._other_boxes = lines.take(batch, axis=0), lines.take(others, axis=0)
+        self.shared_x, self.shared_y = (overlaps(self._own_boxes, self._other_boxes, axis) for axis in (0, 1))
+        self.own_left, self.other_left = self._own_boxes[:, :1], self._other_boxes[:, 0].copy()
+        self.own_width, self.own_height = sizes(self._own_boxes).T[:, :, None]
+        self.other_width, self.other_height = sizes(self._other_boxes).T.copy()
+
+    def offsets(self, axis: int) -> Floats:
+        """From the line's middle to the other's, along x (0) or y (1)."""
+        own, other = ((boxes[:, axis] + boxes[:, axis + 2]) / 2 for boxes in (self._own_boxes, self._other_boxes))
+        return np.asarray(other - own[:, None])
+
+    def are_in_row(self) -> Bools:
+        in_row = self.shared_y > np.minimum(ROW_OVERLAP * self.own_height, ROW_OVERLAP * self.other_height)
+        in_row &= self.shared_x < np.minimum(MAX_OVERLAP_IN_ROW * self.own_width, MAX_OVERLAP_IN_ROW * self.other_width)
+        in_row &= self.other_height < MAX_HEIGHT_IN_ROW * self.own_height
+        return np.asarray(in_row)
+
+    def are_in_column(self) -> Bools:
+        least_shared = np.minimum(COLUMN_OVERLAP * self.own_width, COLUMN_OVERLAP * self.other_width)
+        return np.asarray((self.shared_x > least_shared) & ~self.are_in_row())
+
+    def link(self, relations: Relations, relation: Relation, distances: Floats, allowed: Bools) -> None:
+        """Gives each line of the batch the nearest of the others that are allowed."""
+        remaining, rows = np.where(allowed, distances, np.inf), np.arange(len(self.batch))
+        for neighbours in relations.of_all(relation):
+            best = remaining.argmin(axis=1)
+            neighbours[self.batch] = np.where(np.isfinite(remaining[rows, best]), self.others[best], relations.no_line)
+            remaining[rows, best] = np.inf
 
 
-def overlaps(some: Floats | Ints, others: Floats | Ints, axis: int) -> Floats:
-    """(some, others) pixels that each two boxes share along x (0) or y (1). Negative where there is a gap."""
-    first_end = np.minimum(some[:, axis + 2, None], others[:, axis + 2])
-    last_start = np.maximum(some[:, axis, None], others[:, axis])
-    return np.asarray(first_end - last_start, np.float32)
+def _link_neighbours(lines: Floats, is_bare_number: Bools, relations: Relations) -> None:
+    for batch in batches(lines):
+        if len(batch) == len(lines):
+            in_rows = in_columns = near = _Pairs(lines, batch, batch)
+        else:
+            in_rows, in_columns, near = _pairs_in_reach(lines, batch, is_bare_number)
+        _link_rows(in_rows, is_bare_number[in_rows.others], relations)
+        _link_columns(in_columns, is_bare_number[in_columns.others], relations)
+        _link_near(near, relations)
 
 
-def _nearest(distances: Floats, allowed: Bools, count: int) -> Ints:
-    """From (batch, candidates) distances, the (count, batch) nearest allowed. Past the last candidate means none."""
-    remaining = np.where(allowed, distances, np.inf)
-    batch_size, candidate_count = remaining.shape
-    rows = np.arange(batch_size)
-    found = np.empty((count, batch_size), np.int32)
-    for rank in range(count):
-        best = remaining.argmin(axis=1)
-        found[rank] = np.where(np.isfinite(remaining[rows, best]), best, candidate_count)
-        remaining[rows, best] = np.inf
-    return found
+def _pairs_in_reach(lines: Floats, batch: Ints, is_bare_number: Bools) -> Iterator[_Pairs]:
+    """The batch with the lines in its rows, then with those in its columns, then with those around it.
+
+    A label may be far away, behind many numbers, so the first labels of the rows and columns are always among them.
+    """
+    left, top, _, bottom = lines.T
+    nearby = Nearby(lines[batch], lines)
+    for in_line, starts in (nearby.all_within(across=math.inf), left), (nearby.all_within(down=math.inf), top):
+        labels = in_line[~is_bare_number[in_line]]
+        chosen = [nearby.closest(in_line), nearby.closest(labels), with_lowest(starts[labels], labels)]
+        yield _Pairs(lines, batch, np.unique(np.concatenate(chosen)))
+    reach = NEAR_REACH * (bottom[batch] - top[batch]).max()
+    yield _Pairs(lines, batch, nearby.within(NEAR_ACROSS_DISCOUNT * reach, reach))
 
 
-def _link_rows_and_columns(lines: Floats, is_bare_number: Bools, relations: Relations) -> None:
-    """Inside the loop, an array has a row for each line of the batch and a column for each line of the page."""
-    width, height = sizes(lines).T
-    left = lines[:, 0]
-    middle_x, middle_y = ((lines[:, 2:] + lines[:, :2]) / 2).T
-    for batch in batches(len(lines)):
-        shared_x, shared_y = overlaps(lines[batch], lines, axis=0), overlaps(lines[batch], lines, axis=1)
-        dx, dy = middle_x - middle_x[batch, None], middle_y - middle_y[batch, None]
-        own_height = height[batch, None]
-        lesser_width = np.minimum(width[batch, None], width)
+def _link_rows(pairs: _Pairs, other_is_number: Bools, relations: Relations) -> None:
+    in_row, dx = pairs.are_in_row(), pairs.offsets(axis=0)
+    off_level = OFF_LEVEL_COST * np.abs(pairs.offsets(axis=1))
+    along_row, is_left = off_level - pairs.shared_x, in_row & (dx < 0)
+    pairs.link(relations, Relation.LEFT, along_row, is_left)
+    pairs.link(relations, Relation.ROW_LABEL, pairs.other_left + off_level, is_left & ~other_is_number)
+    pairs.link(relations, Relation.RIGHT, along_row, in_row & (dx > 0))
 
-        in_row = shared_y > ROW_OVERLAP * np.minimum(own_height, height)
-        in_row &= shared_x < MAX_OVERLAP_IN_ROW * lesser_width
-        in_row &= height < MAX_HEIGHT_IN_ROW * own_height
-        in_column = (shared_x > COLUMN_OVERLAP * lesser_width) & ~in_row
 
-        off_level = OFF_LEVEL_COST * np.abs(dy)
-        along_row = off_level - shared_x
-        along_column = np.abs(dy) + np.abs(left - left[batch, None]) / TIE_BREAK_PX
-        apart = np.hypot(np.minimum(shared_x, 0) / NEAR_ACROSS_DISCOUNT, np.minimum(shared_y, 0))
-        for relation, distances, allowed in (
-            (Relation.LEFT, along_row, in_row & (dx < 0)),
-            (Relation.ROW_LABEL, left + off_level, in_row & (dx < 0) & ~is_bare_number),
-            (Relation.RIGHT, along_row, in_row & (dx > 0)),
-            (Relation.ABOVE, along_column, in_column & (dy < 0)),
-            (Relation.BELOW, along_column, in_column & (dy > 0)),
-            (Relation.COLUMN_LABEL, along_column, in_column & (dy < 0) & ~is_bare_number),
-            (Relation.NEAR, apart, (apart < NEAR_REACH * own_height) & ((dx != 0) | (dy != 0))),
-        ):
-            relations.of_all(relation)[:, batch] = _nearest(distances, allowed, relation.max_neighbours)
+def _link_columns(pairs: _Pairs, other_is_number: Bools, relations: Relations) -> None:
+    in_column, dy = pairs.are_in_column(), pairs.offsets(axis=1)
+    along_column = np.abs(dy) + np.abs(pairs.other_left - pairs.own_left) / TIE_BREAK_PX
+    is_above = in_column & (dy < 0)
+    pairs.link(relations, Relation.ABOVE, along_column, is_above)
+    pairs.link(relations, Relation.COLUMN_LABEL, along_column, is_above & ~other_is_number)
+    pairs.link(relations, Relation.BELOW, along_column, in_column & (dy > 0))
+
+
+def _link_near(pairs: _Pairs, relations: Relations) -> None:
+    apart = np.hypot(np.minimum(pairs.shared_x, 0) / NEAR_ACROSS_DISCOUNT, np.minimum(pairs.shared_y, 0))
+    is_elsewhere = (pairs.offsets(axis=0) != 0) | (pairs.offsets(axis=1) != 0)
+    pairs.link(relations, Relation.NEAR, apart, (apart < NEAR_REACH * pairs.own_height) & is_elsewhere)
 
 
 def _link_paragraphs(lines: Floats, is_bare_number: Bools, relations: Relations) -> None:
@@ -144,16 +171,16 @@ def _link_column_headers(lines: Floats, relations: Relations) -> None:
 
 def _link_headings(lines: Floats, is_bare_number: Bools, relations: Relations) -> None:
     headings = _find_headings(lines, is_bare_number, relations)
-    if not len(headings):
-        return
-    left, top, right, bottom = lines.T
-    for batch in batches(len(lines)):
-        rise = top[batch, None] - top[headings]
-        gap_across = np.maximum(-overlaps(lines[batch], lines[headings], axis=0), 0)
-        is_above = rise > MIN_HEADING_RISE * (bottom - top)[batch, None]
-        starts_before = left[headings] < right[batch, None]
-        (nearest,) = _nearest(rise + gap_across / HEADING_ACROSS_DISCOUNT, is_above & starts_before, count=1)
-        relations.nearest_of_all(Relation.HEADING)[batch] = np.append(headings, relations.no_line)[nearest]
+    left, top, right, _ = lines.T
+    for batch in batches(lines):
+        may_head_batch = (top[headings] < top[batch].max()) & (left[headings] < right[batch].max())
+        others = Nearby(lines[batch], lines).closest(headings[may_head_batch])
+        if len(others):
+            pairs, rise = _Pairs(lines, batch, others), top[batch, None] - top[others]
+            is_above = rise > MIN_HEADING_RISE * pairs.own_height
+            starts_before = pairs.other_left < right[batch, None]
+            distances = rise + np.maximum(-pairs.shared_x, 0) / HEADING_ACROSS_DISCOUNT
+            pairs.link(relations, Relation.HEADING, distances, is_above & starts_before)
 
 
 def _find_headings(lines: Floats, is_bare_number: Bools, relations: Relations) -> Ints:

@@ -31,7 +31,7 @@ from qcuegraph.graph.order import reading_order
 from qcuegraph.graph.relations import DIRECTIONS, Relations
 from qcuegraph.graph.structure import Block, Row, Structure, Table
 from qcuegraph.graph.tables import find_tables
-from qcuegraph.graph.text import words
+from qcuegraph.graph.text_limits import within_limits
 from qcuegraph.graph.traits import measure_traits
 from qcuegraph.graph.vocabulary import EMPTY_WORD, Vocabulary, index_words
 
@@ -189,12 +189,13 @@ def build_page(extracted: ExtractedPage) -> Page:
     """Works out all that is known of a page before any question."""
     frame = extracted.frame
     order = reading_order(frame.upright_boxes(extracted.quads))
-    texts = [" ".join(extracted.texts[line].split()) for line in order]
+    text = within_limits([" ".join(extracted.texts[line].split()) for line in order], ending=UNREAD)
+    texts = text.texts
     quads = np.concatenate([extracted.quads[order], extracted.marks])
     upright_boxes = frame.upright_boxes(quads)
     line_boxes, mark_boxes = upright_boxes[: len(texts)], upright_boxes[len(texts) :]
 
-    kinds = np.array([kinds_of(text) for text in texts], np.int64)
+    kinds = np.array(list(map(kinds_of, texts)), np.int64)
     kinds[labels_of_fields(line_boxes, frame.upright_boxes(extracted.fields))] |= bits(Kind.KEY)
     # A year or a date over a column is its header, though it is made of digits.
     is_bare_number = (kinds & bits(Kind.NUMERIC, Kind.YEAR, Kind.DATE)) == bits(Kind.NUMERIC)
@@ -203,12 +204,12 @@ def build_page(extracted: ExtractedPage) -> Page:
     marks_beside[:, 1] += len(texts)  # marks are numbered after the nodes
     lines = PageLines(texts, kinds, line_boxes, relations, frame.upright_boxes(extracted.rules))
     tables = find_tables(lines)
-    options = ties.nodes_with_tick_box(texts, as_boxes(upright_boxes), marks_beside)
+    options = ties.nodes_with_tick_box(texts, upright_boxes, marks_beside)
     blocks = find_blocks(lines, {node for table in tables for node in table.nodes}, options)
-    vocabulary, word_ids, word_starts = index_words([words(text) for text in texts])
+    vocabulary, word_ids, word_starts = index_words(text.words_by_line)
     return Page(
         frame=frame,
-        content=extracted.content,
+        content="unreadable" if text.is_cut else extracted.content,
         picture_share=extracted.picture_share,
         texts=texts,
         boxes=enclose(quads, frame.width, frame.height),

@@ -1,11 +1,12 @@
 """Finds the bodies of tables: runs of rows whose cells line up. `tables` then works out what they mean."""
 
+from bisect import bisect_left, insort
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from qcuegraph.graph.kinds import Kind
-from qcuegraph.graph.layout import Span
-from qcuegraph.graph.lines import Line, PageLines, overlap, span_of
+from qcuegraph.graph.layout import Span, merged
+from qcuegraph.graph.lines import Line, PageLines, overlap, reaching_into, span_of
 from qcuegraph.graph.relations import Relation
 
 MAX_ROW_GAP = 3.5  # text heights of blank space within a body
@@ -22,31 +23,63 @@ class Body:
     """Rows from the top down. Each is one level, and has the lines that stand between it and the row before."""
 
     rows: list[Level]
-    values: list[Span]  # of its columns of values, so far
+    values_left: int  # where its columns of values start
     lines_before: list[list[Line]] = field(default_factory=lambda: [[]])
     lines_after: list[Line] = field(default_factory=list)  # its last row
 
+
+class _ValueColumns:
+    """Where a body's values stand across the page. A value that overlaps none of them starts another column."""
+
+    def __init__(self, values: list[Line]) -> None:
+        self._covered: list[Span] = []  # from left to right, without overlaps
+        self._count = self.last_left = 0
+        self.add(values)
+
     @property
     def span(self) -> Span:
-        return span_of([*self.rows[0], *self.rows[-1]])
+        return self._covered[0][0], self._covered[-1][1]
 
-    @property
-    def values_left(self) -> int:
-        return min(left for left, _ in self.values)
+    def line_up_with(self, values: list[Line]) -> bool:
+        return 2 * sum(map(self._overlap, values)) >= min(len(values), self._count)
 
-    @property
-    def bottom(self) -> int:
-        return max(line.bottom for line in self.lines_after or self.rows[-1])
+    def add(self, values: list[Line]) -> None:
+        new = [value.span for value in values if not self._overlap(value)]
+        self._count += len(new)
+        self.last_left = max([self.last_left, *(left for left, _ in new)])
+        for span in merged(new):
+            insort(self._covered, span)
 
-    def lines_up_with(self, values: list[Line]) -> bool:
-        in_line = [any(overlap(value.span, column) > 0 for column in self.values) for value in values]
-        return 2 * sum(in_line) >= min(len(values), len(self.values))
+    def _overlap(self, value: Line) -> bool:
+        starting_before_its_end = bisect_left(self._covered, (value.right,))
+        return starting_before_its_end > 0 and self._covered[starting_before_its_end - 1][1] > value.left
 
-    def add(self, row: Level, values: list[Line]) -> None:
-        self.rows.append(row)
-        self.lines_before.append(self.lines_after)
-        self.lines_after = []
-        self.values += [value.span for value in values if all(overlap(value.span, old) <= 0 for old in self.values)]
+
+class _OpenBody:
+    """A body to which rows may still be added."""
+
+    def __init__(self, first_row: Level, values: list[Line]) -> None:
+        self.columns = _ValueColumns(values)
+        self.body = Body([first_row], self.columns.span[0])
+        self.span = self._first_span = span_of(first_row)  # of its first row and its last
+        self.bottom = _bottom_of(first_row)  # of the lines after its last row, or else of that row
+
+    def add_row(self, row: Level, values: list[Line]) -> None:
+        body, (left, right) = self.body, span_of(row)
+        self.columns.add(values)
+        body.rows.append(row)
+        body.lines_before.append(body.lines_after)
+        body.lines_after, body.values_left = [], self.columns.span[0]
+        self.span = min(left, self._first_span[0]), max(right, self._first_span[1])
+        self.bottom = _bottom_of(row)
+
+    def add_between_rows(self, level: Level) -> None:
+        self.body.lines_after += level
+        self.bottom = _bottom_of(self.body.lines_after)
+
+
+def _bottom_of(lines: list[Line]) -> int:
+    return max(line.bottom for line in lines)
 
 
 def bodies_with_figures(lines: PageLines) -> list[Body]:
@@ -92,7 +125,7 @@ def _next_cell(lines: PageLines, line: Line) -> Line | None:
 def _find_bodies(lines: PageLines, levels: list[Level], values_of: ValuesOf) -> list[Body]:
     """Goes down the page. Each level adds to the open bodies that it stands under, or closes them."""
     bodies: list[Body] = []
-    open_bodies: list[Body] = []
+    open_bodies: list[_OpenBody] = []
     for level in levels:
         span, values = span_of(level), values_of(level)
         reach = level[-1].top - MAX_ROW_GAP * lines.text_height
@@ -101,28 +134,26 @@ def _find_bodies(lines: PageLines, levels: list[Level], values_of: ValuesOf) -> 
         if not values:
             closed = [body for body in over if not _may_stand_between_rows(lines, level, body)]
             for body in over:
-                if all(body is not other for other in closed):
-                    body.lines_after += level
-        elif joined := next((body for body in reversed(over) if body.lines_up_with(values)), None):
-            joined.add(level, values)
+                if body not in closed:
+                    body.add_between_rows(level)
+        elif joined := next((body for body in reversed(over) if body.columns.line_up_with(values)), None):
+            joined.add_row(level, values)
             closed = []
         elif len(values) == 1 and level[level.index(values[0]) - 1].has(Kind.KEY):  # a field starts no table
             closed = over
         else:
-            bodies.append(Body([level], [value.span for value in values]))
-            open_bodies.append(bodies[-1])
+            open_bodies.append(_OpenBody(level, values))
+            bodies.append(open_bodies[-1].body)
             closed = over
-        open_bodies = [body for body in open_bodies if all(body is not other for other in closed)]
+        open_bodies = [body for body in open_bodies if body not in closed]
     return bodies
 
 
-def _may_stand_between_rows(lines: PageLines, level: Level, body: Body) -> bool:
+def _may_stand_between_rows(lines: PageLines, level: Level, over: _OpenBody) -> bool:
     """A label may, and so may a lone line among the values. A new set of headers ends the body, and so does prose."""
-    if len(body.lines_after) >= MAX_LINES_BETWEEN_ROWS:
+    if len(over.body.lines_after) >= MAX_LINES_BETWEEN_ROWS:
         return False
-    values_right = max(right for _, right in body.values)
-    last_column_left = max(left for left, _ in body.values)
-    among_values = [line for line in level if line.right > body.values_left and line.left < values_right]
     if level[0] in lines.prose:
-        return level[0].right < last_column_left
+        return level[0].right < over.columns.last_left
+    among_values = list(reaching_into(over.columns.span, level))
     return not among_values or (len(among_values) == 1 and len(level) < MIN_WORDED_CELLS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.layout import Span
-from qcuegraph.graph.lines import Line, PageLines, nodes_of, overlap
+from qcuegraph.graph.lines import Line, PageLines, nodes_of, reaching_into
 from qcuegraph.graph.structure import Row
 from qcuegraph.graph.table_bodies import Body
 from qcuegraph.graph.table_heads import nearest_column
@@ -13,6 +13,8 @@ from qcuegraph.graph.table_heads import nearest_column
 # In text heights.
 MAX_STAGGER = 0.6  # between the middles of a row and of a line of one of its cells, where that is centred on it
 MIN_INDENT = 0.4
+
+MAX_SECTION_LINES = 64  # that a row stands under. Each row lists its own, so of more only the innermost are kept
 
 _OPEN_ENDS = (",", "-", "&", "(", "/", " and", " of")
 
@@ -63,10 +65,11 @@ def _rows_under_labels(
             cells[_column_of(line, columns)].append(line)
         is_total = any(line.has(Kind.KEY_TOTAL) for line in row_lines)
         is_named = any(line not in lines.amounts for line in row_lines if len(line.text) > 1)
-        labels = _labels_over(labels, section, cells[0], lines.text_height)
+        labels = _labels_over(labels, section, cells[0], lines.text_height)[-MAX_SECTION_LINES:]
         if is_total or not is_named:  # it may be indented, or have no label, and is still no part of the row above
             labels = [label for label in labels if not label.is_of_row]
-        rows.append(Row(list(map(nodes_of, cells)), [line.node for label in labels for line in label.lines]))
+        over_row = [line.node for label in labels for line in label.lines[-MAX_SECTION_LINES:]]
+        rows.append(Row(list(map(nodes_of, cells)), over_row[-MAX_SECTION_LINES:]))
         if cells[0]:
             labels.append(_Label(cells[0], is_of_row=True))
     return rows
@@ -80,7 +83,7 @@ def _with_repeats_told_apart(lines: PageLines, rows: list[Row]) -> list[Row]:
     told_apart = []
     for row, name in zip(rows, names, strict=True):
         is_repeated = counts[name] > 1 and any(map(str.isalpha, name)) and bool(row.cells[0])
-        told_apart.append(Row(row.cells, row.section + last_unique) if is_repeated else row)
+        told_apart.append(Row(row.cells, (row.section + last_unique)[-MAX_SECTION_LINES:]) if is_repeated else row)
         if counts[name] == 1:
             last_unique = row.cells[0]
     return told_apart
@@ -123,7 +126,7 @@ def _leads_into(lines: PageLines, line: Line, row: list[Line], columns: list[Spa
     """
     if row[-1].middle - line.middle < MAX_STAGGER * lines.text_height:
         return True
-    under = [cell for cell in row if overlap(cell.span, line.span) > 0 and cell not in lines.amounts]
+    under = [cell for cell in reaching_into(line.span, row) if cell not in lines.amounts]
     if not lines.is_wrapped(line, (under or row)[0]) or line.has(Kind.KEY):
         return False
     if not under:
@@ -135,7 +138,7 @@ def _trails(lines: PageLines, line: Line, row: list[Line], columns: list[Span]) 
     """Whether a line under a row is the rest of one of its cells."""
     if line.middle - max(cell.middle for cell in row) < MAX_STAGGER * lines.text_height:
         return True
-    over = [cell for cell in row if overlap(cell.span, line.span) > 0]
+    over = list(reaching_into(line.span, row))
     if not lines.is_wrapped((over or row)[-1], line) or line.has(Kind.KEY) or line.has(Kind.NOTE):
         return False
     is_indented = bool(over) and line.left > over[0].left + MIN_INDENT * lines.text_height

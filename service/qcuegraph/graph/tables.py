@@ -6,13 +6,14 @@ from statistics import fmean, median
 
 from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.layout import Span
-from qcuegraph.graph.lines import Line, PageLines, levels, nodes_of, overlap, span_of
+from qcuegraph.graph.lines import Line, PageLines, levels, nodes_of, span_of
 from qcuegraph.graph.structure import Table
 from qcuegraph.graph.table_bodies import Body, bodies_of_words, bodies_with_figures
 from qcuegraph.graph.table_heads import Top, caption_under, find_top, headers_by_column, nearest_column
 from qcuegraph.graph.table_rows import rows_of
 
 MAX_COLUMNS = 64
+MAX_LINES_IN_ROW = 1024  # or between two rows. With more it is no table, which bounds the work of sharing them out
 MIN_HEADED_SHARE = 0.6  # of its columns of values, for a table to count as having headers
 MIN_WORDED_SHARE = 0.7  # of the figures in a first row, for it to be headers
 MIN_HEADERS_OF_ONE_ROW = 3
@@ -47,11 +48,13 @@ def _table_of_figures(lines: PageLines, body: Body, taken: set[Line]) -> Table |
     columns = _columns_of(body.rows)
     if not 1 < len(columns) <= MAX_COLUMNS or any(map(taken.intersection, body.rows)) or _is_keys_and_values(body):
         return None
+    if _any_is_too_long([*body.rows, *body.lines_before, body.lines_after]):
+        return None
     top = find_top(lines, body.rows[0], columns, body.values_left, taken)
     if _opens_with_headers(body):
         top.head += [*levels(top.labels), body.rows[0]]
         top.labels = body.lines_before[1]
-        body = Body(body.rows[1:], body.values, [[], *body.lines_before[2:]], body.lines_after)
+        body = Body(body.rows[1:], body.values_left, [[], *body.lines_before[2:]], body.lines_after)
     headed = sum(map(bool, headers_by_column(lines, top.head, columns)[1:]))
     header_count = len({nearest_column(line, columns) for level in top.head for line in level})
     if len(body.rows) == 1:
@@ -88,7 +91,7 @@ def _without_totals(body: Body) -> Body:
         end -= 1
     if end == len(body.rows):
         return body
-    return Body(body.rows[:end], body.values, body.lines_before[:end], body.lines_before[end])
+    return Body(body.rows[:end], body.values_left, body.lines_before[:end], body.lines_before[end])
 
 
 def _table_of_words(lines: PageLines, body: Body, taken: set[Line]) -> Table | None:
@@ -109,10 +112,16 @@ def _table_of_words(lines: PageLines, body: Body, taken: set[Line]) -> Table | N
         return None
     if not lines.amounts.isdisjoint(rows[0]):  # headers are words
         return None
+    if _any_is_too_long([*rows, *lines_before, wrapped + body.lines_after]):
+        return None
     top = find_top(lines, rows[0], columns, body.values_left, taken)
     top = Top([*top.caption, *top.labels], [*top.head, rows[0], *levels(lines_before[1])])
-    rest = Body(rows[1:], body.values, [[], *lines_before[2:]], wrapped + body.lines_after)
+    rest = Body(rows[1:], body.values_left, [[], *lines_before[2:]], wrapped + body.lines_after)
     return _table(lines, rest, columns, top, taken)
+
+
+def _any_is_too_long(runs_of_lines: list[list[Line]]) -> bool:
+    return max(map(len, runs_of_lines)) > MAX_LINES_IN_ROW
 
 
 def _is_keys_and_values(body: Body) -> bool:
@@ -127,7 +136,9 @@ def _columns_of(rows: list[list[Line]]) -> list[Span]:
     columns: list[Span] = []
     for row in sorted(rows, key=lambda row: -counts[len(row)] * len(row) ** 2):
         for line in row:
-            touched = [number for number, column in enumerate(columns) if overlap(line.span, column) > 0]
+            touched = [
+                number for number, (left, right) in enumerate(columns) if line.left < right and line.right > left
+            ]
             if not touched:
                 columns.append(line.span)
             elif len(touched) == 1:
