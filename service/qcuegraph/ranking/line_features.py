@@ -5,11 +5,13 @@ missing neighbour, and for the ranker's "none of these".
 """
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from qcuegraph.graph.boxes import Floats, Ints
+from qcuegraph.graph.boxes import Bools, Floats, Ints
 from qcuegraph.graph.index import whole_stems
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
@@ -23,6 +25,7 @@ MESSAGE_PATHS = [TO_ITSELF, *map(to_nearest, DIRECTIONS)]  # to the lines that t
 MIN_TELLING_LETTERS = 4  # a shorter word, such as "of", counts for less in a line's meaning
 SHORT_WORD_WEIGHT = 0.3
 INITIALS_LETTERS = range(2, 6)
+MAX_SUMMED_AT_ONCE = 1 << 20  # words times dimensions
 
 # Above which two spellings are one word: where the lexicon has both, and where it lacks one, which may be a misreading.
 EXACT_STRENGTH, MIN_SPELLING_STRENGTH = 0.99, 0.7
@@ -45,7 +48,10 @@ class LineWords:
 class PreparedPage:
     """A page in the form that `match` and the network take."""
 
-    line_features: Floats  # (m, LINE_FEATURES)
+    traits: Floats  # (m, traits)
+    likeness_to_names: Floats  # (m, KINDS_OF_NAME)
+    is_part_of: Bools  # (m, PARTS)
+    has_unknown_word: Bools  # (m,)
     kinds: Ints  # (m,) bit sets of Kind
     kinds_in_context: Ints  # (m,) the same, of each line with its row or block, headers, section and heading
     neighbourhoods: Neighbourhoods
@@ -63,32 +69,41 @@ class PreparedPage:
     initials: str  # of the words of each line, with a space between lines
     words_of_initials: list[int]  # for each of those letters, its word's id
 
+    @property
+    def line_features(self) -> Floats:
+        """(m, LINE_FEATURES). They are not kept, since they would be a third of the page's memory."""
+        return self.features_of(np.arange(len(self.kinds)))
+
+    def features_of(self, lines: Ints) -> Floats:
+        """(lines, LINE_FEATURES)."""
+        line_count, kind_bits = len(self.kinds), np.arange(len(Kind))
+        out = np.zeros((len(lines), len(features.LINE_FEATURES)), np.float32)
+        out[:, features.TRAITS] = self.traits[lines]
+        out[:, features.KINDS] = (self.kinds[lines, None] >> kind_bits) & 1
+        out[:, features.KINDS_AROUND] = (self.kinds_in_context[lines, None] >> kind_bits) & 1
+        out[:, features.LIKE_A_NAME] = self.likeness_to_names[lines]
+        out[:, features.PART_OF] = self.is_part_of[lines]
+        out[:, features.LINE_MEANING] = self.line_vectors[lines]
+        out[:, features.LABEL_MEANING] = self.line_vectors[line_count + lines]
+        out[:, features.HAS_UNKNOWN_WORD] = self.has_unknown_word[lines]
+        out[:, features.IS_NO_LINE] = lines == line_count - 1
+        return out
+
 
 def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
     """Works out a page's line features, its word vectors and its neighbourhoods."""
-    words, no_line = page.vocabulary.words, page.relations.no_line
+    words = page.vocabulary.words
     line_words, structure = _line_words(page), structure_around(page)
     word_vectors = lexicon.vectors(words)
     word_weights = np.array(
         [1 if len(word) >= MIN_TELLING_LETTERS else SHORT_WORD_WEIGHT for word in words], np.float32
     )
-    line_vectors = _unit(np.add.reduceat((word_vectors * word_weights[:, None])[line_words.ids], line_words.starts))
+    line_vectors = _unit(_sum_in_each_line(word_vectors * word_weights[:, None], line_words))
     labels = _labels(page, structure)
     label_vectors = _unit(line_vectors[labels[:-1]].sum(axis=0))
     is_unknown = (np.array(lexicon.rows(words)) == UNKNOWN_WORD) & np.array(list(map(str.isalpha, words)))
     kinds, neighbourhoods = np.append(page.kinds, 0), Neighbourhoods(page.relations, structure)
     kinds_in_context = neighbourhoods.unite(kinds)[NEIGHBOURHOODS.index(IN_CONTEXT)].copy()
-
-    out = np.zeros((len(page) + 1, len(features.LINE_FEATURES)), np.float32)
-    out[:no_line, features.TRAITS] = page.traits
-    out[:, features.KINDS] = (kinds[:, None] >> np.arange(len(Kind))) & 1
-    out[:, features.KINDS_AROUND] = (kinds_in_context[:, None] >> np.arange(len(Kind))) & 1
-    out[:, features.LIKE_A_NAME] = _highest_in_each_line(word_vectors @ lexicon.prototypes.T, line_words)
-    _write_parts(out[:, features.PART_OF], page)
-    out[:, features.LINE_MEANING] = line_vectors
-    out[:, features.LABEL_MEANING] = label_vectors
-    out[:, features.HAS_UNKNOWN_WORD] = _highest_in_each_line(is_unknown, line_words)
-    out[no_line, features.IS_NO_LINE] = 1
 
     words_by_stem: dict[str, list[int]] = {}
     for word_id, stem in enumerate(whole_stems(words)):
@@ -98,7 +113,10 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
     part_vectors = lexicon.vectors([part for found in parts.values() for part in found])
     words_of_initials = _words_with_initials(line_words, words)
     return PreparedPage(
-        line_features=out,
+        traits=np.vstack([page.traits, np.zeros(page.traits.shape[1], page.traits.dtype)]),
+        likeness_to_names=_highest_in_each_line(word_vectors @ lexicon.prototypes.T, line_words),
+        is_part_of=_parts(page),
+        has_unknown_word=_highest_in_each_line(is_unknown, line_words),
         kinds=kinds,
         kinds_in_context=kinds_in_context,
         neighbourhoods=neighbourhoods,
@@ -146,17 +164,30 @@ def _labels(page: Page, structure: dict[int, list[list[int]]]) -> Ints:
     return labels
 
 
-def _write_parts(out: Floats, page: Page) -> None:
-    column_of = features.PARTS.index
+def _parts(page: Page) -> Bools:
+    nodes_by_part: dict[str, list[int]] = defaultdict(list)
     for block in page.structure.blocks:
-        out[block.nodes, column_of(block.kind)] = 1
-    out[[block.nodes[0] for block in page.structure.blocks], column_of("start of a block")] = 1
-    for node, (_, row) in page.row_of.items():
-        out[node, column_of("first column" if node in row.cells[0] else "other column")] = 1
+        nodes_by_part[block.kind] += block.nodes
+        nodes_by_part["start of a block"].append(block.nodes[0])
+    for table in page.structure.tables:
+        for first_cell, *other_cells in (row.cells for row in table.rows):
+            nodes_by_part["first column"] += first_cell
+            nodes_by_part["other column"] += chain.from_iterable(other_cells)
+    is_part_of = np.zeros((len(page) + 1, len(features.PARTS)), bool)
+    for part, nodes in nodes_by_part.items():
+        is_part_of[nodes, features.PARTS.index(part)] = True
+    return is_part_of
 
 
 def _unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), _TINY))
+
+
+def _sum_in_each_line(vectors: Floats, line_words: LineWords) -> Floats:
+    """On a page of very many words it goes a few dimensions at a time, since all at once would take much memory."""
+    step = max(1, MAX_SUMMED_AT_ONCE // len(line_words.ids))
+    parts = (vectors[:, start : start + step].take(line_words.ids, axis=0) for start in range(0, DIMENSIONS, step))
+    return np.hstack([np.add.reduceat(part, line_words.starts) for part in parts])
 
 
 def _highest_in_each_line(by_word: np.ndarray, line_words: LineWords) -> np.ndarray:

@@ -31,7 +31,7 @@ def candidates(probabilities: Floats, matches: Matches, prepared: PreparedPage) 
     inputs = [
         np.log(probability / (1 - probability)),
         matches.match_features.T[nodes],
-        prepared.line_features[nodes],
+        prepared.features_of(nodes),
         np.tile(matches.question_features, (len(nodes), 1)),
     ]
     return Candidates(nodes, np.column_stack(inputs))
