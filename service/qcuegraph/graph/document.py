@@ -9,22 +9,37 @@ import numpy as np
 from qcuegraph.errors import PageNotFound
 from qcuegraph.graph.codec import CorruptGraph, decode_page, pack, unpack
 from qcuegraph.graph.index import PageIndex, build_index
+from qcuegraph.graph.memory import memory_in_use
 from qcuegraph.graph.page import Page
 from qcuegraph.lru import ByteLru
 
-DECODED_GROWTH = 8  # the memory of a page in use, with what the ranker derives from it, over its stored size
-MAX_DECODED_BYTES = 8 << 20  # for the pages of one long document
+MAX_DECODED_BYTES = 16 << 20  # for the pages of one long document, besides one page that is larger than this
+GRAPH_BYTES, BYTES_PER_PAGE = 4000, 160  # that an open graph holds, besides its stored bytes and its decoded pages
+USUAL_GROWTH = 22  # a page's memory over its stored size, for a graph that does not list its pages' memory
 
 
 def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) -> bytes:
-    """One stored graph from a document's encoded pages."""
-    index = build_index(map(decode_page, pages)) if len(pages) > 1 else {}
+    """One stored graph from a document's encoded pages. A single page is not decoded for it."""
     facts = {"document": document_id, "is_vector_pdf": is_vector_pdf, "ends": list(accumulate(map(len, pages)))}
-    return pack(facts, index | {"pages": np.frombuffer(b"".join(pages), np.uint8)})
+    arrays = {"pages": np.frombuffer(b"".join(pages), np.uint8)}
+    if len(pages) > 1:
+        memory_by_page = []
+
+        def measured(data: bytes) -> Page:
+            page = decode_page(data)
+            memory_by_page.append(memory_in_use(page))
+            return page
+
+        arrays |= build_index(map(measured, pages))
+        arrays["memory_by_page"] = np.array(memory_by_page, np.int64)
+    return pack(facts, arrays)
 
 
 class Graph:
-    """A stored graph, opened. Its length is its number of pages."""
+    """A stored graph, opened. Its length is its number of pages.
+
+    `memory_bytes` is the most that it comes to hold, once questions have been asked of as many pages as it keeps.
+    """
 
     def __init__(self, document_id: str, data: bytes) -> None:
         """Raises CorruptGraph if the bytes are damaged, of another format, or another document's."""
@@ -32,29 +47,42 @@ class Graph:
         if facts.get("document") != document_id:
             raise CorruptGraph
         self.is_vector_pdf: bool = facts["is_vector_pdf"]  # its pages can be drawn sharp at any size
-        self.memory_bytes = len(data) + _decoded_bytes(data)  # an estimate
+        self.table_starts: dict[int, int | None] = {}  # by page, what `continuation` has found
         self._page_bounds: list[int] = [0, *facts["ends"]]
-        self._decoded: ByteLru[int, Page] = ByteLru(MAX_DECODED_BYTES)
+        self._only_page = self._decode(1) if len(self) == 1 else None
+        self._memory_by_page = self._measure_pages()
+        largest = max(self._memory_by_page, default=0)
+        room = min(sum(self._memory_by_page), MAX_DECODED_BYTES + (largest if largest > MAX_DECODED_BYTES else 0))
+        self._decoded: ByteLru[int, Page] = ByteLru(room)
+        self.memory_bytes = len(data) + GRAPH_BYTES + BYTES_PER_PAGE * len(self) + room
 
     def __len__(self) -> int:
         return len(self._page_bounds) - 1
 
     def page(self, number: int) -> Page:
         """Pages count from 1."""
-        page = self._decoded.get(number)
+        if not 1 <= number <= len(self):
+            raise PageNotFound(f"There is no page {number}: this document's pages run from 1 to {len(self)}.")
+        page = self._decoded.get(number) if self._only_page is None else self._only_page
         if page is None:
-            if not 1 <= number <= len(self):
-                raise PageNotFound(f"There is no page {number}: this document's pages run from 1 to {len(self)}.")
-            data = self._arrays["pages"][self._page_bounds[number - 1] : self._page_bounds[number]].tobytes()
-            page = decode_page(data)
-            self._decoded.put(number, page, _decoded_bytes(data))
+            page = self._decode(number)
+            self._decoded.put(number, page, self._memory_by_page[number - 1])
         return page
+
+    def is_oversized(self, number: int) -> bool:
+        """Whether a page is so large, at thousands of lines, that no second one like it is kept beside it."""
+        return self._memory_by_page[number - 1] > MAX_DECODED_BYTES
 
     @cached_property
     def index(self) -> PageIndex:
         """Only a document of several pages has one."""
         return PageIndex(self._arrays, len(self))
 
+    def _decode(self, number: int) -> Page:
+        return decode_page(self._arrays["pages"][self._page_bounds[number - 1] : self._page_bounds[number]].tobytes())
 
-def _decoded_bytes(data: bytes) -> int:
-    return min(DECODED_GROWTH * len(data), MAX_DECODED_BYTES)
+    def _measure_pages(self) -> list[int]:
+        if self._only_page is not None:
+            return [memory_in_use(self._only_page)]
+        listed: list[int] = self._arrays.get("memory_by_page", USUAL_GROWTH * np.diff(self._page_bounds)).tolist()
+        return listed
