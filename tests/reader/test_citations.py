@@ -58,3 +58,18 @@ def test_support_forgives_form_but_not_other_numbers():
 def test_refusals_are_told_from_answers():
     assert all(map(is_refusal, ["I can’t find that.", "The image does not contain a total.", "Not visible", "N/A", ""]))
     assert not any(map(is_refusal, ["Not-for-profit Trust", "Unknown Pleasures Ltd", "0"]))
+
+
+def test_among_very_many_words_a_citation_is_sought_in_the_likeliest_lines():
+    filler = [("so it is " * 200, 60, 700 + 50 * row) for row in range(20)]
+    page = graph_of([*NOTE, *filler], size=(30_000, 2200))
+
+    def cited(answer, score):
+        scores = [score if text in ("$742.10", "Harbour Supply Company") else 0.1 for text in page.texts]
+        found = cite(answer, QUESTION, [ShownLines(1, page, range(len(page)), scores)])
+        return found and [page.texts[node] for node in found.nodes]
+
+    assert cited("742.10", 0.5) == ["$742.10"]
+    assert cited("742.10", 0.15) is None  # it may also stand in a line that was not searched, and is nearly as likely
+    assert cited("Harbour Supply Company", 0.15) == ["Harbour Supply Company"]
+    assert cited("Harbour Supply Company", 0.05) is None

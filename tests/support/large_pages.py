@@ -64,7 +64,7 @@ def staircase(count):
     lines = []
     for row in range(count // 2):
         x, y = 20 + 3 * row, 20 + 10 * row
-        lines += [(f"Item {row}", (x, y, x + 40_000, y + 5)), (str(row * 37), (90_000, y, 90_040, y + 5))]
+        lines += [(f"Item {row}", (x, y, x + 40_000, y + 5)), (f"{row * 37:,}", (90_000, y, 90_040, y + 5))]
     return page_of(lines)
 
 

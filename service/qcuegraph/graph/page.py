@@ -22,6 +22,7 @@ from qcuegraph.graph.boxes import (
     union,
     without_margins,
 )
+from qcuegraph.graph.companions import Companions
 from qcuegraph.graph.form_labels import labels_of_fields
 from qcuegraph.graph.kinds import Kind, bits, kinds_of
 from qcuegraph.graph.layout import Layout
@@ -93,7 +94,7 @@ class Page:
     kinds: Ints  # (n,) bit sets of Kind
     traits: Floats  # (n, traits), in the order of TRAIT_NAMES
     clusters: Ints  # (n,) equal for nodes whose letters touch
-    marks_beside: Ints  # (pairs, 2) a node, and the piece id of a mark beside it
+    marks_beside: Ints  # (pairs, 2) a node, and the piece id of a mark beside it, in order of node
     structure: Structure
     vocabulary: Vocabulary
     word_ids: Ints  # every node's words, end to end, as ids in the vocabulary
@@ -130,8 +131,8 @@ class Page:
 
     @cached_property
     def letter_boxes(self) -> Ints:
-        """(pieces, 4) `upright_boxes` without the margin that OCR leaves around letters."""
-        return without_margins(self.upright_boxes, self.thicknesses)
+        """(pieces, 4) `upright_boxes` without the margin that OCR leaves around letters, stored by column."""
+        return np.asfortranarray(without_margins(self.upright_boxes, self.thicknesses))
 
     @cached_property
     def letter_heights(self) -> list[int]:
@@ -173,16 +174,8 @@ class Page:
         return {node: (table, row) for table in self.structure.tables for row in table.rows for node in row.nodes}
 
     @cached_property
-    def companions(self) -> dict[int, list[int]]:
-        """For the nodes that have any, the pieces without which they cannot be shown."""
-        members: dict[int, list[int]] = {}
-        for node in np.flatnonzero(self.clusters != np.arange(len(self))).tolist():
-            first = int(self.clusters[node])
-            members.setdefault(first, [first]).append(node)
-        found = {node: list(cluster) for cluster in members.values() for node in cluster}
-        for node, mark in self.marks_beside.tolist():
-            found.setdefault(node, []).append(mark)
-        return found
+    def companions(self) -> Companions:
+        return Companions(self.clusters, self.marks_beside)
 
 
 def build_page(extracted: ExtractedPage) -> Page:

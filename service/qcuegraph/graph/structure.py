@@ -46,6 +46,11 @@ class Table:
         """The lines of its head and its body."""
         return list(dict.fromkeys([*self.head, *(node for row in self.rows for node in row.section + row.nodes)]))
 
+    @property
+    def first_node(self) -> int:
+        """The first of `nodes`."""
+        return (self.head or self.rows[0].section or self.rows[0].nodes)[0]
+
 
 @dataclass(frozen=True, slots=True)
 class Structure:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from qcuegraph.graph.text import words
 
-# On one page. 20,000 lines of a dozen words each fit, and a page of a newspaper has a twentieth of this.
+# On one page. 20,000 lines of a dozen words each fit.
 MAX_CHARACTERS = 2_000_000
 MAX_WORDS = 300_000
 MAX_DISTINCT_WORDS = 50_000

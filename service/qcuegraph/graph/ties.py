@@ -26,7 +26,7 @@ _TICK_BOX_AS_TEXT = re.compile(rf"[■◻◼○●◯⊗区口✓✔] ?[A-Za-z0-
 def clusters(boxes: Ints) -> Ints:
     """For each line, the lowest id among those whose letters touch it, directly or through others."""
     letters = without_margins(boxes)
-    lowest_ids = np.arange(len(boxes), dtype=np.int32)
+    lowest_ids: Ints = np.arange(len(boxes), dtype=np.int32)
     for batch in batches(letters):
         others = Nearby(letters[batch], letters).within()
         is_new_tie = touching(letters[batch], letters[others]) & (lowest_ids[batch, None] != lowest_ids[others])
@@ -53,7 +53,7 @@ def marks_beside(boxes: Ints, relations: Relations, marks: Ints) -> Ints:
     column_reach[:, 1] = top - MARK_REACH_UP_AND_DOWN * height
     column_reach[:, 3] = bottom + MARK_REACH_UP_AND_DOWN * height
 
-    pairs = [np.empty((0, 2), np.intp)]
+    pairs: list[Ints] = [np.empty((0, 2), np.intp)]
     for batch in batches(boxes) if len(marks) else ():
         others = Nearby(np.vstack([row_reach[batch], column_reach[batch]]), marks).within()
         is_beside = touching(row_reach[batch], marks[others]) | touching(column_reach[batch], marks[others])

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal
 
 from qcuegraph.errors import StoreUnavailable
+from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import Page
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.budget import best_within_budget, is_constrained
@@ -28,6 +29,14 @@ def whole_page_view(request: Request, options: Options) -> Literal["compact", "f
     """How a whole page is shown. By default it is compact, unless the question is about its look or its geometry."""
     is_compact = options.view == "compact" or (options.view == "auto" and not request.needs_original)
     return "compact" if is_compact else "full"
+
+
+def _kept_rough_layout(page: Page) -> Layout:
+    """The plans for all readers share one."""
+    layout: Layout | None = page.derived.get(rough_layout)
+    if layout is None:
+        layout = page.derived[rough_layout] = rough_layout(page)
+    return layout
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +92,7 @@ class Planner:
         key = CompactPlan, self.profile
         plan: CompactPlan | None = page.derived.get(key)
         if plan is None:
-            plan = page.derived[key] = plan_compact(page.layout or rough_layout(page), self.profile)
+            plan = page.derived[key] = plan_compact(page.layout or _kept_rough_layout(page), self.profile)
         return plan
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+import numpy as np
 from rapidfuzz import fuzz, process
 
 from qcuegraph.graph.page import Page
@@ -25,6 +26,7 @@ MIN_DISTINCTIVE_CHARACTERS = 8  # a shorter answer must match exactly, and may s
 MIN_CITED_RATIO = 88  # out of 100, between a distinctive answer and the page's text, which may have OCR slips
 EXTRA_WORDS = 2  # that the page may split an answer into
 CLEAR_LEAD = 2.0  # how much likelier one place must be than the next, when a short answer stands in several
+MAX_SEARCHED_WORDS = 10_000  # of one page, for a citation. Where more were shown, those of the likeliest lines
 
 _CANNOT = r"(?:can ?not|can't|could ?n[o']t|unable to|do(?:es)? ?n[o']t) (?:be )?"
 _REFUSAL = any_of(rf"""
@@ -60,6 +62,15 @@ class CitedLines:
         return max(self.lines.scores[node] for node in self.nodes)
 
 
+@dataclass(frozen=True)
+class _Search:
+    """The lines of one page in which an answer is sought."""
+
+    lines: ShownLines
+    nodes: Collection[int]
+    left_out: list[float]  # the scores of the other lines that were shown. The answer may stand in those too
+
+
 def check(answer: str, request: Request, shown: Sequence[ShownLines]) -> Verdict:
     """Whether the answer is a refusal, and if not, whether the lines that were shown bear it out."""
     if is_refusal(answer):
@@ -78,13 +89,14 @@ def is_supported(answer: str, request: Request, shown: Sequence[ShownLines]) -> 
     A month need not have been, since the page may print it as a number.
     """
     seen = [word for lines in shown for node in lines.nodes for word in lines.page.words_of(node)]
-    seen_numbers, seen_run_together = set(map(_without_zeros, seen)), "".join(seen)
+    seen_words, seen_run_together = list(set(seen)), "".join(seen)
+    seen_numbers = set(map(_without_zeros, seen_words))
     claimed = [word for word in _claim(answer, request) if word not in STOP_WORDS and word not in MONTHS]
     if any(_without_zeros(number) not in seen_numbers for number in _numbers_among(claimed)):
         return False
     were_seen = [
         word in seen_run_together
-        or bool(process.extractOne(word, seen, scorer=fuzz.ratio, score_cutoff=MIN_SEEN_WORD_RATIO))
+        or bool(process.extractOne(word, seen_words, scorer=fuzz.ratio, score_cutoff=MIN_SEEN_WORD_RATIO))
         for word in claimed
         if not _is_number(word)
     ]
@@ -96,14 +108,26 @@ def cite(answer: str, request: Request, shown: Sequence[ShownLines]) -> CitedLin
     whole_answer = words(answer)[:MAX_ANSWER_WORDS]
     if whole_answer in (["yes"], ["no"]) or is_refusal(answer):
         return None
+    searches = list(map(_search_of, shown))
     for sought in whole_answer, _claim(answer, request):
-        places = [place for lines in shown for node in lines.nodes if (place := _place_from(node, sought, lines))]
-        if places:
+        found = (_place_from(node, sought, search.lines) for search in searches for node in search.nodes)
+        if places := [place for place in found if place]:
             best, *others = sorted(places, key=lambda place: -place.score)
             # A name that stands twice is the same fact. A short number that does may be another one.
             is_distinctive = len("".join(sought)) >= MIN_DISTINCTIVE_CHARACTERS
-            return best if is_distinctive or not others or best.score > CLEAR_LEAD * others[0].score else None
+            rivals = [place.score for place in others] + [score for search in searches for score in search.left_out]
+            return best if is_distinctive or not rivals or best.score > CLEAR_LEAD * max(rivals) else None
     return None
+
+
+def _search_of(lines: ShownLines) -> _Search:
+    page = lines.page
+    if len(page.word_ids) <= MAX_SEARCHED_WORDS:
+        return _Search(lines, lines.nodes, [])
+    likeliest_first = sorted(lines.nodes, key=lines.scores.__getitem__, reverse=True)
+    words_so_far = np.diff(page.word_starts, append=len(page.word_ids)).take(likeliest_first).cumsum()
+    count = words_so_far.searchsorted(MAX_SEARCHED_WORDS, "right")
+    return _Search(lines, likeliest_first[:count], [lines.scores[node] for node in likeliest_first[count:]])
 
 
 def _claim(answer: str, request: Request) -> list[str]:
@@ -138,7 +162,7 @@ def _place_from(first_node: int, sought: list[str], lines: ShownLines) -> CitedL
         node = page.relations.nearest(node, Relation.NEXT)
 
     sought_text = "".join(sought)
-    for start in starts:
+    for start in (start for start in starts if text[start][0] == sought_text[:1]):
         for end, printed in enumerate(accumulate(text[start : start + max_words]), start + 1):
             if _reads_as(printed, sought_text) and _numbers_among(text[start:end]) == _numbers_among(sought):
                 return CitedLines(lines, list(dict.fromkeys(node_of_word[start:end])))

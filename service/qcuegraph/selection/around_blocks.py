@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from qcuegraph.graph import boxes
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
@@ -48,14 +50,16 @@ def with_short_block(page: Page, node: int) -> list[int]:
 def _section_title(page: Page, node: int) -> list[int]:
     """The nearest heading over a line that stands out, since on a form the nearest of all is only a label."""
     _, top, right, _ = page.upright_box_of[node]
+    lefts, tops, _, _ = page.upright_boxes[: len(page)].T
+    is_over = (lefts < right) & (tops < top) & (tops > top - REACH_TO_TITLE * page.text_height)
 
-    def is_title(first: int) -> bool:
-        is_over = (
-            page.upright_box_of[first][0] < right and 0 < top - page.top_of(first) < REACH_TO_TITLE * page.text_height
-        )
-        return is_over and (page.texts[first].isupper() or page.letter_heights[first] > TALL_TITLE * page.text_height)
+    def starts_title(line: int) -> bool:
+        block = page.block_of.get(line)
+        if block is None or block.kind != "heading" or block.nodes[0] != line:
+            return False
+        return page.texts[line].isupper() or page.letter_heights[line] > TALL_TITLE * page.text_height
 
-    titles = [block.nodes for block in page.structure.blocks if block.kind == "heading" and is_title(block.nodes[0])]
+    titles = [page.block_of[line].nodes for line in filter(starts_title, np.flatnonzero(is_over).tolist())]
     return max(titles, key=lambda nodes: (page.top_of(nodes[0]), nodes), default=[])
 
 

@@ -37,7 +37,7 @@ def _heads_above(page: Page, table: Table) -> list[list[int]]:
     place = next(place for place, each in enumerate(tables) if each is table)
     heads = []
     for upper in reversed(tables[max(0, place - MAX_TABLES_ABOVE) : place]):
-        gap = page.top_of(table.nodes[0]) - page.top_of(upper.rows[-1].nodes[0])
+        gap = page.top_of(table.first_node) - page.top_of(upper.rows[-1].nodes[0])
         if table.caption or not 0 < gap < MAX_GAP_BETWEEN_PARTS * page.text_height:
             break
         heads += [upper.nodes if len(upper.rows) == 1 else upper.head, upper.caption, upper.unit]

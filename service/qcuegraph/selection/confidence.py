@@ -16,6 +16,7 @@ from qcuegraph.ranking.match_features import said_and_meant
 from qcuegraph.ranking.network import Array, Weights
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.ranking.request_ranking import RequestRanking
+from qcuegraph.selection.cuttings import TooMuchToCut
 from qcuegraph.selection.evidence import TextEvidence
 from qcuegraph.selection.facts import facts_of
 
@@ -44,8 +45,12 @@ class Confidence:
         """The evidence with its probability: that of every field being complete."""
         if evidence.is_whole_page:
             return evidence
+        try:
+            facts = facts_of(ranking, evidence)
+        except TooMuchToCut:  # the evidence is a few lines of something vast
+            return replace(evidence, probability=0.0)
         probability = min(1, ranking.request.lookup_probability / SURE_LOOKUP)
-        for log_odds in log_odds_of(self._weights, facts_of(ranking, evidence)).tolist():
+        for log_odds in log_odds_of(self._weights, facts).tolist():
             probability /= 1 + math.exp(-log_odds - LOG_ODDS_SHIFT)
         if any(_is_guess(field) or _passes_over_key(field, evidence) for field in ranking.by_field):
             probability = min(probability, MAX_FOR_GUESS)

@@ -1,6 +1,6 @@
 """A *cutting* is a rectangle of the upright page, shown with everything in it. Nothing in it is painted out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,11 @@ MIN_CUT_SHARE = 0.35  # of a line's letters' height. A cutting that would cut of
 MAX_GROWTH_STEPS = 3
 MAX_MARK_HEIGHT = 4  # text heights. A taller mark beside a line is a stamp or a picture, and does not widen a cutting
 MAX_JOINED_GAP = 1.0  # text heights between two cuttings that are made into one
+MAX_PIECES = 1024  # in one view. So many are no focus, and the work of cutting and drawing them must be bounded
+
+
+class TooMuchToCut(Exception):
+    """Some lines cannot be shown without a great many others, as where thousands of boxes touch."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -23,6 +28,11 @@ class Cutting:
     # Where it has ink, or a table's column. A view may close the space between.
     rows: list[Span]
     columns: list[Span]
+
+
+def require_few(pieces: Collection[int]) -> None:
+    if len(pieces) > MAX_PIECES:
+        raise TooMuchToCut
 
 
 def pieces_of(cuttings: Iterable[Cutting]) -> set[int]:
@@ -36,9 +46,13 @@ def cut_out_alone(page: Page, piece: int) -> Cutting:
 
 
 def cut_out(page: Page, nodes: Iterable[int], columns: Sequence[Span] = ()) -> Cutting:
-    """The rectangle around some lines and the marks beside them, and across these columns of a table."""
+    """The rectangle around some lines and the marks beside them, and across these columns of a table.
+
+    Raises TooMuchToCut, as `joined` does, where it would hold more than MAX_PIECES.
+    """
     pieces = set(nodes)
-    companions = {piece for node in pieces & page.companions.keys() for piece in page.companions[node]}
+    companions = page.companions.of(pieces)
+    require_few(companions)
     heights = {piece: page.upright_box_of[piece][3] - page.upright_box_of[piece][1] for piece in companions}
     pieces.update(piece for piece in companions if heights[piece] <= MAX_MARK_HEIGHT * page.text_height)
     left, top, right, bottom = boxes.union(map(page.upright_box_of.__getitem__, pieces))
@@ -48,15 +62,18 @@ def cut_out(page: Page, nodes: Iterable[int], columns: Sequence[Span] = ()) -> C
 
 def _grown(page: Page, box: Box, pieces: set[int], columns: list[Span]) -> Cutting:
     """Takes in each piece that the box reaches into, so that none is cut."""
-    letters = page.letter_boxes
-    heights_of_letters = letters[:, 3] - letters[:, 1]
+    require_few(pieces)
+    left, top, right, bottom = page.letter_boxes.T
     for _ in range(MAX_GROWTH_STEPS):
-        shared = np.minimum(letters[:, 2:], box[2:]) - np.maximum(letters[:, :2], box[:2])
-        is_reached = (shared[:, 0] > 0) & (shared[:, 1] > MIN_CUT_SHARE * heights_of_letters)
-        reached = set(np.flatnonzero(is_reached).tolist()) - pieces
+        x0, y0, x1, y1 = box
+        near = np.flatnonzero((left < x1) & (right > x0) & (top < y1) & (bottom > y0))
+        tops, bottoms = top.take(near), bottom.take(near)
+        is_reached = np.minimum(bottoms, y1) - np.maximum(tops, y0) > MIN_CUT_SHARE * (bottoms - tops)
+        reached = set(near[is_reached].tolist()) - pieces
         if not reached:
             break
         pieces |= reached
+        require_few(pieces)
         box = boxes.union([box, *map(page.upright_box_of.__getitem__, reached)])
     inked = [page.upright_box_of[piece] for piece in pieces]
     rows, across = [each[1::2] for each in inked], [each[::2] for each in inked]

@@ -1,6 +1,6 @@
 """What a policy finds on a page, and the `Selection` that the gate makes of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 from qcuegraph.graph.boxes import Box, Floats, pad
 from qcuegraph.graph.page import Page
 from qcuegraph.retrieval.pages import RetrievedPages
-from qcuegraph.selection.cuttings import Cutting, cut_out_alone, pieces_of
+from qcuegraph.selection.cuttings import MAX_PIECES, Cutting, cut_out_alone, pieces_of
 
 PADDING = 0.5  # text heights around a window
 
@@ -34,7 +34,7 @@ Reason = Literal[
     "unrecognised_question",  # it seems to ask for nothing
     "chart",
     "photo",  # and the detector is not installed, or not used for this question
-    "no_saving",  # a view would cost this reader more than half of the compact page
+    "no_saving",  # a view would cost this reader more than half of the compact page, or hold too many lines
     "whole_document",
     "requested",  # view: "compact" or "full"
 ]
@@ -172,13 +172,11 @@ def window_around(page: Page, box: Box) -> Box:
     return pad(box, margin, margin, page.frame.width, page.frame.height)
 
 
-def each_alone(page: Page, pieces: Iterable[int]) -> list[Cutting]:
-    return [cut_out_alone(page, piece) for piece in pieces]
+def each_alone(page: Page, pieces: Collection[int]) -> list[Cutting]:
+    """A cutting for each piece. With too many to pack there are none, and the view is a window."""
+    return [cut_out_alone(page, piece) for piece in pieces] if len(pieces) <= MAX_PIECES else []
 
 
-def with_companions(page: Page, nodes: Iterable[int]) -> list[int]:
+def with_companions(page: Page, nodes: Collection[int]) -> list[int]:
     """The pieces to show for these nodes: themselves, the lines that they touch and the marks beside them."""
-    pieces = set(nodes)
-    for node in pieces & page.companions.keys():
-        pieces.update(page.companions[node])
-    return sorted(pieces)
+    return sorted(page.companions.of(nodes).union(nodes))

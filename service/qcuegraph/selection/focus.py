@@ -1,13 +1,14 @@
 """The `auto` policy's evidence: the likeliest whole things for each field, and labels that the question names."""
 
 import math
+from contextlib import suppress
 
 from qcuegraph.graph import boxes
 from qcuegraph.graph.continuation import TableStart
 from qcuegraph.ranking.match_features import said_and_meant
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.ranking.request_ranking import RequestRanking
-from qcuegraph.selection.cuttings import cut_out, joined
+from qcuegraph.selection.cuttings import TooMuchToCut, cut_out, joined, require_few
 from qcuegraph.selection.evidence import CarriedHead, Group, Role, TextEvidence, window_around
 from qcuegraph.selection.whole_things import WholeThing, WholeThings
 
@@ -26,10 +27,18 @@ _TINY = 1e-6
 
 
 def choose_whole_things(ranking: RequestRanking, price: float = PRICE_OF_LINES) -> TextEvidence:
-    """Evidence without a probability, which `confidence` gives it. On a page without lines, it is the page."""
+    """Evidence without a probability, which `confidence` gives it.
+
+    On a page without lines it is the page, and so it is where the whole things are too large to cut out.
+    """
+    if len(ranking.page):
+        with suppress(TooMuchToCut):
+            return _likeliest_whole_things(ranking, price)
+    return TextEvidence(ranking.page.frame.box, ranking.probabilities, probability=1.0)
+
+
+def _likeliest_whole_things(ranking: RequestRanking, price: float) -> TextEvidence:
     page = ranking.page
-    if not len(page):
-        return TextEvidence(page.frame.box, ranking.probabilities, probability=1.0)
     things = WholeThings.on(page)
     best_nodes: dict[WholeThing, int] = {}
     roles: dict[int, Role] = {}
@@ -42,6 +51,7 @@ def choose_whole_things(ranking: RequestRanking, price: float = PRICE_OF_LINES) 
             best_nodes.setdefault(thing, node)
             roles[node] = "evidence"
             shown.update(thing.shown_nodes)
+            require_few(shown)
 
     cuttings = dict.fromkeys(cutting for thing in best_nodes for cutting in thing.cuttings)
     groups = [Group(node, thing.shown_nodes) for thing, node in best_nodes.items()]

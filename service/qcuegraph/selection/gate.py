@@ -51,17 +51,20 @@ def apply(
 ) -> Selection:
     """Selects the evidence or, where there is a reason to doubt it, its whole page.
 
-    With the gate off, the page is shown only where the caller wants it or there is nothing to choose from.
+    With the gate off, the page is shown only where the caller wants it or there is nothing to cut out.
     """
     if wants_page:
         return _whole_page(pages, evidence, "requested")
     if is_on and pages.runners_up and request.intent == "document" and not named_page(request, pages.page_count):
         return _whole_page(pages, evidence, "whole_document", probability=0.0)
-    if evidence.is_whole_page:
-        is_picture = isinstance(ranking, ObjectRanking)
-        return _whole_page(pages, evidence, "global_question" if is_picture else _why_no_lines(pages.page))
+    if evidence.is_whole_page and isinstance(ranking, ObjectRanking):
+        return _whole_page(pages, evidence, "global_question")
+    if evidence.is_whole_page and not len(pages.page):
+        return _whole_page(pages, evidence, _why_no_lines(pages.page))
     if is_on and (doubt := _doubt(ranking, evidence, pages.best.probability)):
         return _whole_page(pages, evidence, doubt)
+    if evidence.is_whole_page:  # what was found is too large to cut out
+        return _whole_page(pages, evidence, "no_saving")
     return Selection(pages, evidence, _how_found(ranking))
 
 

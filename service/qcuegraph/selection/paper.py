@@ -18,6 +18,7 @@ PADDING = 0.02  # of the page's width and height
 CENTRALITY_WEIGHT = 0.01  # far below that of the weakest word, so that it only breaks ties
 DUPLICATE_IOU = 0.6
 RERANKED_REGIONS = 12  # that a utility scorer chooses among
+MAX_ANCHORS = 1024  # that are expanded. It bounds the work where thousands of them give the same region
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,7 @@ def score(page: Page, request: Request) -> Floats:
 
 def anchors(ranking: AnchorRanking) -> list[int]:
     """The lines that match a word, best first. Where none does, all lines, the best connected first."""
-    order: list[int] = (-ranking.scores).argsort(kind="stable")[: ranking.anchor_count or None].tolist()
+    order: list[int] = (-ranking.scores).argsort(kind="stable")[: ranking.anchor_count or None][:MAX_ANCHORS].tolist()
     return order
 
 

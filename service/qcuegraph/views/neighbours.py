@@ -23,6 +23,8 @@ MAX_STROKE_LENGTH = 1.5  # across the page. What is longer is a rule or a band, 
 BLUR = 0.07  # around a stroke, that is painted out with it
 ZONE_REACH = (0.5, 0.3)  # across and down from where a line is in the cutting, to see where its strokes lead
 
+MAX_OTHER_LINES = 256  # that reach into one cutting. Where more do, none is painted out, which bounds the work
+
 GRAIN_RANK = 0.33  # among the pixels by contrast, this is paper. The ground is that much darker than its lightest grain
 SHADE_SAMPLES = (32, 8)  # across and down a line, from which the shade of its ink is told
 
@@ -40,7 +42,10 @@ def without_other_lines(upright: Image.Image, page: Page, box: Box, shown: set[i
     cutting_box, boxes = zoomed(box, zoom), page.upright_boxes
     cutting = upright.crop(cutting_box)
     inside = np.flatnonzero(((boxes[:, :2] <= box[2:]) & (boxes[:, 2:] >= box[:2])).all(axis=1)).tolist()
-    others = [_place_of(page, piece, zoom) for piece in inside if piece < len(page) and piece not in shown]
+    other_nodes = [piece for piece in inside if piece < len(page) and piece not in shown]
+    if len(other_nodes) > MAX_OTHER_LINES:
+        return cutting
+    others = [_place_of(page, node, zoom) for node in other_nodes]
     if others := [line for line in others if _has_strokes_in(upright, line, cutting_box)]:
         own = [_place_of(page, piece, zoom) for piece in inside if piece in shown]
         for line in others:

@@ -1,5 +1,6 @@
 """Lays cuttings out on a sheet, with the space between them closed. Order and alignment stay, and no line is cut."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -30,10 +31,10 @@ def pack(cuttings: Sequence[Cutting], inked_columns: Iterable[Span], text_height
     """`inked_columns` are the spans that must stay whole. `text_height` is that of the taller lines."""
     band_px = round(OMISSION_HEIGHT * text_height) + 1
     inked_rows = merged(span for cutting in cuttings for span in cutting.rows)
-    strips = [
-        _with_gaps([span for span in inked_rows if top <= span[0] < bottom], ROW_GAP * text_height, (top, bottom))
-        for top, bottom in merged((cutting.box[1::2] for cutting in cuttings), max_gap=band_px)
-    ]
+    strips = []
+    for top, bottom in merged((cutting.box[1::2] for cutting in cuttings), max_gap=band_px):
+        starting_in_strip = inked_rows[bisect_left(inked_rows, (top,)) : bisect_left(inked_rows, (bottom,))]
+        strips.append(_with_gaps(starting_in_strip, ROW_GAP * text_height, (top, bottom)))
     columns = merged(inked_columns)
     columns = _with_gaps(columns, COLUMN_GAP * text_height, (columns[0][0], columns[-1][1]))
     return Packing(cuttings, strips, columns, band_px)
