@@ -12,6 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 USUAL = ["observe", "views", "sidecar", "startup", "ingest", "pdfs", "needs"]
 SLOW = [
+    "large_pages",
     "traffic",
     "compact",
     "easyocr",
@@ -19,7 +20,7 @@ SLOW = [
     "end_to_end",
     "soak",
     "dashboard",
-]  # each needs more, which its module names
+]  # each takes minutes, or needs more, which its module names
 
 parser = argparse.ArgumentParser(description=__doc__, epilog=f"Parts: {' '.join(USUAL)}; if named, {' '.join(SLOW)}.")
 parser.add_argument("data", type=Path)
