@@ -18,6 +18,7 @@ SLOW = [
     "easyocr",
     "photos",
     "end_to_end",
+    "limits",
     "soak",
     "dashboard",
 ]  # each takes minutes, or needs more, which its module names

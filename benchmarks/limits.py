@@ -6,18 +6,28 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
 from benchmarks.timing import ms
-from tests.support import outsized
+from tests.support import large_pages, outsized
 from tests.support.outsized import MB, padded_pdf, padded_png, repeated, to_sidecar, with_lines
 from tests.support.pages import draw, saved
 from tests.support.reader import ScriptedReader, chat
 from tests.support.servers import RedisServer, Server
 
 LINE = b'{"text": "a", "box": [0, 0, 9, 9], "page": 2}'
+
+
+def asking_of_large_page(url, shape, count=20_000):
+    question = "What are the total amount, the invoice date, the order number, the revenue and the goods?"
+    return [{"url": url, "files": outsized.page_with_lines(shape(count)), "data": {"question": question}}]
+
+
 CASES = {  # each makes a list of requests, which are sent at once
     "`lines` of `[1,1,…]`, 3 MB": lambda: [with_lines(repeated(b"1", 3 * MB))],
     "`lines` of `[[],[],…]`, 2.8 MB": lambda: [with_lines(repeated(b"[]", 2_900_000))],
     "`lines` of `[1,1,…]`, 95 MB": lambda: [with_lines(repeated(b"1", 95 * MB))],
     "240,000 lines on one page": lambda: [with_lines(repeated(LINE, 240_000 * len(LINE)))],
+    "`/answer` on 3,000 lines": lambda: asking_of_large_page("/answer", large_pages.table, 3000),
+    "`/answer` on 20,000 lines that touch": lambda: asking_of_large_page("/answer", large_pages.touching),
+    "`/answer` on a table of 20,000 cells": lambda: asking_of_large_page("/answer", large_pages.table),
     "100,000 unknown options": lambda: [outsized.unknown_options(100_000)],
     "a form of 95 MB of line breaks and dashes": lambda: [
         {"url": "/documents", "files": {"file": b"\r\n--" * 25_000_000}}
@@ -58,7 +68,10 @@ def probe(url, slowest_s):
 
 def measure(requests, reader):
     spawning = multiprocessing.get_context("spawn")
-    with RedisServer() as redis, Server(workers=2, redis_url=redis.url, reader_url=reader.url) as server:
+    with (
+        RedisServer() as redis,
+        Server(workers=2, redis_url=redis.url, reader_url=reader.url, reader_model="m") as server,
+    ):
         slowest_s = spawning.Value("d")
         prober = spawning.Process(target=probe, args=(server.url, slowest_s))
         prober.start()

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image, ImageChops
 
-from qcuegraph.schemas import Observation
+from qcuegraph.schemas import Observation, PageGraph
 from tests.support.pages import BALANCE, NOTE, SAMPLE, box_of, draw, holds, pdf_of, report, saved, scan, unique_note
 from tests.support.reports import INVOICE, STOCK_PAGES
 from tests.support.servers import eventually
@@ -58,6 +58,8 @@ def test_a_page_lists_its_nodes_and_edges(server, sample):
 def test_a_page_lists_its_blocks_and_its_tables(server):
     document = server.upload(pdf_of([*STOCK_PAGES, INVOICE]))
     first, second, invoice = (server.http.get(f"/documents/{document}/pages/{number}").json() for number in (1, 2, 3))
+
+    assert all(PageGraph.model_validate(page).model_dump(mode="json") == page for page in (first, second, invoice))
 
     def texts(page, groups):
         return [" ".join(page["nodes"][node]["text"] for node in nodes) for nodes in groups]

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support import outsized
+from tests.support import large_pages, outsized
 from tests.support.outsized import MB, padded_png, repeated, to_sidecar, with_lines
 from tests.support.pages import NOTE, box_of, draw, pdf_of, saved
 from tests.support.reader import chat, files_in
@@ -23,7 +23,7 @@ TEXT_CHAT = {"model": "m", "messages": [{"role": "user", "content": "Hello. " * 
 @pytest.fixture(scope="module")
 def roomy(scripted):
     """With the default limit on uploads, and every worker started."""
-    with Server(reader_url=scripted.url) as server:
+    with Server(reader_url=scripted.url, reader_model="m") as server:
         server.upload(pdf_of([NOTE]))
         yield server
 
@@ -78,6 +78,14 @@ def test_the_lines_of_a_long_file_reach_their_own_pages(roomy):
     document = roomy.http.post("/documents", files=files).json()["id"]
     pages = [roomy.http.get(f"/documents/{document}/pages/{number}").json()["nodes"] for number in (1, 3, 9)]
     assert [[node["text"] for node in nodes] for nodes in pages] == [["Folio 1"], [], ["Folio 9"]]
+
+
+def test_a_page_of_lines_that_all_touch_is_answered_in_little_memory(roomy, reader):
+    document = roomy.http.post("/documents", files=outsized.page_with_lines(large_pages.touching(10_000))).json()["id"]
+    before_mb = roomy.peak_mb()
+    assert roomy.post("/answer", document, "What is the total amount?", gate=False).json()["answer"] == "$963.60"
+    assert len(roomy.http.get(f"/documents/{document}/pages/1").json()["nodes"]) == 10_000
+    assert roomy.peak_mb() - before_mb < 200
 
 
 def begin_upload(server, stack, size):

@@ -5,7 +5,7 @@ import json
 import random
 
 import pikepdf
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from tests.support.pages import NOTE, draw, pdf_of, saved
 from tests.support.reader import as_url, chat
@@ -20,6 +20,16 @@ def repeated(item, size):
 
 def with_lines(lines):
     return {"url": "/documents", "files": {"file": saved(draw()), "lines": lines}}
+
+
+def page_with_lines(page):
+    """A file and its `lines`, for one of `large_pages`. Each line is inked, so that the service believes it."""
+    image = Image.new("1", (page.frame.width, page.frame.height), 1)
+    boxes = page.quads[:, ::2].reshape(-1, 4).tolist()
+    for left, top, right, bottom in boxes:
+        ImageDraw.Draw(image).line((left, top, right, bottom), fill=0)
+    lines = [{"text": text, "box": box} for text, box in zip(page.texts, boxes, strict=True)]
+    return {"file": saved(image), "lines": json.dumps(lines).encode()}
 
 
 def unknown_options(count):

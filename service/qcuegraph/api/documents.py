@@ -10,6 +10,7 @@ from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.api.page_graph import page_graph_of
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
+from qcuegraph.pipeline.oversized import work_on
 from qcuegraph.schemas import Branch, DocumentStatus, PageGraph
 from qcuegraph.service import Service
 from qcuegraph.store.base import Key
@@ -60,11 +61,11 @@ def document_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
         """Removes the original and all that was made from it. Deleting what is not there is no error."""
         await service.documents.delete(key_of(request, id))
 
-    @router.get("/documents/{id}/pages/{n}")
-    async def page_graph(request: Request, id: str, n: PageNumber) -> PageGraph:
+    @router.get("/documents/{id}/pages/{n}", response_model=PageGraph)
+    async def page_graph(request: Request, id: str, n: PageNumber) -> Response:
         """A page's nodes and edges, with its blocks and tables."""
         document = await service.ingest.document(key_of(request, id))
-        return page_graph_of(document, n)
+        return Response(await work_on(document.graph, page_graph_of, document, n), media_type="application/json")
 
     @router.get("/documents/{id}/pages/{n}/image", response_class=Response, responses=spec.IMAGE)
     async def page_image(request: Request, id: str, n: PageNumber) -> Response:

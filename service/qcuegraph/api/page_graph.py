@@ -1,6 +1,7 @@
 """A page's graph as the API publishes it."""
 
-from qcuegraph import schemas
+import orjson
+
 from qcuegraph.graph.continuation import start_of_first_table
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Relation
@@ -16,7 +17,8 @@ PUBLISHED_RELATIONS = {
 }
 
 
-def page_graph_of(document: Document, number: int) -> schemas.PageGraph:
+def page_graph_of(document: Document, number: int) -> bytes:
+    """A `PageGraph` as JSON. It is written without pydantic, which lets no other thread run over a large page."""
     page = document.graph.page(number)
     nodes = [{"id": node, "text": text, "box": page.box_of[node]} for node, text in enumerate(page.texts)]
     edges = [
@@ -26,23 +28,24 @@ def page_graph_of(document: Document, number: int) -> schemas.PageGraph:
         if target != page.relations.no_line
     ]
     blocks = [
-        schemas.Block(kind=block.kind, box=page.box_around(block.nodes), nodes=block.nodes, heading=block.heading)
+        {"kind": block.kind, "box": page.box_around(block.nodes), "nodes": block.nodes, "heading": block.heading}
         for block in page.structure.blocks
     ]
     tables = [_published(page, table) for table in page.structure.tables]
     if start := start_of_first_table(document.graph, number):
-        tables[0].continues_from = start.page_number
-    frame = {"width": page.frame.width, "height": page.frame.height, "angle": page.frame.angle}
+        tables[0]["continues_from"] = start.page_number
+    frame = {"width": page.frame.width, "height": page.frame.height, "angle": float(page.frame.angle)}
     parts = {"nodes": nodes, "edges": edges, "blocks": blocks, "tables": tables}
-    return schemas.PageGraph.model_validate({"document": document.key.document, "page": number, **frame, **parts})
+    return orjson.dumps({"document": document.key.document, "page": number, **frame, **parts})
 
 
-def _published(page: Page, table: Table) -> schemas.Table:
-    return schemas.Table(
-        box=page.box_around(table.nodes),
-        headers=table.headers,
-        rows=[schemas.Row(cells=row.cells, section=row.section) for row in table.rows],
-        caption=table.caption,
-        unit=table.unit,
-        notes=table.notes,
-    )
+def _published(page: Page, table: Table) -> dict[str, object]:
+    return {
+        "box": page.box_around(table.nodes),
+        "headers": table.headers,
+        "rows": [{"cells": row.cells, "section": row.section} for row in table.rows],
+        "caption": table.caption,
+        "unit": table.unit,
+        "notes": table.notes,
+        "continues_from": None,
+    }

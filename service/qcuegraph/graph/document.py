@@ -17,6 +17,8 @@ MAX_DECODED_BYTES = 16 << 20  # for the pages of one long document, besides one 
 GRAPH_BYTES, BYTES_PER_PAGE = 4000, 160  # that an open graph holds, besides its stored bytes and its decoded pages
 USUAL_GROWTH = 22  # a page's memory over its stored size, for a graph that does not list its pages' memory
 
+_FACTS = {"document", "is_vector_pdf", "ends"}
+
 
 def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) -> bytes:
     """One stored graph from a document's encoded pages. A single page is not decoded for it."""
@@ -44,7 +46,7 @@ class Graph:
     def __init__(self, document_id: str, data: bytes) -> None:
         """Raises CorruptGraph if the bytes are damaged, of another format, or another document's."""
         facts, self._arrays = unpack(data)
-        if facts.get("document") != document_id:
+        if facts.get("document") != document_id or facts.keys() != _FACTS or "pages" not in self._arrays:
             raise CorruptGraph
         self.is_vector_pdf: bool = facts["is_vector_pdf"]  # its pages can be drawn sharp at any size
         self.table_starts: dict[int, int | None] = {}  # by page, what `continuation` has found
@@ -52,7 +54,8 @@ class Graph:
         self._only_page = self._decode(1) if len(self) == 1 else None
         self._memory_by_page = self._measure_pages()
         largest = max(self._memory_by_page, default=0)
-        room = min(sum(self._memory_by_page), MAX_DECODED_BYTES + (largest if largest > MAX_DECODED_BYTES else 0))
+        self.has_oversized_page = largest > MAX_DECODED_BYTES
+        room = min(sum(self._memory_by_page), MAX_DECODED_BYTES + (largest if self.has_oversized_page else 0))
         self._decoded: ByteLru[int, Page] = ByteLru(room)
         self.memory_bytes = len(data) + GRAPH_BYTES + BYTES_PER_PAGE * len(self) + room
 

@@ -112,7 +112,8 @@ class Documents:
             await self.store.update(key, record_id, {self.graph_field: b""})
             return None
         document = Document(key, record_id, graph, checked_at=asked_at)
-        self._copies.put(key, document, graph.memory_bytes)
+        # One that is larger than the whole cache has it to itself, or it would be opened again for every request.
+        self._copies.put(key, document, min(graph.memory_bytes, self._copies.capacity))
         return document
 
     async def _is_still_stored(self, document: Document, fresh: bool) -> bool:

@@ -10,6 +10,7 @@ from qcuegraph.ingest.documents import Document
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.observer import Observer
+from qcuegraph.pipeline.oversized import work_on
 from qcuegraph.pipeline.planner import whole_page_view
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.question.request import Request
@@ -63,7 +64,7 @@ class Answerer:
         return Answer(
             answer=None if reply.fault else reply.text,
             note=NOTES[reply.fault] if reply.fault else note,
-            citations=[] if reply.fault else _citations(reply.text, shown),
+            citations=[] if reply.fault else await work_on(document.graph, _citations, reply.text, shown),
             observation=first.as_model(),
             pages_shown=[page.page_number for page in shown],
             escalated=bool(whole_pages),
@@ -90,7 +91,7 @@ class Answerer:
         if reply.fault in ("cut_off", "refused"):  # which more of the page would not mend
             return []
         first = shown[0]
-        if not gate.doubts_answer(first.selection, check(reply.text, first.request, list(map(_lines_in_view, shown)))):
+        if not await work_on(first.document.graph, _is_doubted, reply.text, shown):
             return []
         numbers = [page.page_number for page in shown]
         whole = await self._look_at_each(first.document, numbers, question, _whole_pages(first.request, options))
@@ -99,10 +100,11 @@ class Answerer:
         return whole if gate.is_second_call_useful(bool(options.max_image_tokens), are_legible) else []
 
     async def _look_at_each(self, document: Document, numbers: Iterable[int], question: str, options: Options) -> Shown:
-        return [
-            await self._observer.look(document, question, options.model_copy(update={"page": number}))
-            for number in numbers
-        ]
+        shown = []
+        for number in numbers:
+            shown.append(await self._observer.look(document, question, options.model_copy(update={"page": number})))
+            await asyncio.sleep(0)  # so that other callers are served meanwhile
+        return shown
 
     async def _ask_reader(self, shown: Shown, question: str, usage: Usage) -> Reply:
         """Adds the call's cost to `usage`."""
@@ -152,6 +154,11 @@ def _lines_in_view(observation: PlannedObservation) -> ShownLines:
         nodes = set(np.flatnonzero(is_inside).tolist())
     scores = evidence.scores.tolist() if isinstance(evidence, TextEvidence) else [0.0] * len(page)
     return ShownLines(observation.page_number, page, nodes, scores)
+
+
+def _is_doubted(answer: str, shown: Shown) -> bool:
+    first = shown[0]
+    return gate.doubts_answer(first.selection, check(answer, first.request, list(map(_lines_in_view, shown))))
 
 
 def _citations(answer: str, shown: Shown) -> list[Citation]:

@@ -10,6 +10,7 @@ from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.detector import ObjectDetector
 from qcuegraph.pipeline.layouts import Layouts
 from qcuegraph.pipeline.observation import PlannedObservation
+from qcuegraph.pipeline.oversized import work_on
 from qcuegraph.pipeline.planner import Planner
 from qcuegraph.pipeline.weights import confidence, request_parser
 from qcuegraph.question import scene
@@ -45,7 +46,7 @@ class Observer:
     async def look(
         self, document: Document, question: str, options: Options, profile: Profile | None = None
     ) -> PlannedObservation:
-        """Finds a question's evidence and plans its view. It waits only for the detector or a PDF's layout.
+        """Finds the evidence and plans its view. It waits only for the detector, a PDF's layout or a huge page.
 
         `profile` takes the place of the one that the options name.
         """
@@ -53,9 +54,9 @@ class Observer:
         planner = Planner(document, profile or self._profiles.named(options.reader_profile), options)
 
         request = self._request_of(document.key.tenant, question)
-        pages = retrieve(document.graph, request, options.page)
+        pages = await work_on(document.graph, retrieve, document.graph, request, options.page)
         ranking = await self._rank(document, pages, request, options)
-        evidence = _expand(ranking, options)
+        evidence = await work_on(document.graph, _expand, ranking, options)
         wants_page = options.view in ("compact", "full")
         selection = gate.apply(request, pages, ranking, evidence, is_on=options.gate, wants_page=wants_page)
         observation = await planner.plan(request, selection, ranking, evidence, self._layouts)
@@ -73,7 +74,7 @@ class Observer:
         page = pages.page
         is_photo = page.content == "photo" and options.branch == "auto"
         if is_photo and scene.is_about_writing(request):
-            writing = paper.rank(page, request)
+            writing = await work_on(document.graph, paper.rank, page, request)
             if writing.anchor_count:
                 return SceneTextRanking(writing)
         is_about_things = is_photo and self._detector.is_installed and not scene.is_about_paperwork(request)
@@ -81,7 +82,11 @@ class Observer:
             targets = gate.targets_to_detect(request, is_on=options.gate)
             detections = await self._detector.detect(document, pages.best.number, targets)
             top_k = options.k if options.policy == "paper" else None
-            return ObjectRanking(detections, paper.rank(page, request), top_k)
+            return ObjectRanking(detections, await work_on(document.graph, paper.rank, page, request), top_k)
+        return await work_on(document.graph, self._rank_lines, document, pages, request, options)
+
+    def _rank_lines(self, document: Document, pages: RetrievedPages, request: Request, options: Options) -> Ranking:
+        page = pages.page
         if options.policy == "paper":
             utility = self.ranker.rank(page, request.whole).probabilities if options.utility else None
             return paper.rank(page, request, utility)

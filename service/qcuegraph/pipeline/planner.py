@@ -12,6 +12,7 @@ from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.budget import best_within_budget, is_constrained
 from qcuegraph.pipeline.layouts import Layouts
 from qcuegraph.pipeline.observation import PlannedObservation
+from qcuegraph.pipeline.oversized import work_on
 from qcuegraph.pipeline.weights import confidence
 from qcuegraph.question.request import Request
 from qcuegraph.ranking.request_ranking import RequestRanking
@@ -54,20 +55,30 @@ class Planner:
 
         `evidence` is what was found, whether or not the gate selected it.
         """
-        focused = None if selection.is_whole_page else self.plan_as_it_is(request, selection)
-        if focused and self.options.gate and self._is_default_view:
-            selection = self._weighed_against_page(focused)
+        selection, focused = await work_on(self.document.graph, self._plan_focus, request, selection)
         if selection.is_whole_page:
             observation = await self._plan_whole_page(request, selection, layouts)
             is_cut_by_budget = bool(self.options.max_image_tokens) and not observation.plan.legible
             if not gate.prefers_best_guess(request, selection, is_cut_by_budget) or evidence.is_whole_page:
                 return observation
-        observation = focused or self.plan_as_it_is(request, Selection(selection.pages, evidence, "token_budget"))
-        return self._fit_to_budget(observation, ranking) if isinstance(ranking, RequestRanking) else observation
+        graph, best_guess = self.document.graph, Selection(selection.pages, evidence, "token_budget")
+        observation = focused or await work_on(graph, self.plan_as_it_is, request, best_guess)
+        if isinstance(ranking, RequestRanking):
+            return await work_on(graph, self._fit_to_budget, observation, ranking)
+        return observation
 
     def plan_as_it_is(self, request: Request, selection: Selection) -> PlannedObservation:
         """The view of exactly this selection. A whole page keeps its own geometry."""
         return self._observation(request, selection, self._plan_of(selection.page, selection.evidence))
+
+    def _plan_focus(self, request: Request, selection: Selection) -> tuple[Selection, PlannedObservation | None]:
+        """The selection, which becomes the whole page if focus saves too little, and its focused view if it had one."""
+        if selection.is_whole_page:
+            return selection, None
+        focused = self.plan_as_it_is(request, selection)
+        if self.options.gate and self._is_default_view:
+            selection = self._weighed_against_page(focused)
+        return selection, focused
 
     def _plan_of(self, page: Page, evidence: Evidence) -> Plan:
         return plan_view(
