@@ -8,11 +8,20 @@ spec:
     metadata: {labels: {app: vlm}}
     spec:
       terminationGracePeriodSeconds: 120
+      enableServiceLinks: false # a Service named vllm or qcuegraph would set VLLM_* or QCUEGRAPH_* variables
+      volumes:
+        - {name: shm, emptyDir: {medium: Memory, sizeLimit: 8Gi}} # vLLM needs more than the default 64 MB
       containers:
         - name: vllm
-          image: vllm/vllm-openai:v0.11.0
-          args: [--model, Qwen/Qwen2.5-VL-7B-Instruct, --port, "8001"]
-          readinessProbe: {httpGet: {path: /health, port: 8001}}
+          image: vllm/vllm-openai:v0.36.0
+          args: [Qwen/Qwen2.5-VL-7B-Instruct, --host, 127.0.0.1, --port, "8001"] # only the sidecar can reach it
+          env:
+            - {name: VLLM_NO_USAGE_STATS, value: "1"}
+            - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
+          readinessProbe: # an httpGet comes from outside the pod, and cannot reach loopback
+            exec: {command: [curl, --fail, --silent, --noproxy, "*", --max-time, "4", "http://127.0.0.1:8001/health"]}
+            timeoutSeconds: 5
+          volumeMounts: [{name: shm, mountPath: /dev/shm}]
           resources: {limits: {nvidia.com/gpu: 1}}
         - name: qcuegraph
           image: qcuegraph:0.1.0 # built from the Dockerfile
