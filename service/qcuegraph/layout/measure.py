@@ -17,6 +17,7 @@ from qcuegraph.layout.letters import find_letters
 from qcuegraph.layout.masks import painted, transposed_boxes
 from qcuegraph.layout.phrases import Phrases, join_into_phrases
 from qcuegraph.views.draw_compact import levelled
+from qcuegraph.views.tiled import PageImage
 
 MAX_PIXELS = 7_000_000  # that are searched at once. A larger page is reduced. This is a letter sheet at 270 dpi
 MIN_WORKING_LETTER_PX = 5.5  # edges are sought on a copy that is reduced as far as this allows
@@ -37,11 +38,11 @@ MAX_PICTURE_SHARE, MIN_LETTERS_BY_PICTURE = 0.5, 150  # no more than this under 
 FINE_PRINT_LETTERS = 8  # this many letters of a size make it a band's smallest print
 
 
-def measure_layout(page: Image.Image) -> Layout:
+def measure_layout(page: PageImage) -> Layout:
     """`page` is in mode L or RGB."""
     unmeasured = Layout.unmeasured(*page.size)
     reduction = math.ceil(math.sqrt(page.width * page.height / MAX_PIXELS))
-    reduced = page.reduce(reduction) if reduction > 1 else page
+    reduced = page if reduction == 1 and isinstance(page, Image.Image) else page.reduce(reduction)
     grey = np.asarray(reduced if reduced.mode == "L" else reduced.convert("L"))
     letters = find_letters(grey)
     if len(letters) < MIN_LETTERS:
@@ -67,7 +68,8 @@ def measure_layout(page: Image.Image) -> Layout:
         return frame.upright_boxes(as_quads(boxes * reduction)) // step
 
     phrases = phrases.moved(on_working_copy(phrases.letters), reduction / step)
-    bands = _measure_bands(level.reduce(step), on_working_copy(letters), phrases, is_crooked)
+    working_copy = reduced if level is page and step == reduction else level.reduce(step)
+    bands = _measure_bands(working_copy, on_working_copy(letters), phrases, is_crooked)
     return replace(layout, bands=[_enlarged(band, step, level.size) for band in bands]) if bands else unmeasured
 
 

@@ -3,15 +3,15 @@
 import io
 from dataclasses import dataclass
 
-import numpy as np
 import pybase64
 from PIL import Image
 
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.page import Page
 from qcuegraph.views.draw_packed import Part, draw_packed
-from qcuegraph.views.pixels import Colour, background, zoom_of, zoomed
+from qcuegraph.views.pixels import Colour, background, rotated, zoom_of, zoomed
 from qcuegraph.views.plan import Plan
+from qcuegraph.views.tiled import PageImage, TiledImage, part_of
 
 MAX_PNG_PIXELS = 2_500_000  # a larger view takes too long to encode exactly
 JPEG_QUALITY = 95
@@ -36,28 +36,18 @@ class View:
         return f"data:{self.media_type};base64,{self.as_base64()}"
 
 
-def stand_upright(image: Image.Image, frame: Frame) -> Image.Image:
+def stand_upright(image: PageImage, frame: Frame) -> PageImage:
     """Rotates a page so that its text is level. `image` may be a whole multiple of the frame's size."""
     if frame.angle in _QUARTER_ROTATIONS:
         return image.transpose(_QUARTER_ROTATIONS[int(frame.angle)])
-    if not frame.angle:
-        return image
-    image_frame = Frame(*image.size, frame.angle)
-    to_page = np.linalg.inv(np.vstack([image_frame.to_upright, [0, 0, 1]]))[:2]
-    return image.transform(
-        image_frame.upright_size,
-        Image.Transform.AFFINE,
-        to_page.ravel().tolist(),
-        Image.Resampling.BICUBIC,
-        fillcolor=background(image),
-    )
+    return rotated(image, frame.angle, Image.Resampling.BICUBIC) if frame.angle else image
 
 
-def draw(upright: Image.Image, page: Page, plan: Plan, earlier: Image.Image | None = None) -> Image.Image:
+def draw(upright: PageImage, page: Page, plan: Plan, earlier: PageImage | None = None) -> Image.Image:
     """The view's pixels. `upright` is what `stand_upright` gives, and `earlier` the same for a carried head's page."""
     zoom, margin = zoom_of(upright, page.frame.upright_size[0]), None
     if not plan.packings:
-        sheet = upright.crop(zoomed(plan.crop_box, zoom)) if plan.kind == "window" else upright
+        sheet = part_of(upright, zoomed(plan.crop_box, zoom)) if plan.kind == "window" else upright
     else:
         parts = [Part(upright, page, plan.packings[-1], zoom)]
         if earlier and (head := plan.carried_head):
@@ -77,7 +67,7 @@ def on_canvas(drawn: Image.Image, size: tuple[int, int], margin: Colour | None =
     return canvas
 
 
-def render(upright: Image.Image, page: Page, plan: Plan, earlier: Image.Image | None = None) -> View:
+def render(upright: PageImage, page: Page, plan: Plan, earlier: PageImage | None = None) -> View:
     """Draws and encodes a view."""
     image = draw(upright, page, plan, earlier)
     return encode(image, is_as_on_page=plan.kind != "packed" and plan.drawn_size == plan.sheet_size)
@@ -88,8 +78,12 @@ def encode(image: Image.Image, *, is_as_on_page: bool) -> View:
     return as_png(image) if is_as_on_page and image.width * image.height <= MAX_PNG_PIXELS else as_jpeg(image)
 
 
-def preview(image: Image.Image) -> View:
+def preview(image: PageImage) -> View:
     """A page at a size for people to look at."""
+    if isinstance(image, TiledImage):
+        scale = min(1, PREVIEW_PX / max(image.size))
+        size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+        return as_jpeg(image.resize(size, reducing_gap=REDUCING_GAP))
     image.thumbnail((PREVIEW_PX, PREVIEW_PX))
     return as_jpeg(image)
 

@@ -7,7 +7,8 @@ from PIL import Image
 from qcuegraph.graph.layout import Band, Layout, Span
 from qcuegraph.views.compact import CompactPlan
 from qcuegraph.views.draw import REDUCING_GAP, View, encode, encoded, on_canvas
-from qcuegraph.views.pixels import background, closed
+from qcuegraph.views.pixels import background, closed, needs_tiles_to_rotate, rotated
+from qcuegraph.views.tiled import PageImage
 
 MAX_QUICK_PNG_PIXELS = 400_000
 JPEG_QUALITY = 90  # with colour at full resolution, so that thin coloured strokes stay sharp
@@ -15,7 +16,7 @@ SHADE_STEP = 5  # grey levels. It halves a PNG, and is finer than the faintest i
 _FEWER_SHADES = [round(shade / SHADE_STEP) * SHADE_STEP for shade in range(256)]
 
 
-def render_compact(page: Image.Image, plan: CompactPlan, *, is_from_pdf: bool = False) -> View:
+def render_compact(page: PageImage, plan: CompactPlan, *, is_from_pdf: bool = False) -> View:
     """Draws and encodes the view of the page that the plan's layout was measured on."""
     image = draw_compact(page, plan)
     if plan.layout.letter_px is None:
@@ -26,16 +27,19 @@ def render_compact(page: Image.Image, plan: CompactPlan, *, is_from_pdf: bool = 
     return View(encoded(image, "JPEG", quality=JPEG_QUALITY, subsampling=0), "image/jpeg")
 
 
-def levelled(page: Image.Image, layout: Layout) -> Image.Image:
+def levelled(page: PageImage, layout: Layout) -> PageImage:
     """The page with its lines running straight across, which is what a layout's spans refer to."""
     if layout.is_transposed:
         page = page.transpose(Image.Transpose.TRANSPOSE)
-    if layout.skew:
-        page = page.rotate(layout.skew, Image.Resampling.NEAREST, expand=True, fillcolor=background(page))
-    return page
+    if not layout.skew:
+        return page
+    if needs_tiles_to_rotate(page, layout.skew):
+        return rotated(page, layout.skew, Image.Resampling.NEAREST)
+    assert isinstance(page, Image.Image)
+    return page.rotate(layout.skew, Image.Resampling.NEAREST, expand=True, fillcolor=background(page))
 
 
-def draw_compact(page: Image.Image, plan: CompactPlan) -> Image.Image:
+def draw_compact(page: PageImage, plan: CompactPlan) -> Image.Image:
     layout, level = plan.layout, levelled(page, plan.layout)
     sheet_width, sheet_height = plan.sheet_size[::-1] if layout.is_transposed else plan.sheet_size
     width, height = plan.drawn_size[::-1] if layout.is_transposed else plan.drawn_size

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from qcuegraph.views.pixels import background
+from qcuegraph.views.tiled import PageImage, tiles_of
 
 # In grey levels.
 FROM_PAPER = 45  # towards mid grey, where no cutting has such a tint
@@ -18,10 +19,11 @@ SAMPLES_PER_TEXT_HEIGHT = 6
 MIN_TINT_SAMPLES = 24  # about the margin of a short word. Fewer alike are chance, or the inside of bold strokes
 
 
-def omission_grey(page: Image.Image, cuttings: Sequence[Image.Image], text_px: int) -> int:
+def omission_grey(page: PageImage, cuttings: Sequence[PageImage], text_px: int) -> int:
     """The grey nearest to the usual one that is unlike every ground in the cuttings, or else like the least of them."""
     step = max(1, text_px // SAMPLES_PER_TEXT_HEIGHT)
-    counts = np.bincount(np.concatenate([_even_shades(cutting, step) for cutting in cuttings]), minlength=256)
+    samples = (next(tiles_of(cutting)) for cutting in cuttings)  # a huge cutting is judged by its first tile
+    counts = np.sum([np.bincount(_even_shades(sample, step), minlength=256) for sample in samples], axis=0)
     paper = round(fmean(background(page)))
     usual = paper - FROM_PAPER if paper > 127 else paper + FROM_PAPER
     alike = np.convolve(counts, np.ones(2 * MIN_FROM_TINT - 1, int), "same")[CHOICES]
