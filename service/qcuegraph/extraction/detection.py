@@ -10,6 +10,7 @@ from qcuegraph.extraction.ocr_networks import aligned_detector, as_input
 from qcuegraph.extraction.quads import MIN_LINE_ASPECT
 from qcuegraph.extraction.sessions import open_session
 from qcuegraph.graph.boxes import Bools, Floats, sides
+from qcuegraph.views.tiled import MAX_WHOLE_PIXELS
 
 # The first pass, over the whole page.
 FIRST_PASS_PIXELS = 1_000_000  # enough for ordinary print on an ordinary page; time grows in proportion
@@ -23,6 +24,7 @@ MIN_SMALL_LINES = 4
 MIN_SECOND_PASS_GAIN = 1.2  # in scale. Less is not worth the time
 SMALL_PRINT_REACH = 3  # line heights above and below the small print that are looked at again
 
+MAX_PASS_PIXELS = MAX_WHOLE_PIXELS * MAX_SCALE**2  # bounds a pass over a large page, and holds back no other
 TILE_PIXELS = 1_100_000  # bounds the network's memory
 MIN_TILE_WIDTH_PX = 1024
 TILE_OVERLAP_PX = 64
@@ -61,6 +63,7 @@ class LineDetector:
 
     def _find_at_scale(self, pixels: np.ndarray, scale: float, threads: int) -> Floats:
         page_height, page_width = pixels.shape[:2]
+        scale = min(scale, math.sqrt(MAX_PASS_PIXELS / (page_width * page_height)))
         width, height = (max(1, round(side * scale / STRIDE_PX)) * STRIDE_PX for side in (page_width, page_height))
         scaled = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         probability = np.empty((height, width), np.uint8)  # out of 255
@@ -70,6 +73,7 @@ class LineDetector:
             for rows, kept_rows in _tiles(height, TILE_PIXELS // tile_width):
                 (output,) = session.run(None, {"x": as_input(scaled[rows, columns])})
                 probability[rows, columns][kept_rows, kept_columns] = output[0, 0, kept_rows, kept_columns] * 255
+        del scaled  # tracing takes two more copies of this size
         quads = np.array(list(_trace_lines(probability)), np.float32).reshape(-1, 4, 2)
         return np.asarray(quads * np.array([page_width / width, page_height / height], np.float32))
 

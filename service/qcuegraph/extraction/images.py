@@ -4,18 +4,33 @@ import io
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from qcuegraph.errors import DamagedFile, TooLarge, UnsupportedFile
+from qcuegraph.extraction.png_metadata import png_exif
+from qcuegraph.graph.boxes import Box, area, intersection
+from qcuegraph.views.tiled import MAX_WHOLE_PIXELS, PageImage, TiledImage, shifted, size_of, tiles_of
 
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "AVIF", "GIF", "BMP")  # that Pillow opens. HEIF has a decoder of its own
 _SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF87a", b"GIF89a")
 _BRANDS = (b"ftyphei", b"ftypmif1", b"ftypavi")
 _SUBFILE_TYPE, _IS_PREVIEW = 254, 1  # a TIFF tag, and its bit for a thumbnail
 _ORIENTATION, _SIDEWAYS_ORIENTATIONS = 274, (5, 6, 7, 8)  # an EXIF tag, and its values that swap width and height
+_TRANSPOSITIONS = {  # that show an image of each orientation as a viewer does
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+MAX_SIDE_PX = 1_000_000  # every row costs memory however short it is, so the limit on pixels is not enough
 
 MIN_PIXEL_ASPECT = 1.02  # pixels nearer to square than this are left as they are
 MAX_PIXEL_ASPECT = 4.5  # a fax's coarsest mode is 408 by 98 dpi; more than that is a faulty header
@@ -27,12 +42,14 @@ MAX_DRAWN_SHARE = 0.5  # of its pixels, for it to count as mostly clear
 MIN_LIGHT_SHARE = 0.5  # of what is drawn, for it to need a dark backdrop
 MAX_DARK_ON_BLACK = 0.02  # dark ink over light ink, up to which a black backdrop hides nothing that matters
 
+HeldOrTiled = TypeVar("HeldOrTiled", Image.Image, TiledImage)
+
 
 class ImageFile:
     """A TIFF has a page for each full-size frame. Other formats show their first frame."""
 
     def __init__(self, data: bytes, max_pixels: int) -> None:
-        self._max_pixels = max_pixels
+        self._data, self._max_pixels = data, max_pixels
         with _as_file_errors():
             self._image = _open(data)
             self._frames = self._tiff_pages() if self._image.format == "TIFF" else [self._image.tell()]
@@ -43,10 +60,16 @@ class ImageFile:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Of the page in hand as a viewer shows it. Only a PNG is decoded for this, since its EXIF may come last."""
+        """Of the page in hand as a viewer shows it. A PNG is decoded for this, unless it is large."""
         with _as_file_errors():
             size = self._square_size()
             return size[::-1] if self._image.format != "TIFF" and self._is_sideways() else size  # a TIFF's is rotated
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the page in hand comes in tiles. This is told from its header."""
+        width, height = self._square_size()
+        return width * height > MAX_WHOLE_PIXELS
 
     def pixels(self, number: int) -> Image.Image:
         """Page `number`, counted from 1, in mode L or RGB."""
@@ -57,8 +80,32 @@ class ImageFile:
             image = _flatten(self._image)
             return image if size == image.size else image.resize(size, Image.Resampling.BICUBIC)
 
+    def page(self, number: int) -> PageImage:
+        """As `pixels`, but a large page is held only as it was decoded, and each tile is converted and turned."""
+        with _as_file_errors():
+            self._image.seek(self._frames[number - 1])
+            if not self.is_large:
+                return self.pixels(number)
+            size = self.size
+            image = _flatten(self._decoded())
+            if (transposition := _TRANSPOSITIONS.get(self._orientation())) is not None:
+                image = image.transpose(transposition)
+            return image if size == image.size else image.scaled(size, Image.Resampling.BICUBIC)
+
+    def _decoded(self) -> TiledImage:
+        if self._image.format == "WEBP":
+            return _decoded_webp(self._data)
+        self._image.load()  # which turns a TIFF, and takes its orientation away
+        return TiledImage(self._image.mode, self._image.size, self._image.crop)
+
+    def _orientation(self) -> int:
+        is_costly_to_ask = self._image.format == "PNG" and self.is_large
+        exif = png_exif(self._data) if is_costly_to_ask else self._image.getexif()
+        orientation: int = exif.get(_ORIENTATION, 1)
+        return orientation
+
     def _is_sideways(self) -> bool:
-        return self._image.getexif().get(_ORIENTATION) in _SIDEWAYS_ORIENTATIONS
+        return self._orientation() in _SIDEWAYS_ORIENTATIONS
 
     def _tiff_pages(self) -> list[int]:
         frames = []
@@ -91,6 +138,8 @@ def check_pixels(width: int, height: int, max_pixels: int) -> None:
             f"A page is {width} by {height} pixels, past the limit of {max_pixels // 10**6} megapixels. "
             "Send it smaller, or raise QCUEGRAPH_MAX_MEGAPIXELS."
         )
+    if max(width, height) > MAX_SIDE_PX:
+        raise TooLarge(f"A page is {width} by {height} pixels, past the limit of {MAX_SIDE_PX} a side. Split it.")
 
 
 def _open(data: bytes) -> Image.Image:
@@ -106,6 +155,26 @@ def _open(data: bytes) -> Image.Image:
         ) from None
 
 
+def _decoded_webp(data: bytes) -> TiledImage:
+    """By OpenCV, since Pillow's decoder holds four copies of the image."""
+    import cv2
+
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("not a whole WebP")
+    height, width, channels = pixels.shape
+    mode, order = ("RGBA", "BGRA") if channels == len("BGRA") else ("RGB", "BGR")
+
+    def crop(box: Box) -> Image.Image:
+        left, top, right, bottom = on_image = intersection(box, (0, 0, width, height))
+        if not area(on_image):
+            return Image.new(mode, size_of(box))
+        part = Image.frombytes(mode, size_of(on_image), pixels[top:bottom, left:right].tobytes(), "raw", order)
+        return part.crop(shifted(box, -left, -top))
+
+    return TiledImage(mode, (width, height), crop)
+
+
 @contextmanager
 def _as_file_errors() -> Iterator[None]:
     try:
@@ -119,27 +188,40 @@ def _as_file_errors() -> Iterator[None]:
         raise DamagedFile("The image is damaged or cut off, and cannot be decoded. Send the whole file.") from error
 
 
-def _flatten(image: Image.Image) -> Image.Image:
-    """The image in mode L or RGB, without transparency."""
-    if image.mode.startswith(("I", "F")):  # 10, 12 and 16 bits all come in these modes, so the brightest sets white
-        levels = np.asarray(image, np.float32)
-        image = Image.fromarray((levels.clip(0) * (255 / max(float(levels.max()), 1))).round().astype(np.uint8))
-    plain = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    if not image.has_transparency_data:
-        return image.convert(plain) if image.mode != plain else image
-    image = image.convert("RGBA")
-    alpha = image.getchannel("A")
-    backed = Image.new(plain, image.size, _backdrop(image, alpha))
-    backed.paste(image.convert(plain), mask=alpha)
-    return backed
+def _flatten(image: HeldOrTiled) -> HeldOrTiled:
+    """The image in mode L or RGB, without transparency. Its white and its backdrop are the same in every tile."""
+    is_deep = image.mode.startswith(("I", "F"))  # 10, 12 and 16 bits all come in these, so the brightest sets white
+    plain = "L" if is_deep or image.mode in ("1", "L", "LA") else "RGB"
+    white = max(1, *(float(np.asarray(tile).max()) for tile in tiles_of(image))) if is_deep else 255
+    backdrop = _backdrop(image) if not is_deep and next(tiles_of(image)).has_transparency_data else None
+
+    def flattened(tile: Image.Image) -> Image.Image:
+        if is_deep:
+            return Image.fromarray((np.asarray(tile, np.float32).clip(0) * (255 / white)).round().astype(np.uint8))
+        if backdrop is None:
+            return tile.convert(plain) if tile.mode != plain else tile
+        tile = _with_alpha(tile)
+        backed = Image.new(plain, tile.size, backdrop)
+        backed.paste(tile.convert(plain), mask=tile.getchannel("A"))
+        return backed
+
+    if isinstance(image, TiledImage):
+        return TiledImage(plain, image.size, lambda box: flattened(image.crop(box)))
+    return flattened(image)
 
 
-def _backdrop(image: Image.Image, alpha: Image.Image) -> str:
+def _with_alpha(image: Image.Image) -> Image.Image:
+    return image if image.mode == "RGBA" else image.convert("RGBA")
+
+
+def _backdrop(image: PageImage) -> str:
     """White, unless the image is mostly clear and what is drawn on it is light."""
-    is_drawn = alpha.point(lambda opacity: 255 * (opacity >= MIN_DRAWN_OPACITY))
-    pixels_by_level = image.convert("L").histogram(mask=is_drawn)
-    drawn = sum(pixels_by_level)
-    light, dark = sum(pixels_by_level[MIN_LIGHT_LEVEL:]), sum(pixels_by_level[:MAX_DARK_LEVEL])
+    pixels_by_level = np.zeros(256, np.int64)
+    for tile in map(_with_alpha, tiles_of(image)):
+        is_drawn = tile.getchannel("A").point(lambda opacity: 255 * (opacity >= MIN_DRAWN_OPACITY))
+        pixels_by_level += tile.convert("L").histogram(mask=is_drawn)
+    drawn = pixels_by_level.sum()
+    light, dark = pixels_by_level[MIN_LIGHT_LEVEL:].sum(), pixels_by_level[:MAX_DARK_LEVEL].sum()
     if drawn > MAX_DRAWN_SHARE * image.width * image.height or light < MIN_LIGHT_SHARE * drawn:
         return "white"
     return "black" if dark < MAX_DARK_ON_BLACK * light else "gray"  # grey shows light and dark ink alike

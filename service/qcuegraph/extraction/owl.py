@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from qcuegraph.extraction.pages import page_pixels
+from qcuegraph.extraction.large_pages import overview
+from qcuegraph.extraction.pages import open_page
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Box, Floats, as_quads, enclose
 from qcuegraph.graph.objects import Objects, encode_objects
@@ -35,7 +36,8 @@ class ModelFacts:
 
 def find_objects(source: Source, extraction: ExtractionSettings, number: int, folder: Path) -> bytes:
     """The stored form of the objects on a page. `folder` holds the export."""
-    image = page_pixels(source, extraction, number).convert("RGB")
+    with open_page(source, extraction, number) as page:
+        image = overview(page).convert("RGB")
     width, height = image.size
     tiles: list[Box] = [(0, 0, width, height)]
     if max(width, height) > TILED_FROM * _facts(folder).side:
@@ -46,7 +48,8 @@ def find_objects(source: Source, extraction: ExtractionSettings, number: int, fo
     # Patches of background are all alike, so those nearest the average are the ones to drop.
     directions = embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
     kept = np.argsort(directions @ directions.mean(axis=0))[:MAX_OBJECTS]
-    return encode_objects(Objects(enclose(as_quads(boxes[kept]), width, height), embeddings[kept], biases[kept]))
+    on_page = as_quads(boxes[kept] * np.tile(np.divide(page.size, image.size), 2))
+    return encode_objects(Objects(enclose(on_page, *page.size), embeddings[kept], biases[kept]))
 
 
 def embed_phrase(phrase: str, provider: str, folder: Path) -> Floats:

@@ -6,7 +6,7 @@ The HTTP process imports this module to name its functions, so OpenCV, onnxrunti
 import io
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from PIL import Image
 
 from qcuegraph.errors import InvalidRequest, TooLarge
 from qcuegraph.extraction.images import ImageFile
+from qcuegraph.extraction.large_pages import is_large, is_read_in_grey, overview, pixels_for_ocr
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Frame, as_quads, enclose
 from qcuegraph.graph.codec import encode_page
@@ -23,6 +24,7 @@ from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import ExtractedPage, build_page
 from qcuegraph.schemas import MAX_LINES, SuppliedLine, SuppliedLines
 from qcuegraph.views.draw import stand_upright
+from qcuegraph.views.tiled import PageImage, TiledImage
 
 if TYPE_CHECKING:
     from qcuegraph.extraction.ocr import Ocr
@@ -52,17 +54,30 @@ def count_pages(source: Source, extraction: ExtractionSettings) -> int:
     return count
 
 
-def page_pixels(source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1) -> Image.Image:
-    """A PDF page is drawn at `zoom` times 200 dpi, if the pixel limit allows. An image has only its own size."""
+@contextmanager
+def open_page(source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1) -> Iterator[PageImage]:
+    """A PDF page is drawn at `zoom` times 200 dpi, if the pixel limit allows. An image has only its own size.
+
+    A large page comes in tiles. They are never held together, so the limit does not hold back its zoom.
+    """
     if not source.is_pdf:
-        return ImageFile(source.data, extraction.max_pixels).pixels(number)
+        yield ImageFile(source.data, extraction.max_pixels).page(number)
+        return
     with open_pdf(source, extraction) as pdf, pdf.page(number) as page:
-        return page.pixels(zoom if page.frame.area * zoom**2 <= extraction.max_pixels else 1)
+        may_zoom = is_large(page.frame, is_pdf=True) or page.frame.area * zoom**2 <= extraction.max_pixels
+        yield page.image(zoom if may_zoom else 1)
+
+
+def page_pixels(source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1) -> Image.Image:
+    """The whole page in one image, however large it is."""
+    with open_page(source, extraction, number, zoom) as image:
+        return image.held() if isinstance(image, TiledImage) else image
 
 
 def page_layout(source: Source, extraction: ExtractionSettings, number: int, frame: Frame) -> Layout:
     """The layout of a page whose graph has none."""
-    return _measure_upright(page_pixels(source, extraction, number), frame)
+    with open_page(source, extraction, number) as image:
+        return _measure_upright(image, frame)
 
 
 def read_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int) -> list[bytes]:
@@ -95,7 +110,7 @@ def warm_up(extraction: ExtractionSettings) -> None:
     read_pages(Source(blank.getvalue()), extraction, [1], threads=1)
 
 
-def _measure_upright(image: Image.Image, frame: Frame) -> Layout:
+def _measure_upright(image: PageImage, frame: Frame) -> Layout:
     from qcuegraph.layout.measure import measure_layout
 
     return measure_layout(stand_upright(image, frame.turned_only))
@@ -140,23 +155,47 @@ def _extract_from_pixels(
     source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int
 ) -> Iterator[ExtractedPage]:
     """The lines come from OCR, or from the caller."""
-    from qcuegraph.extraction.content import with_ink
-    from qcuegraph.extraction.ink import find_ink
-    from qcuegraph.extraction.thickness import with_thicknesses
-
     supplied = SuppliedLines.validate_json(source.lines) if source.lines else None
     for number in numbers:
-        image = page_pixels(source, extraction, number)
-        pixels = np.asarray(image)
-        if supplied is None:
-            extracted = _load_ocr(extraction).read(pixels, threads)
-        else:
-            height, width = pixels.shape[:2]
-            extracted = _from_supplied([line for line in supplied if line.page == number], Frame(width, height))
-            if _lines_miss_the_ink(extracted, pixels):
-                extracted = replace(extracted, content="unreadable")
-        extracted = with_thicknesses(pixels, extracted)
-        yield replace(with_ink(extracted, find_ink(pixels, extracted)), layout=_measure_upright(image, extracted.frame))
+        lines = None if supplied is None else [line for line in supplied if line.page == number]
+        yield _extract_page(source, extraction, number, lines, threads)
+
+
+def _extract_page(
+    source: Source, extraction: ExtractionSettings, number: int, supplied: list[SuppliedLine] | None, threads: int
+) -> ExtractedPage:
+    with open_page(source, extraction, number) as image:
+        pixels = pixels_for_ocr(image)
+        if not is_read_in_grey(image):
+            return _with_ink_and_layout(_find_lines(pixels, supplied, extraction, threads), image, pixels)
+    del image  # its colours take more memory than OCR does, so it is decoded again afterwards
+    extracted = _find_lines(pixels, supplied, extraction, threads)
+    del pixels
+    with open_page(source, extraction, number) as image:
+        return _with_ink_and_layout(extracted, image, np.asarray(overview(image)))
+
+
+def _find_lines(
+    pixels: np.ndarray, supplied: list[SuppliedLine] | None, extraction: ExtractionSettings, threads: int
+) -> ExtractedPage:
+    from qcuegraph.extraction.thickness import with_thicknesses
+
+    if supplied is None:
+        extracted = _load_ocr(extraction).read(pixels, threads)
+    else:
+        height, width = pixels.shape[:2]
+        extracted = _from_supplied(supplied, Frame(width, height))
+        if _lines_miss_the_ink(extracted, pixels):
+            extracted = replace(extracted, content="unreadable")
+    return with_thicknesses(pixels, extracted)
+
+
+def _with_ink_and_layout(page: ExtractedPage, image: PageImage, colours: np.ndarray) -> ExtractedPage:
+    """`colours` is the image at any size."""
+    from qcuegraph.extraction.content import with_ink
+    from qcuegraph.extraction.ink import find_ink
+
+    return replace(with_ink(page, find_ink(colours, page)), layout=_measure_upright(image, page.frame))
 
 
 def _from_supplied(lines: list[SuppliedLine], frame: Frame) -> ExtractedPage:

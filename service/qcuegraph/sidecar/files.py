@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from PIL import ImageChops
+from PIL import Image, ImageChops
 
 from qcuegraph.errors import UnsupportedFile
 from qcuegraph.extraction.images import ImageFile
@@ -14,6 +14,7 @@ from qcuegraph.views.compact import plan_compact
 from qcuegraph.views.draw import View
 from qcuegraph.views.draw_compact import render_compact
 from qcuegraph.views.profiles import Profile
+from qcuegraph.views.tiled import PageImage, tiles_of
 
 if TYPE_CHECKING:
     from qcuegraph.extraction.pdf.page import PdfPage
@@ -73,7 +74,7 @@ def compact_image(source: Source, extraction: ExtractionSettings, profile: Profi
     file = ImageFile(source.data, extraction.max_pixels)
     if len(file) > 1:
         raise UnsupportedFile("An image part has several pages.")
-    image = file.pixels(1)
+    image = file.page(1)
     layout = measure_layout(image)
     priced = Compaction(profile.tokens(*image.size), max(image.size))
     if layout.letter_px is None:
@@ -108,10 +109,10 @@ def compact_pdf_pages(
 def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> PageView:
     from qcuegraph.layout.measure import measure_layout
 
-    colour = page.pixels()
-    grey = colour.convert("L")
-    image = colour if ImageChops.difference(colour, grey.convert("RGB")).getbbox() else grey
-    if image.getcolors(maxcolors=1):  # a blank page has no text to size it by, and would go out at its full size
+    image = page.image()
+    if all(map(_is_grey, tiles_of(image))):
+        image = image.convert("L")
+    if _is_blank(image):  # it has no text to size it by, and would go out at its full size
         image = image.reduce(BLANK_PAGE_REDUCTION)
     layout = measure_layout(image)
     reads_pdfs = profile.pdf_parts == "text_and_picture"
@@ -123,6 +124,15 @@ def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> 
     text = _text_to_send(page, reads_pdfs=reads_pdfs, is_picture_enough=is_enough)
     view = render_compact(image, plan, is_from_pdf=True)
     return PageView(view, max(plan.size), plan.tokens + _text_tokens(text), plan.legible, text)
+
+
+def _is_grey(image: Image.Image) -> bool:
+    return not ImageChops.difference(image, image.convert("L").convert("RGB")).getbbox()
+
+
+def _is_blank(image: PageImage) -> bool:
+    corner = image.crop((0, 0, 1, 1)).getpixel((0, 0))
+    return all(tile.getcolors(maxcolors=1) == [(tile.width * tile.height, corner)] for tile in tiles_of(image))
 
 
 def _text_to_send(page: "PdfPage", *, reads_pdfs: bool, is_picture_enough: bool) -> str:

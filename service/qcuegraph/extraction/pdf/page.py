@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from PIL import Image
 
+from qcuegraph.extraction.large_pages import is_large
 from qcuegraph.extraction.pdf import calls
 from qcuegraph.graph.boxes import Box, Floats, Frame
+from qcuegraph.views.tiled import PageImage, TiledImage
 
 PIXELS_PER_POINT = 200 / 72
 
@@ -21,6 +23,12 @@ class PdfPage:
     def __init__(self, handle: pdfium.PdfPage, points_per_unit: float = 1) -> None:
         self.handle, self.points_per_unit = handle, points_per_unit
         self.frame = Frame(*(max(1, round(side * points_per_unit * PIXELS_PER_POINT)) for side in handle.get_size()))
+
+    def image(self, zoom: int = 1) -> PageImage:
+        """The page at `zoom` times 200 dpi. A large one is in tiles, which can be drawn only while it is open."""
+        if not is_large(self.frame, is_pdf=True):
+            return self.pixels(zoom)
+        return TiledImage("RGB", (self.frame.width * zoom, self.frame.height * zoom), partial(self.pixels, zoom))
 
     def pixels(self, scale: float = 1, within: Box | None = None) -> Image.Image:
         """The page at `scale` times 200 dpi, or a box of that image."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from qcuegraph.extraction.content import MAX_CHART_CHARACTERS, has_axis, with_ink
 from qcuegraph.extraction.ink import find_ink, text_height, working_scale
+from qcuegraph.extraction.large_pages import is_read_in_grey, overview, pixels_for_ocr
 from qcuegraph.extraction.ocr import Ocr
 from qcuegraph.extraction.pdf import annotations
 from qcuegraph.extraction.pdf.drawings import plain_drawings
@@ -58,15 +59,17 @@ class PdfReader:
             return join_tick_boxes(self._with_what_is_drawn(page, known, boxes_of(proofread.failed)))
 
     def _read_as_scan(self, page: PdfPage) -> ExtractedPage:
-        pixels = np.asarray(page.pixels())
+        image = page.image()
+        pixels = pixels_for_ocr(image)
         scanned = with_thicknesses(pixels, self._ocr.read(pixels, self._threads))
-        return with_ink(scanned, find_ink(pixels, scanned))
+        colours = np.asarray(overview(image)) if is_read_in_grey(image) else pixels
+        return with_ink(scanned, find_ink(colours, scanned))
 
     def _scanned_lines_in_other_scripts(self, page: PdfPage, layer: TextLayer) -> ExtractedPage:
         """A scanner's own reading is used only where the engine lacks the letters, and if its numbers are right."""
         recogniser, scanned = self._ocr.recogniser, join_into_lines(page.frame, layer.on_scan)
         foreign = [line for line, text in enumerate(scanned.texts) if not recogniser.can_read(text)]
-        pixels = np.asarray(page.pixels()) if foreign else np.empty(0)
+        pixels = pixels_for_ocr(page.image()) if foreign else np.empty(0)
 
         def has_right_numbers(line: int) -> bool:
             numbers = _DIGITS.findall(scanned.texts[line])
@@ -84,13 +87,14 @@ class PdfReader:
         working_copy = np.asarray(page.pixels(working_scale(known)))
         ink = find_ink(working_copy, known)
         unexplained = np.vstack([ink.marks, ink.pictures, unread])
-        if len(unexplained) and (found := self._read_around(unexplained, known, np.array(page.pixels()))).texts:
+        if len(unexplained) and (found := self._read_around(unexplained, known, page)).texts:
             known = _with_lines(known, found)
             ink = find_ink(working_copy, known)
         return with_ink(known, ink)
 
-    def _read_around(self, boxes: Floats, known: ExtractedPage, pixels: np.ndarray) -> ExtractedPage:
+    def _read_around(self, boxes: Floats, known: ExtractedPage, page: PdfPage) -> ExtractedPage:
         """The lines in and between these boxes, apart from those that are known."""
+        pixels = np.require(pixels_for_ocr(page.image()), requirements="W")
         _paint_out(known.quads, pixels)
         x0, y0 = np.maximum(boxes[:, :2].min(axis=0) - PICTURE_MARGIN_PX, 0).astype(int)
         x1, y1 = (boxes[:, 2:].max(axis=0) + PICTURE_MARGIN_PX).astype(int)

@@ -42,11 +42,16 @@ def judge(page: PdfPage, letters: Letters, without_text: np.ndarray) -> Visibili
     for number in np.unique(passes).tolist():
         is_drawn = passes == number
         with page.without(() if is_drawn.all() else writing - _with_copies(page, letters, is_drawn)):
-            change = cv2.cvtColor(cv2.absdiff(page.draw(SCALE), without_text), cv2.COLOR_BGRA2GRAY)
-        has_ink[is_drawn], has_middle[is_drawn] = _measure(change > MIN_CHANGE, letters, is_drawn)
+            is_changed = _changes(page.draw(SCALE), without_text)
+        has_ink[is_drawn], has_middle[is_drawn] = _measure(is_changed, letters, is_drawn)
     is_legible = _are_legible(letters, has_ink, has_middle)
     size = np.maximum(letters.heights, sizes(letters.ink_boxes).max(axis=1))
     return Visibility(is_legible & (size >= MIN_LINE_POINTS * PIXELS_PER_POINT), lies_over_text=passes > 1)
+
+
+def _changes(drawn: np.ndarray, without_text: np.ndarray) -> Bools:
+    """Which pixels differ. It writes over `drawn`, which spares a copy of the page."""
+    return cv2.cvtColor(cv2.absdiff(drawn, without_text, dst=drawn), cv2.COLOR_BGRA2GRAY) > MIN_CHANGE
 
 
 def _are_legible(letters: Letters, has_ink: Bools, has_middle: Bools) -> Bools:
