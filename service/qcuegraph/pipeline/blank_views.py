@@ -1,28 +1,39 @@
 """Keeps a view from going out blank where the graph has text, as when this machine lacks a PDF's font."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from PIL import Image
 
 from qcuegraph.errors import MissingFont
-from qcuegraph.graph.page import UNDRAWN
+from qcuegraph.graph.page import UNDRAWN, Page
 from qcuegraph.graph.text import TICK_BOXES
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.selection.evidence import TextEvidence
 from qcuegraph.views.pixels import zoom_of, zoomed
+from qcuegraph.views.tiled import PageImage, part_of, tiles_of
 
 MIN_INK_CONTRAST = 4  # levels, in any channel, within a line's box
 
 
-def require_ink(observation: PlannedObservation, image: Image.Image, *, is_upright: bool) -> None:
-    """Raises MissingFont if a line of the view is blank in `image`, which is its page at any whole zoom."""
+def lines_to_check(observation: PlannedObservation) -> Sequence[int]:
+    """The nodes of the view that came from a PDF's own text."""
     page, evidence = observation.page, observation.selection.evidence
     has_own_lines = observation.document.graph.is_vector_pdf and page.layout is None  # not a caller's, nor an image's
     if not has_own_lines or not isinstance(evidence, TextEvidence):
-        return
+        return []
+    return list(evidence.roles) or range(len(page))
+
+
+def require_ink(page: Page, nodes: Sequence[int], image: PageImage, *, is_upright: bool) -> None:
+    """Raises MissingFont if one of these lines is blank in `image`, which is the page at any whole zoom."""
     boxes, width = (page.upright_box_of, page.frame.upright_size[0]) if is_upright else (page.box_of, page.frame.width)
     zoom = zoom_of(image, width)
-    for node in evidence.roles or range(len(page)):
-        text, extremes = page.texts[node], np.reshape(image.crop(zoomed(boxes[node], zoom)).getextrema(), (-1, 2))
-        is_blank = np.ptp(extremes, axis=1).max() < MIN_INK_CONTRAST
+    for node in nodes:
+        text, is_blank = page.texts[node], _is_blank(part_of(image, zoomed(boxes[node], zoom)))
         if text == UNDRAWN or (is_blank and text not in TICK_BOXES):  # a form's field may draw nothing
             raise MissingFont.named(None)
+
+
+def _is_blank(line: PageImage) -> bool:
+    extremes = (np.reshape(tile.getextrema(), (-1, 2)) for tile in tiles_of(line))
+    return all(np.ptp(by_channel, axis=1).max() < MIN_INK_CONTRAST for by_channel in extremes)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from qcuegraph.concurrency import InFlight
+from qcuegraph.extraction.large_pages import is_large
 from qcuegraph.extraction.pages import page_layout
 from qcuegraph.extraction.source import ExtractionSettings
 from qcuegraph.graph.layout import Layout
@@ -15,8 +16,11 @@ LAYOUT_BYTES = 16_000  # about what one takes in memory
 class Layouts:
     """Measures each page once, and keeps the result for as long as its document is in use."""
 
-    def __init__(self, documents: Documents, pdf_pool: WorkerPool, extraction: ExtractionSettings) -> None:
-        self._documents, self._pdf_pool, self._extraction = documents, pdf_pool, extraction
+    def __init__(
+        self, documents: Documents, pdf_pool: WorkerPool, large_page_pool: WorkerPool, extraction: ExtractionSettings
+    ) -> None:
+        self._documents, self._extraction = documents, extraction
+        self._pdf_pool, self._large_page_pool = pdf_pool, large_page_pool
         self._measuring: InFlight[Layout] = InFlight()
 
     async def of(self, document: Document, page_number: int) -> Layout:
@@ -33,6 +37,7 @@ class Layouts:
 
     async def _measure(self, document: Document, page_number: int, key: DerivedKey) -> Layout:
         source, frame = await self._documents.source_of(document), document.graph.page(page_number).frame
-        layout = await self._pdf_pool.run(page_layout, source, self._extraction, page_number, frame)
+        pool = self._large_page_pool if is_large(frame, is_pdf=source.is_pdf) else self._pdf_pool
+        layout = await pool.run(page_layout, source, self._extraction, page_number, frame)
         self._documents.derived.put(key, layout, LAYOUT_BYTES)
         return layout

@@ -1,30 +1,42 @@
-"""/render: draws views on threads of its own, so that they never queue behind OCR or hold up the event loop."""
+"""/render: draws views on threads of its own, so that they never queue behind OCR or hold up the event loop.
+
+A page that is too large to keep stays in a worker process, which sends back only the view.
+"""
 
 import asyncio
-from collections.abc import Callable
+import math
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from typing import TypeVar, TypeVarTuple
 
 from PIL import Image
 
-from qcuegraph.concurrency import Limiter
+from qcuegraph.concurrency import ByteGate, Limiter
+from qcuegraph.extraction.large_pages import is_large
 from qcuegraph.extraction.pages import page_pixels
 from qcuegraph.extraction.source import ExtractionSettings
+from qcuegraph.graph.boxes import Frame
 from qcuegraph.ingest.documents import DerivedKey, Document, Documents
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
-from qcuegraph.pipeline.blank_views import require_ink
 from qcuegraph.pipeline.observation import PlannedObservation
+from qcuegraph.pipeline.view_jobs import ViewJob, preview_from_original
+from qcuegraph.settings import MB
 from qcuegraph.views import draw
 from qcuegraph.views.compact import CompactPlan
 from qcuegraph.views.draw import View
-from qcuegraph.views.draw_compact import render_compact
+from qcuegraph.views.pixels import MAX_ROTATED_PIXELS
 from qcuegraph.views.plan import Plan
+from qcuegraph.views.tiled import PageImage
 
 THREADS = 2
-MAX_RUNNING = THREADS + 1  # one more fetches its original meanwhile. This bounds the decoded pages in hand
+MAX_RUNNING = THREADS + 1  # one more fetches its original meanwhile
 MAX_ADMITTED = 256
+MAX_LARGE_WAITING = 32  # views of large pages, which take seconds each
+MAX_BYTES_IN_HAND = 160 * MB  # of decoded pages. Drawing a view may copy its page several times
 COLOUR_PIXEL_BYTES = 4  # as Pillow holds RGB
+BUSY = "Too many views are waiting to be drawn. Try again shortly, or add replicas."
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -34,33 +46,43 @@ class Renderer:
     """Turns plans into images."""
 
     def __init__(
-        self, documents: Documents, pdf_pool: WorkerPool, extraction: ExtractionSettings, metrics: Metrics
+        self,
+        documents: Documents,
+        pdf_pool: WorkerPool,
+        large_page_pool: WorkerPool,
+        extraction: ExtractionSettings,
+        metrics: Metrics,
     ) -> None:
-        self._documents, self._pdf_pool, self._extraction, self._metrics = documents, pdf_pool, extraction, metrics
+        self._documents, self._extraction, self._metrics = documents, extraction, metrics
+        self._pdf_pool, self._large_page_pool = pdf_pool, large_page_pool
         self._threads = ThreadPoolExecutor(THREADS, "render")
-        self._limiter = Limiter(
-            MAX_RUNNING,
-            MAX_ADMITTED - MAX_RUNNING,
-            "Too many views are waiting to be drawn. Try again shortly, or add replicas.",
-        )
+        self._limiter = Limiter(MAX_RUNNING, MAX_ADMITTED - MAX_RUNNING, BUSY)
+        self._large_page_limiter = Limiter(large_page_pool.size, MAX_LARGE_WAITING, BUSY)
+        self._pages_in_hand = ByteGate(MAX_BYTES_IN_HAND)
 
     async def render(self, observation: PlannedObservation) -> View:
-        """The image that the reader gets."""
-        plan = observation.plan
+        """The image that the reader gets. A compact page is kept, since it is the same for every question."""
+        document, plan = observation.document, observation.plan
         with self._metrics.timing("render"):
-            async with self._limiter:
-                if isinstance(plan, CompactPlan):
-                    return await self._compact_view(observation, plan)
-                document, head = observation.document, plan.carried_head
-                upright = await self._upright_page(document, observation.page_number, plan)
-                earlier = await self._upright_page(document, head.page_number, plan) if head else None
-                return await self._in_thread(_draw_view, observation, plan, upright, earlier)
+            if not isinstance(plan, CompactPlan):
+                return await self._draw(document, ViewJob.of(observation))
+            name = f"compact:{observation.page_number}:{plan.scales}:{plan.drawn_size}:{plan.size}"
+            key = DerivedKey(document.key, name)
+            view = self._documents.derived.get(key)
+            if not isinstance(view, View):
+                view = await self._draw(document, ViewJob.of(observation))
+                self._documents.derived.put(key, view, len(view.data))
+            return view
 
     async def preview(self, document: Document, page_number: int) -> View:
         """A page as a viewer shows it, for people."""
-        document.graph.page(page_number)  # raises PageNotFound
+        frame = document.graph.page(page_number).frame  # raises PageNotFound
         with self._metrics.timing("render"):
-            async with self._limiter:
+            if _needs_tiles(document, frame):
+                async with self._large_page_limiter:
+                    source = await self._documents.source_of(document)
+                    return await self._large_page_pool.run(preview_from_original, source, self._extraction, page_number)
+            async with self._holding(COLOUR_PIXEL_BYTES * frame.area):
                 return await self._in_thread(draw.preview, await self.pixels(document, page_number))
 
     async def pixels(self, document: Document, page_number: int, zoom: int = 1) -> Image.Image:
@@ -72,38 +94,50 @@ class Renderer:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    async def _upright_page(self, document: Document, page_number: int, plan: Plan) -> Image.Image:
-        """Kept for the page's later views."""
-        zoom = plan.zoom if document.graph.is_vector_pdf else 1
-        key = DerivedKey(document.key, f"pixels:{zoom}:{page_number}")
-        upright = self._documents.derived.get(key)
-        if not isinstance(upright, Image.Image):
-            pixels = await self.pixels(document, page_number, zoom)
-            upright = await self._in_thread(draw.stand_upright, pixels, document.graph.page(page_number).frame)
-            pixel_bytes = 1 if upright.mode == "L" else COLOUR_PIXEL_BYTES
-            self._documents.derived.put(key, upright, upright.width * upright.height * pixel_bytes)
-        return upright
+    async def _draw(self, document: Document, job: ViewJob) -> View:
+        if any(_needs_tiles(document, frame) for frame in job.frames.values()):
+            async with self._large_page_limiter:
+                return await self._draw_in_worker(self._large_page_pool, document, job)
+        page_bytes = [COLOUR_PIXEL_BYTES * frame.area * job.zoom**2 for frame in job.frames.values()]
+        if document.graph.is_vector_pdf and max(page_bytes) > self._documents.derived.capacity:
+            async with self._limiter:
+                return await self._draw_in_worker(self._pdf_pool, document, job)
+        are_kept = all(_pixels_key(document, number, job.zoom) in self._documents.derived for number in job.frames)
+        async with self._holding(0 if are_kept and isinstance(job.plan, Plan) else sum(page_bytes)):
+            if isinstance(job.plan, CompactPlan):
+                return await self._in_thread(job.draw, [await self.pixels(document, job.page_number)])
+            uprights = [await self._upright_page(document, number, job.zoom) for number in job.frames]
+            return await self._in_thread(job.draw, uprights)
 
-    async def _compact_view(self, observation: PlannedObservation, plan: CompactPlan) -> View:
-        """Kept, since it is the same for every question."""
-        document, number = observation.document, observation.page_number
-        key = DerivedKey(document.key, f"compact:{number}:{plan.scales}:{plan.drawn_size}:{plan.size}")
+    async def _draw_in_worker(self, pool: WorkerPool, document: Document, job: ViewJob) -> View:
+        source = await self._documents.source_of(document)
+        return await pool.run(job.for_worker().draw_from_original, source, self._extraction)
+
+    @asynccontextmanager
+    async def _holding(self, page_bytes: int) -> AsyncIterator[None]:
+        async with self._limiter, self._pages_in_hand.holding(page_bytes):
+            yield
+
+    async def _upright_page(self, document: Document, page_number: int, zoom: int) -> PageImage:
+        """Kept for the page's later views."""
+        key = _pixels_key(document, page_number, zoom)
         kept = self._documents.derived.get(key)
-        if isinstance(kept, View):
+        if isinstance(kept, Image.Image):
             return kept
-        view = await self._in_thread(_draw_compact_view, observation, plan, await self.pixels(document, number))
-        self._documents.derived.put(key, view, len(view.data))
-        return view
+        pixels = await self.pixels(document, page_number, zoom)
+        upright = await self._in_thread(draw.stand_upright, pixels, document.graph.page(page_number).frame)
+        pixel_bytes = 1 if upright.mode == "L" else COLOUR_PIXEL_BYTES
+        self._documents.derived.put(key, upright, upright.width * upright.height * pixel_bytes)
+        return upright
 
     async def _in_thread(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
 
-def _draw_view(observation: PlannedObservation, plan: Plan, upright: Image.Image, earlier: Image.Image | None) -> View:
-    require_ink(observation, upright, is_upright=True)
-    return draw.render(upright, observation.page, plan, earlier)
+def _pixels_key(document: Document, page_number: int, zoom: int) -> DerivedKey:
+    return DerivedKey(document.key, f"pixels:{zoom}:{page_number}")
 
 
-def _draw_compact_view(observation: PlannedObservation, plan: CompactPlan, pixels: Image.Image) -> View:
-    require_ink(observation, pixels, is_upright=False)
-    return render_compact(draw.stand_upright(pixels, observation.page.frame.turned_only), plan)
+def _needs_tiles(document: Document, frame: Frame) -> bool:
+    """Whether the page is large as it is, or once it is rotated upright."""
+    return is_large(frame, is_pdf=document.graph.is_vector_pdf) or math.prod(frame.upright_size) > MAX_ROTATED_PIXELS

@@ -10,7 +10,7 @@ from qcuegraph import errors
 from qcuegraph.extraction.pages import page_pixels
 from qcuegraph.extraction.source import Source
 from qcuegraph.local import Local
-from qcuegraph.pipeline.blank_views import require_ink
+from qcuegraph.pipeline.blank_views import lines_to_check, require_ink
 from tests.support.observing import document_of, look
 from tests.support.pages import NOTE, pdf_of
 from tests.support.pdfs import ETHIOPIC, EXTRACTION, LETTERHEAD, body, font, read, text, written
@@ -101,6 +101,6 @@ def test_a_view_is_refused_where_the_machine_that_draws_it_leaves_a_line_blank()
     with_words, without = (
         page_pixels(Source(written(each)), EXTRACTION, 1) for each in (text("Customer: Ada Byron"), "")
     )
-    require_ink(observation, with_words, is_upright=True)
+    require_ink(observation.page, lines_to_check(observation), with_words, is_upright=True)
     with pytest.raises(errors.MissingFont):
-        require_ink(observation, without, is_upright=True)
+        require_ink(observation.page, lines_to_check(observation), without, is_upright=True)
