@@ -7,6 +7,7 @@ from http.client import HTTPConnection
 
 from benchmarks.timing import ms
 from tests.support import large_pages, outsized
+from tests.support.memory import Memory
 from tests.support.outsized import MB, padded_pdf, padded_png, repeated, to_sidecar, with_lines
 from tests.support.pages import draw, saved
 from tests.support.reader import ScriptedReader, chat
@@ -20,6 +21,11 @@ def asking_of_large_page(url, shape, count=20_000):
     return [{"url": url, "files": outsized.page_with_lines(shape(count)), "data": {"question": question}}]
 
 
+def rendering(file, **options):
+    return [{"url": "/render", "files": {"file": file}, "data": {"question": "What is the balance due?", **options}}]
+
+
+ROWS = [("Invoice number", "HS-48213"), ("Balance due", "$742.10")]
 CASES = {  # each makes a list of requests, which are sent at once
     "`lines` of `[1,1,…]`, 3 MB": lambda: [with_lines(repeated(b"1", 3 * MB))],
     "`lines` of `[[],[],…]`, 2.8 MB": lambda: [with_lines(repeated(b"[]", 2_900_000))],
@@ -32,9 +38,14 @@ CASES = {  # each makes a list of requests, which are sent at once
     "a form of 95 MB of line breaks and dashes": lambda: [
         {"url": "/documents", "files": {"file": b"\r\n--" * 25_000_000}}
     ],
-    "a 95 MB PDF, uploaded and rendered": lambda: [
-        {"url": "/render", "files": {"file": padded_pdf(95 * MB)}, "data": {"question": "What is the balance due?"}}
-    ],
+    "a TIFF of 200,000 pages": lambda: [{"url": "/documents", "content": outsized.tiff_of_empty_pages(200_000)}],
+    "`/render` of a 3,900 pt page, focused": lambda: rendering(outsized.sheet(ROWS), gate="false"),
+    "the same, compact": lambda: rendering(outsized.sheet(ROWS), view="compact"),
+    "`/render` of a 700 pt page of fine print": lambda: rendering(
+        outsized.sheet(ROWS, side=700, font_size=4), gate="false"
+    ),
+    "`/render` of a 119-megapixel PNG": lambda: rendering(outsized.huge_image()),
+    "`/render` of a 95 MB PDF": lambda: rendering(padded_pdf(95 * MB)),
     "twelve such uploads": lambda: [{"url": "/documents", "content": padded_pdf(95 * MB, tag)} for tag in range(12)],
     "`/v1`, 95 MB of empty messages": lambda: [outsized.empty_messages(95 * MB)],
     "`/v1`, 240 kB of empty messages": lambda: [outsized.empty_messages(240_000)],
@@ -77,14 +88,14 @@ def measure(requests, reader):
         prober.start()
         while not slowest_s.value:
             time.sleep(0.05)
-        idle_mb, start = server.peak_mb(), time.perf_counter()
+        memory, start = Memory(server), time.perf_counter()
         with ThreadPoolExecutor(len(requests)) as pool:
             replies = list(pool.map(lambda request: server.http.post(**request), requests))
         seconds = time.perf_counter() - start
         prober.kill()
         outcomes = {f"{reply.status_code} {reply.headers.get('x-qcuegraph-reason', '')}".strip() for reply in replies}
-        memory = f"{server.peak_mb():.0f} MB at most, from {idle_mb:.0f}"
-        return f"{', '.join(sorted(outcomes))} in {ms(seconds)}; slowest probe {ms(slowest_s.value)}; {memory}"
+        growth = f"{memory.growth_mb} MB more than {memory.start_mb}"
+        return f"{', '.join(sorted(outcomes))} in {ms(seconds)}; slowest probe {ms(slowest_s.value)}; {growth}"
 
 
 def run(_):

@@ -7,7 +7,7 @@ spec:
   template:
     metadata: {labels: {app: vlm}}
     spec:
-      terminationGracePeriodSeconds: 120
+      terminationGracePeriodSeconds: 210
       enableServiceLinks: false # a Service named vllm or qcuegraph would set VLLM_* or QCUEGRAPH_* variables
       volumes:
         - {name: shm, emptyDir: {medium: Memory, sizeLimit: 8Gi}} # vLLM needs more than the default 64 MB

@@ -55,7 +55,8 @@ class Service:
         self.ocr_pool = WorkerPool(workers, settings.page_timeout_s, BACKGROUND_NICENESS)
         self._pdf_pool = WorkerPool(1, settings.page_timeout_s)  # short calls to PDFium, which must not wait for OCR
         self._sidecar_pool = WorkerPool(workers, settings.page_timeout_s)  # nor must a compact page
-        self._pools = [self.ocr_pool, self._pdf_pool, self._sidecar_pool]
+        self._large_page_pool = WorkerPool(1, settings.page_timeout_s)  # so that no other view waits for a large page
+        self._pools = [self.ocr_pool, self._pdf_pool, self._sidecar_pool, self._large_page_pool]
         self._background: InFlight[None] = InFlight()
 
         self.documents = documents = Documents(_open_store(settings), settings, extraction.fingerprint, metrics)
@@ -67,13 +68,13 @@ class Service:
 
         self.profiles = Profiles(settings.reader_profiles_path, settings.reader_profile, settings.reader_model)
         self.detector = ObjectDetector(documents, extraction, settings, metrics)
-        self.layouts = Layouts(documents, self._pdf_pool, extraction)
+        self.layouts = Layouts(documents, self._pdf_pool, self._large_page_pool, extraction)
         self.observer = Observer(load_ranker(settings.scorer_path), self.profiles, self.detector, self.layouts, metrics)
-        self.renderer = Renderer(documents, self._pdf_pool, extraction, metrics)
+        self.renderer = Renderer(documents, self._pdf_pool, self._large_page_pool, extraction, metrics)
 
         cache_bytes = settings.sidecar_cache_mb * MB
         graph_bytes = round(SIDECAR_GRAPH_SHARE * cache_bytes) if settings.sidecar_focus else 0
-        self._compactor = Compactor(self._sidecar_pool, extraction, cache_bytes - graph_bytes)
+        self._compactor = Compactor(self._sidecar_pool, self._large_page_pool, extraction, cache_bytes - graph_bytes)
         self.focuser = Focuser(self.ocr_pool, extraction, self.observer, self.renderer, graph_bytes, metrics)
         self.rewriter = Rewriter(self._compactor, self.focuser, self.profiles, settings, metrics)
 

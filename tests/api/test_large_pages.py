@@ -1,25 +1,19 @@
 """Small files whose pages are just under the limit on pixels. They take bounded memory, and stay legible."""
 
-import io
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from PIL import Image
-from reportlab.pdfgen.canvas import Canvas
 
 from tests.sidecar.bodies import ASKED, CHAT, QWEN, opened
+from tests.support.memory import Memory
+from tests.support.outsized import HUGE_PX, huge_image, sheet
 from tests.support.pages import NOTE, PROSE, draw, saved
 from tests.support.pdfs import read
 from tests.support.servers import Server
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not Path("/proc/self/clear_refs").exists(), reason="peak memory is read from Linux's /proc"),
-]
+pytestmark = pytest.mark.slow
 
-HUGE_POINTS, HUGE_PX = 3900, 10_900
 ROWS = [("Invoice number", "HS-48213"), ("Customer", "Ada Byron"), ("Balance due", "$742.10")]
 
 
@@ -27,42 +21,6 @@ ROWS = [("Invoice number", "HS-48213"), ("Customer", "Ada Byron"), ("Balance due
 def server(scripted):
     with Server(reader_url=scripted.url, sidecar_focus=False) as running:
         yield running
-
-
-class Memory:
-    """How far the server's processes have grown since this was made, at their peaks and added up."""
-
-    def __init__(self, server):
-        self._server = server
-        for pid in self._pids():
-            Path(f"/proc/{pid}/clear_refs").write_text("5")  # sets the peak to what is resident now
-        self._start_mb = self._peak_mb()
-
-    @property
-    def growth_mb(self):
-        return self._peak_mb() - self._start_mb
-
-    def _pids(self):
-        return [self._server.process.pid, *(child.pid for child in self._server.children())]
-
-    def _peak_mb(self):
-        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in self._pids())
-        return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses) // 1024
-
-
-def sheet(*pages, side=HUGE_POINTS, font_size=10, angle=0):
-    """A PDF with a square page for each list of rows, which stand in its middle."""
-    canvas = Canvas(out := io.BytesIO(), (side, side))
-    for rows in pages:
-        canvas.translate(side / 2, side / 2)
-        canvas.rotate(angle)
-        canvas.setFont("Helvetica", font_size)
-        for row, cells in enumerate(rows):
-            for column, cell in enumerate(cells):
-                canvas.drawString(10 * font_size * column, -1.5 * font_size * row, cell)
-        canvas.showPage()
-    canvas.save()
-    return out.getvalue()
 
 
 def words_in(view):
@@ -153,3 +111,12 @@ def test_a_huge_clear_image_is_held_once_though_three_views_are_asked_for_togeth
         replies = list(callers.map(lambda _: server.post("/render", document, view="packed", gate=False), range(3)))
     assert memory.growth_mb < 700
     assert all("742.10" in words_in(reply) for reply in replies)
+
+
+def test_the_huge_images_of_one_request_are_compacted_one_at_a_time(reader):
+    files = [huge_image(corner) for corner in (1000, 2000, 3000)]
+    with Server(reader_url=reader.url, workers=3) as server:
+        memory = Memory(server)
+        request = {"model": QWEN, "messages": [CHAT.user(*map(CHAT.image, files), ASKED)]}
+        assert server.http.post("/v1/chat/completions", json=request).status_code == 200
+        assert memory.growth_mb < 900

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support import large_pages, outsized
+from tests.support.memory import Memory
 from tests.support.outsized import MB, padded_png, repeated, to_sidecar, with_lines
 from tests.support.pages import NOTE, box_of, draw, pdf_of, saved
 from tests.support.reader import chat, files_in
@@ -37,12 +38,13 @@ def roomy(scripted):
         (lambda: with_lines(repeated(LINE, 21_000 * len(LINE))), 413, "20000 lines"),
         (lambda: with_lines(repeated(LINE, 33 * MB)), 413, "32 MB"),
         (lambda: outsized.unknown_options(100_000), 422, "1000 options"),
+        (lambda: {"url": "/documents", "content": outsized.tiff_of_empty_pages(200_000)}, 413, "pages"),
     ],
 )
 def test_what_is_past_a_limit_is_refused_in_little_memory(roomy, make, status, named):
-    before_mb, reply = roomy.peak_mb(), roomy.http.post(**make())
+    memory, reply = Memory(roomy), roomy.http.post(**make())
     assert (reply.status_code, named in reply.json()["detail"]) == (status, True), reply.text
-    assert roomy.peak_mb() - before_mb < 120
+    assert memory.growth_mb < 120
 
 
 @pytest.mark.parametrize(
@@ -56,10 +58,10 @@ def test_what_is_past_a_limit_is_refused_in_little_memory(roomy, make, status, n
     ids=["messages", "numbers", "text", "images"],
 )
 def test_the_sidecar_forwards_what_is_too_large_to_look_into(roomy, reader, make):
-    request, before_mb = make(), roomy.peak_mb()
+    request, memory = make(), Memory(roomy)
     reply = roomy.http.post(**request)
     assert (reply.headers["x-qcuegraph-reason"], reader.received[0].body == request["content"]) == ("too_large", True)
-    assert roomy.peak_mb() - before_mb < 120
+    assert memory.growth_mb < 120
 
 
 def test_a_large_file_gets_the_same_view_and_one_that_is_left_alone_arrives_whole(roomy, reader):
@@ -82,10 +84,10 @@ def test_the_lines_of_a_long_file_reach_their_own_pages(roomy):
 
 def test_a_page_of_lines_that_all_touch_is_answered_in_little_memory(roomy, reader):
     document = roomy.http.post("/documents", files=outsized.page_with_lines(large_pages.touching(10_000))).json()["id"]
-    before_mb = roomy.peak_mb()
+    memory = Memory(roomy)
     assert roomy.post("/answer", document, "What is the total amount?", gate=False).json()["answer"] == "$963.60"
     assert len(roomy.http.get(f"/documents/{document}/pages/1").json()["nodes"]) == 10_000
-    assert roomy.peak_mb() - before_mb < 200
+    assert memory.growth_mb < 200
 
 
 def begin_upload(server, stack, size):

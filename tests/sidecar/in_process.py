@@ -93,7 +93,7 @@ class Sidecar:
         own_profiles = settings.reader_profiles_path
         self.pool, self.metrics = InlinePool(workers), Metrics()
         self.ocr_pool, extraction = InlineOcrPool(workers), ExtractionSettings.from_settings(settings)
-        self.compactor = Compactor(self.pool, extraction, cache_bytes)
+        self.compactor = Compactor(self.pool, self.pool, extraction, cache_bytes)
         observer, renderer = shared_service().observer, shared_service().renderer
         self.focuser = Focuser(self.ocr_pool, extraction, observer, renderer, cache_bytes, self.metrics)
         profiles = Profiles(own_profiles) if own_profiles else SHIPPED_PROFILES

@@ -1,16 +1,19 @@
-"""Requests that are within the upload limit, and that would take far more than their size to parse."""
+"""Requests and files that are within the upload limit, and that could take far more memory than their size."""
 
 import io
 import json
 import random
+import struct
 
 import pikepdf
 from PIL import Image, ImageDraw
+from reportlab.pdfgen.canvas import Canvas
 
 from tests.support.pages import NOTE, draw, pdf_of, saved
 from tests.support.reader import as_url, chat
 
 MB = 1 << 20
+HUGE_POINTS, HUGE_PX = 3900, 10_900  # the side of a page that is just under the limit on pixels
 
 
 def repeated(item, size):
@@ -55,6 +58,37 @@ def many_pdfs(count, pages):
     files = [as_url(pdf_of([[(f"File {number}", 60, 60)]] * pages), "application/pdf") for number in range(count)]
     content = [{"type": "file", "file": {"file_data": file}} for file in files]
     return to_sidecar({"model": "qwen2.5-vl", "messages": [{"role": "user", "content": content}]})
+
+
+def sheet(*pages, side=HUGE_POINTS, font_size=10, angle=0):
+    """A PDF with a square page for each list of rows, which stand in its middle."""
+    canvas = Canvas(out := io.BytesIO(), (side, side))
+    for rows in pages:
+        canvas.translate(side / 2, side / 2)
+        canvas.rotate(angle)
+        canvas.setFont("Helvetica", font_size)
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells):
+                canvas.drawString(10 * font_size * column, -1.5 * font_size * row, cell)
+        canvas.showPage()
+    canvas.save()
+    return out.getvalue()
+
+
+def huge_image(corner=1000):
+    image = Image.new("RGB", (HUGE_PX, HUGE_PX), "ivory")
+    image.paste(draw().resize((3600, 2480)), (corner, corner))
+    return saved(image, compress_level=1)
+
+
+def tiff_of_empty_pages(count):
+    """Each page is a directory that gives a size, and they all share one pixel."""
+    entries = b"".join(
+        struct.pack("<HHII", tag, 4, 1, value) for tag, value in [(256, 1), (257, 1), (273, 8), (279, 1)]
+    )
+    step = 2 + len(entries) + 4
+    following = [10 + step * page for page in range(1, count)] + [0]
+    return b"II*\0\n\0\0\0\0\0" + b"".join(b"\4\0" + entries + struct.pack("<I", start) for start in following)
 
 
 def padded_png(size, tag=""):

@@ -151,8 +151,3 @@ class Server(Process):
 
     def children(self):
         return psutil.Process(self.process.pid).children()
-
-    def peak_mb(self):
-        """The most memory that each of its processes has had, added up. It reads Linux's /proc."""
-        statuses = [Path(f"/proc/{each.pid}/status").read_text() for each in [self.process, *self.children()]]
-        return sum(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) / 1024

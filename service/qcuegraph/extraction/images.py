@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from qcuegraph.errors import DamagedFile, TooLarge, UnsupportedFile
 from qcuegraph.extraction.png_metadata import png_exif
@@ -30,6 +30,7 @@ _TRANSPOSITIONS = {  # that show an image of each orientation as a viewer does
     8: Image.Transpose.ROTATE_90,
 }
 
+MAX_TIFF_FRAMES = 10_000  # the time that Pillow takes to count them grows with their square
 MAX_SIDE_PX = 1_000_000  # every row costs memory however short it is, so the limit on pixels is not enough
 
 MIN_PIXEL_ASPECT = 1.02  # pixels nearer to square than this are left as they are
@@ -109,8 +110,9 @@ class ImageFile:
 
     def _tiff_pages(self) -> list[int]:
         frames = []
-        for frame in range(self._image.n_frames):  # type: ignore[attr-defined]
-            self._image.seek(frame)
+        for frame, _ in enumerate(ImageSequence.Iterator(self._image)):
+            if frame >= MAX_TIFF_FRAMES:
+                raise TooLarge(f"The TIFF has more than {MAX_TIFF_FRAMES} pages and thumbnails. Split it.")
             self._check_size()
             if not self._image.tag_v2.get(_SUBFILE_TYPE, 0) & _IS_PREVIEW:  # type: ignore[attr-defined]
                 frames.append(frame)

@@ -187,7 +187,7 @@ def _find_headings(lines: Floats, is_bare_number: Bools, relations: Relations) -
     """A heading is short, has no number beside it, and starts a paragraph or is taller than the text under it."""
     width, height = sizes(lines).T
     has_number_beside = np.append(is_bare_number, False)[relations.nearest_of_all(Relation.RIGHT)]
-    height_below = np.append(height, 0)[relations.nearest_of_all(Relation.BELOW)]
+    height_below = np.append(height, np.float64(0))[relations.nearest_of_all(Relation.BELOW)]
     is_short = width < MAX_HEADING_ASPECT * height
     stands_out = ~relations.has(Relation.PREVIOUS) | (height > TALL_HEADING * height_below)
     return np.flatnonzero(~is_bare_number & ~has_number_beside & is_short & stands_out)

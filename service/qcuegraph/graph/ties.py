@@ -45,7 +45,7 @@ def marks_beside(boxes: Ints, relations: Relations, marks: Ints) -> Ints:
     lines = boxes.astype(np.float32)
     left, top, right, bottom = lines.T
     height = sizes(lines).min(axis=1)
-    next_line_left = np.append(left, np.inf)[relations.nearest_of_all(Relation.RIGHT)]
+    next_line_left = np.append(left, np.float64(np.inf))[relations.nearest_of_all(Relation.RIGHT)]
 
     row_reach, column_reach = lines.copy(), lines.copy()
     row_reach[:, 0] = left - MARK_REACH_LEFT * height

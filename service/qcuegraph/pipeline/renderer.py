@@ -35,6 +35,7 @@ MAX_RUNNING = THREADS + 1  # one more fetches its original meanwhile
 MAX_ADMITTED = 256
 MAX_LARGE_WAITING = 32  # views of large pages, which take seconds each
 MAX_BYTES_IN_HAND = 160 * MB  # of decoded pages. Drawing a view may copy its page several times
+MAX_FETCHED_BYTES = 64 * MB  # of a PDF's page, from its worker. Unpickling more would hold the event loop up
 COLOUR_PIXEL_BYTES = 4  # as Pillow holds RGB
 BUSY = "Too many views are waiting to be drawn. Try again shortly, or add replicas."
 
@@ -99,7 +100,7 @@ class Renderer:
             async with self._large_page_limiter:
                 return await self._draw_in_worker(self._large_page_pool, document, job)
         page_bytes = [COLOUR_PIXEL_BYTES * frame.area * job.zoom**2 for frame in job.frames.values()]
-        if document.graph.is_vector_pdf and max(page_bytes) > self._documents.derived.capacity:
+        if document.graph.is_vector_pdf and max(page_bytes) > min(MAX_FETCHED_BYTES, self._documents.derived.capacity):
             async with self._limiter:
                 return await self._draw_in_worker(self._pdf_pool, document, job)
         are_kept = all(_pixels_key(document, number, job.zoom) in self._documents.derived for number in job.frames)

@@ -137,7 +137,8 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
 
 
 def _line_words(page: Page) -> LineWords:
-    ids, starts = np.append(page.word_ids, EMPTY_WORD).astype(np.intp), np.append(page.word_starts, len(page.word_ids))
+    ids = np.append(page.word_ids, np.intp(EMPTY_WORD))
+    starts = np.append(page.word_starts, np.intp(len(page.word_ids)))
     counts = np.diff(starts, append=len(ids))
     return LineWords(ids, starts, np.stack([ids[starts], ids[starts + counts - 1]]), (1 / counts).astype(np.float32))
 

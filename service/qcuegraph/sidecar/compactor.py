@@ -38,8 +38,10 @@ class _Key(NamedTuple):
 class Compactor:
     """The cache only saves time. A file gives the same pages without it."""
 
-    def __init__(self, pool: WorkerPool, extraction: ExtractionSettings, cache_bytes: int) -> None:
-        self._pool, self._extraction = pool, extraction
+    def __init__(
+        self, pool: WorkerPool, large_page_pool: WorkerPool, extraction: ExtractionSettings, cache_bytes: int
+    ) -> None:
+        self._pool, self._large_page_pool, self._extraction = pool, large_page_pool, extraction
         self._kept: Recent[_Key, Compaction] = Recent(cache_bytes)
         self._running: InFlight[Compaction] = InFlight()
         self._pricing = asyncio.Semaphore(PRICING_THREADS)
@@ -98,7 +100,9 @@ class Compactor:
             source = await asyncio.to_thread(decoded, base64)
             if key.is_pdf:
                 return await self._look_at_pdf(source, key)
-            return await self._pool.run(files.compact_image, source, self._extraction, key.profile, key.budget)
+            is_large = await asyncio.to_thread(files.is_large_image, source, self._extraction)
+            pool = self._large_page_pool if is_large else self._pool  # which has one worker, and so bounds memory
+            return await pool.run(files.compact_image, source, self._extraction, key.profile, key.budget)
 
     async def _look_at_pdf(self, source: Source, key: _Key) -> Compaction:
         page_count = await self._pool.run(count_pages, source, self._extraction)

@@ -63,6 +63,10 @@ def warm_up() -> None:
     import qcuegraph.layout.measure  # noqa: F401
 
 
+def is_large_image(source: Source, extraction: ExtractionSettings) -> bool:
+    return ImageFile(source.data, extraction.max_pixels).is_large
+
+
 def price_image(source: Source, extraction: ExtractionSettings, profile: Profile) -> Compaction:
     size = ImageFile(source.data, extraction.max_pixels).size
     return Compaction(profile.tokens(*size), max(size))

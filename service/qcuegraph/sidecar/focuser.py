@@ -19,7 +19,7 @@ from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.schemas import Options
 from qcuegraph.sidecar import policy
 from qcuegraph.sidecar.compactor import decoded
-from qcuegraph.sidecar.files import PageView
+from qcuegraph.sidecar.files import PageView, is_large_image
 from qcuegraph.sidecar.policy import Lookup
 from qcuegraph.sidecar.recent import Recent
 from qcuegraph.store.base import Key
@@ -83,6 +83,8 @@ class Focuser:
         source = await asyncio.to_thread(decoded, lookup.base64)
         if source.is_pdf:  # whatever its part calls it
             return None
+        if await asyncio.to_thread(is_large_image, source, self._extraction):
+            return None  # OCR would miss the deadline, and hold a second copy of the page meanwhile
         key = _key_of(tenant, await asyncio.to_thread(source.document_id))
         graph = await self._graph_of(key, source, waits_for_ocr)
         if graph is None or graph.page(1).content == "photo":  # for which the observer would start the detector

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import permutations
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
@@ -75,7 +75,7 @@ def _cutting(part: Part, box: Box, shown: set[int]) -> PageImage:
         wanted = left, top, right, bottom = shifted(inner, box[0] * zoom, box[1] * zoom)
         around = left // zoom, top // zoom, math.ceil(right / zoom), math.ceil(bottom / zoom)  # in the page's frame
         # It only crops and samples the page, which a tiled image does as Pillow does.
-        cleaned = without_other_lines(cast(Image.Image, upright), page, around, shown, zoom)
+        cleaned = without_other_lines(upright, page, around, shown, zoom)
         return cleaned.crop(shifted(wanted, -around[0] * zoom, -around[1] * zoom))
 
     return TiledImage(upright.mode, size_of(zoomed(box, zoom)), crop)

@@ -13,6 +13,7 @@ from PIL import Image
 from qcuegraph.graph.boxes import Bools, Box, area, intersection, pad
 from qcuegraph.graph.page import Page
 from qcuegraph.views.pixels import zoomed
+from qcuegraph.views.tiled import PageImage
 
 # In grey levels, from the ground.
 MIN_STROKE_CONTRAST = 30  # for faint print. Less is the grain of the paper
@@ -37,7 +38,7 @@ class _Place(NamedTuple):
     text_px: int
 
 
-def without_other_lines(upright: Image.Image, page: Page, box: Box, shown: set[int], zoom: int) -> Image.Image:
+def without_other_lines(upright: PageImage, page: Page, box: Box, shown: set[int], zoom: int) -> Image.Image:
     """The pixels of a box of the page, in which only the `shown` pieces have letters."""
     cutting_box, boxes = zoomed(box, zoom), page.upright_boxes
     cutting = upright.crop(cutting_box)
@@ -59,14 +60,14 @@ def _place_of(page: Page, piece: int, zoom: int) -> _Place:
     return _Place(zoomed(box, zoom), zoomed(letters, zoom), page.thicknesses.item(piece) * zoom)
 
 
-def _has_strokes_in(upright: Image.Image, line: _Place, box: Box) -> bool:
+def _has_strokes_in(upright: PageImage, line: _Place, box: Box) -> bool:
     """Any that it has are in the rows of its letters, or else cross the box's outermost row."""
     (left, _, right, _), (_, top, _, bottom) = line.box, line.letters
     rows = intersection(intersection(line.box, box), (left, min(top, box[3] - 1), right, max(bottom, box[1] + 1)))
     return area(rows) > 0 and np.ptp(np.asarray(upright.crop(rows).convert("L")), axis=1).max() > MIN_STROKE_CONTRAST
 
 
-def _paint_out(cutting: Image.Image, box: Box, upright: Image.Image, line: _Place, own: list[_Place]) -> None:
+def _paint_out(cutting: Image.Image, box: Box, upright: PageImage, line: _Place, own: list[_Place]) -> None:
     """`box` is the cutting's place on `upright`, and `own` has what is shown in it."""
     across, down = (round(reach * line.text_px) for reach in ZONE_REACH)
     zone = pad(intersection(line.box, box), across, down, *upright.size)
@@ -93,7 +94,7 @@ def _to_cover(is_stroke: Bools, zone: Box, line: _Place, own: list[_Place]) -> B
     return _grown(is_other, max(1, round(BLUR * line.text_px))) & ~_grown(is_own, 1)
 
 
-def _flip_for_dark_ink(upright: Image.Image, line: _Place) -> np.ndarray:
+def _flip_for_dark_ink(upright: PageImage, line: _Place) -> np.ndarray:
     """For each channel, 255 where the line's ink is lighter than its ground, and otherwise 0."""
     around, within = (
         np.asarray(
