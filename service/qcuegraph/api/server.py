@@ -6,6 +6,7 @@ import ipaddress
 import logging
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -22,6 +23,9 @@ LISTEN_BACKLOG = 2048
 KEEP_ALIVE_S = 75  # longer than load balancers keep an idle connection, so that they are the ones to close it
 WORKER_START_S = 0.02  # enough for the OCR workers to be started
 GC_THRESHOLD = 10_000  # new objects between collections. With Python's default, one runs every few requests
+# After which the event loop may claim Python's lock from a thread. The wait starts again whenever that thread lets go
+# and takes it back, as NumPy does every few milliseconds, so with Python's default it could last for hundreds.
+SWITCH_INTERVAL_S = 0.0005
 SPARE_JOBS = 1  # that a queue worker takes beyond its OCR processes, so that one is fetched while the others are read
 
 log = logging.getLogger(__name__)
@@ -81,7 +85,7 @@ async def _serve(settings: Settings, listener: socket.socket, hosts: AllowedHost
 def _http_server(
     service: Service, is_ready: Callable[[], bool], hosts: AllowedHosts | None, probes_only: bool
 ) -> uvicorn.Server:
-    """Also readies the process for serving: its signals and its garbage collector."""
+    """Also readies the process for serving: its signals, its threads and its garbage collector."""
     from qcuegraph.api.app import create_app
 
     config = uvicorn.Config(
@@ -98,6 +102,7 @@ def _http_server(
     )
     for stop in signal.SIGINT, signal.SIGTERM:  # uvicorn raises the signal again when it is done
         signal.signal(stop, lambda *_: None)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     gc.set_threshold(GC_THRESHOLD)
     gc.freeze()  # what start-up made is never garbage, and scanning it would stall requests
     return uvicorn.Server(config)
