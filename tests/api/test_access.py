@@ -78,7 +78,7 @@ def test_any_name_will_do_with_keys_or_on_a_network_unless_names_are_listed(host
 
 def test_no_process_sets_up_telemetry(tmp_path, monkeypatch):
     """onnxruntime keeps an id for the device, and a database of events to send, under the home folder."""
-    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     monkeypatch.delenv("CI", raising=False)  # where it holds back of its own accord
     with Server(variables={"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}) as server:
         server.upload(SAMPLE.read_bytes())

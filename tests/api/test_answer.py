@@ -86,6 +86,7 @@ def test_one_pages_answer_is_never_given_as_the_documents(server, reader):
         (replying(401, b"bad key own-secret"), 502, "reader_failed"),
         (replying(200, b"<html>"), 502, "reader_failed"),
         (replying(200, b'{"choices": []}'), 502, "reader_failed"),
+        (replying(200, b'{"choices": [{"text": "7"}]}'), 502, "reader_failed"),
         (replying(delay_s=30), 504, "reader_timeout"),
     ],
 )

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 import pytest
 
 from qcuegraph.ingest.builder import MAX_ATTEMPTS
+from qcuegraph.service import Service
+from qcuegraph.settings import Settings
 from qcuegraph.store.base import Key
 from qcuegraph.store.redis import redis_key
 from tests.support.network import Forwarder
@@ -35,6 +37,39 @@ def test_a_burst_larger_than_the_store_is_refused_in_part_and_the_rest_is_kept(s
         assert {server.status(reply.json()["id"])["status"] for reply in replies if reply.is_success} == {"ready"}
         # Once they have been asked for, they make way.
         assert {server.http.post("/documents", content=file).status_code for file in files} == {200}
+
+
+def test_redis_evicts_others_ahead_of_a_document_that_was_not_yet_asked_for():
+    options = "--maxmemory", "100mb", "--maxmemory-policy", "volatile-lru", "--maxmemory-samples", 10
+    with RedisServer(*options) as redis, Server(redis_url=redis.url) as server:
+        waiting = server.upload_async(padded_png(5 * MB))
+        for tag in range(30):
+            server.upload(padded_png(5 * MB, tag))
+            time.sleep(0.2)  # Redis tells a key's age in seconds
+        assert redis.client.info("stats")["evicted_keys"] > 5
+        assert server.status(waiting)["status"] == "ready"
+
+
+def test_a_file_that_fills_a_redis_without_eviction_is_still_read():
+    with RedisServer("--maxmemory", "20mb") as redis, Server(redis_url=redis.url) as server:
+        assert server.http.post("/documents", content=padded_png(25 * MB), timeout=30).status_code == 200
+        assert "Redis is full" in server.http.post("/documents", content=pdf_of([NOTE])).json()["detail"]
+
+
+def test_a_short_upload_does_not_wait_for_the_room_that_long_ones_hold():
+    with Server() as server:
+        long = [server.upload_async(scan(150, tag) + bytes(60 * MB)) for tag in "ab"]
+        server.upload(padded_png(12 * MB))
+        assert {server.status(document)["status"] for document in long} == {"processing"}
+
+
+@pytest.mark.anyio
+async def test_a_file_that_is_completed_as_its_job_begins_is_not_taken_for_one_of_no_pages():
+    async with Service(Settings(workers=1)) as service:
+        store, key = service.documents.store, Key("t", "id")
+        await store.create(key, {"original": pdf_of([NOTE])})  # as the job sees it, if it asks for `pages` too soon
+        await service.builder.build(key)
+        assert await store.sizes(key, service.documents.graph_field) == [0]
 
 
 def test_writes_go_to_the_new_primary_after_a_failover():
@@ -94,13 +129,16 @@ def test_a_waiting_upload_is_answered_though_its_job_is_lost(redis_server, lost)
             assert api.status(uploading.result(timeout=60))["status"] == "ready"
 
 
-def test_everyone_who_sends_a_damaged_file_at_once_is_told_so(redis_server):
+@pytest.mark.parametrize("padding", [b"", bytes(5 * MB)], ids=["small", "stored in parts"])
+def test_everyone_who_sends_a_damaged_file_at_once_is_told_so(redis_server, padding):
     with Server(redis_url=redis_server.url) as one, Server(redis_url=redis_server.url) as two:
-        for damaged in (SAMPLE.read_bytes()[:size] for size in range(9000, 9005)):
+        for damaged in (SAMPLE.read_bytes()[:size] + padding for size in [9000, 9001, 9002] * 3):
             with ThreadPoolExecutor(8) as pool:
                 sending = [pool.submit(server.http.post, "/documents", content=damaged) for server in [one, two] * 4]
             assert {sent.result().json()["code"] for sent in sending} == {"damaged_file"}
-        assert not any(redis_server.client.hexists(key, "original") for key in redis_server.client.keys("*"))
+        assert all(
+            len(value) < 1000 for key in redis_server.client.keys("*") for value in redis_server.client.hvals(key)
+        )
 
 
 def test_one_who_polls_a_damaged_file_is_told_so_though_another_sent_it_too(server):

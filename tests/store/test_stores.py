@@ -181,6 +181,18 @@ async def test_a_large_value_that_is_one_field_is_read_and_a_new_one_goes_in_par
 
 
 @pytest.mark.slow
+async def test_a_large_value_that_loses_a_part_as_it_is_written_is_not_stored(redis_server):
+    store = RedisStore(redis_server.url, 60)
+    writing = asyncio.create_task(store.create(KEY, {"value": bytes(40 << 20), "pages": b"1"}))
+    while not redis_server.client.hdel(redis_key(KEY), "value#1"):
+        await asyncio.sleep(0)
+    with pytest.raises(StoreUnavailable, match="lost"):
+        await writing
+    assert await store.read(KEY, "value", "pages") == [None, None]
+    await store.close()
+
+
+@pytest.mark.slow
 async def test_a_full_redis_says_so_and_still_reads(redis_server):
     store = RedisStore(redis_server.url, 60)
     await store.create(KEY, {"a": b"1"})

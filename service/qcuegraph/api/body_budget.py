@@ -14,6 +14,7 @@ SMALL_RESERVE_BYTES = 64 * MB  # that only small bodies may use, so that large o
 STALL_S = 60  # without a byte, after which a body is given up
 # A body that falls this far behind this pace gives its room up, but only if another needs it.
 MIN_BYTES_PER_S = 128 << 10
+MAX_DOUBLING_S = 60  # the pace rises with the room that a body holds, to what would double it in this time
 MAX_LAG_S = 2
 
 
@@ -52,8 +53,8 @@ class BodyBudget:
         """For a part of a body that has just come."""
         if claim.was_dropped:
             raise TimeoutError
-        now = time.monotonic()
-        claim.lags_from = min(max(claim.lags_from, now - MAX_LAG_S) + size / MIN_BYTES_PER_S, now + MAX_LAG_S)
+        now, pace = time.monotonic(), max(MIN_BYTES_PER_S, claim.size / MAX_DOUBLING_S)
+        claim.lags_from = min(max(claim.lags_from, now - MAX_LAG_S) + size / pace, now + MAX_LAG_S)
         self.make_room(claim, size)
         claim.size += size
         self._used += size

@@ -7,10 +7,10 @@ from qcuegraph.extraction.pages import count_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.extraction.supplied_lines import check_lines
 from qcuegraph.ingest.builder import CountedFile
-from qcuegraph.ingest.documents import FAILURE, LINES, ORIGINAL, PAGES, PAGES_DONE, Documents
+from qcuegraph.ingest.documents import FAILURE, LINES, NEW, ORIGINAL, PAGES, PAGES_DONE, Documents
 from qcuegraph.ingest.jobs import Jobs
 from qcuegraph.ingest.pool import WorkerPool
-from qcuegraph.store.base import RECORD_ID, Key, new_record_id
+from qcuegraph.store.base import Key
 
 RESUMING_ROOM = 2  # times the backlog's limit. What was accepted before is taken up even when new files are refused
 
@@ -40,7 +40,7 @@ class Admission:
             await self._pdf_pool.run(check_lines, source.lines, page_count)
         return CountedFile(source, page_count)
 
-    async def admit(self, key: Key, file: CountedFile, *, has_failed_before: bool) -> bytes:
+    async def admit(self, key: Key, file: CountedFile) -> bytes:
         """Stores a file if there is room to read it, and returns its record's id.
 
         Files that are still being stored count as backlog, so that a burst cannot overshoot.
@@ -50,11 +50,11 @@ class Admission:
         try:
             if others_being_stored + await self._jobs.backlog() >= self._max_backlog:
                 raise Busy("Too many documents are waiting to be read. Try again shortly, or add workers.")
-            return await self._store(key, file, has_failed_before)
+            return await self._store(key, file)
         finally:
             self._being_stored.discard(key)
 
-    async def _store(self, key: Key, file: CountedFile, has_failed_before: bool) -> bytes:
+    async def _store(self, key: Key, file: CountedFile) -> bytes:
         source, store = file.source, self._documents.store
         if not await store.reserve(key, len(source.data) + len(source.lines)):
             raise Busy(
@@ -62,8 +62,7 @@ class Admission:
                 "Try again shortly, or give it more memory."
             )
         fields = {ORIGINAL: source.data, LINES: source.lines, PAGES: b"%d" % file.page_count}
-        if has_failed_before:  # a new upload is a new try, which nothing left of the old one may write to
-            fields |= {RECORD_ID: new_record_id(), FAILURE: b"", PAGES_DONE: b""}
+        fields |= {NEW: self._documents.graph_field.encode(), FAILURE: b"", PAGES_DONE: b""}  # an upload is a new try
         try:
             return await store.create(key, fields)
         except BaseException:

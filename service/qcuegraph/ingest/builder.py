@@ -4,7 +4,7 @@ import asyncio
 import math
 import secrets
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -14,7 +14,7 @@ from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.extraction.supplied_lines import join_pages, split_by_page
 from qcuegraph.graph.document import encode_graph
-from qcuegraph.ingest.documents import ATTEMPTS, FAILURE, LINES, ORIGINAL, PAGES, PAGES_DONE, Documents
+from qcuegraph.ingest.documents import ATTEMPTS, FAILURE, LINES, NEW, ORIGINAL, PAGES, PAGES_DONE, Documents
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
 from qcuegraph.schemas import Failure
@@ -25,7 +25,9 @@ LEASE_S = 6.0  # after a process dies, another may take its document over this m
 RENEWAL_S = LEASE_S / 4
 POLL_S = 0.05
 STORE_RETRY_S = 0.5
-FILES_IN_HAND_BYTES = 200 * MB  # of the files being read. The rest of the backlog waits in the store
+MAX_SHORT_PAGES = 4  # longer documents have a lane of their own, so that these never wait behind them
+FILES_IN_HAND_BYTES = 128 * MB  # of the files being read, in each lane. The rest of the backlog waits in the store
+MAX_UNCOUNTED_BYTES = 2 * MB  # a file of this size never waits for that
 MAX_ATTEMPTS = 4  # by whole processes; the pool itself retries a worker that dies
 MAX_BATCH_PAGES = 64  # offered to a worker at once
 
@@ -48,12 +50,11 @@ class Builder:
     ) -> None:
         self._documents, self._store = documents, documents.store
         self._pool, self._extraction, self._metrics = pool, extraction, metrics
-        self._gate = ByteGate(FILES_IN_HAND_BYTES)
+        self._short_lane, self._long_lane = ByteGate(FILES_IN_HAND_BYTES), ByteGate(FILES_IN_HAND_BYTES)
 
     async def build(self, key: Key) -> None:
         """Returns once the graph or a failure is stored, or the document is gone. It waits for a store that is away."""
-        file_bytes = sum(await _patiently(partial(self._store.sizes, key, ORIGINAL, LINES)))
-        async with self._gate.holding(file_bytes):
+        async with await _patiently(partial(self._room_for, key)):
             owner = secrets.token_hex(8)
             if not await _patiently(partial(self._take_lease, key, owner)):
                 return
@@ -97,24 +98,37 @@ class Builder:
             return encode_graph(document_id, in_order, source.is_pdf)
         return await self._pool.run(encode_graph, document_id, in_order, source.is_pdf)
 
+    async def _room_for(self, key: Key) -> AbstractAsyncContextManager[None]:
+        """Waits, once it is entered, until this process can hold the file."""
+        file_bytes = sum(await self._store.sizes(key, ORIGINAL, LINES))
+        if file_bytes <= MAX_UNCOUNTED_BYTES:
+            return nullcontext()
+        (pages,) = await self._store.read(key, PAGES)
+        return (self._short_lane if int(pages or 0) <= MAX_SHORT_PAGES else self._long_lane).holding(file_bytes)
+
     async def _build_under_lease(self, key: Key) -> None:
-        record_id, pages, stored_attempts = await _patiently(partial(self._store.read, key, RECORD_ID, PAGES, ATTEMPTS))
-        if not record_id or await _patiently(partial(self.is_settled, key)):
+        state = await _patiently(partial(self._store.read, key, RECORD_ID, PAGES, ATTEMPTS, NEW))
+        record_id, pages, stored_attempts, first_graph_field = state
+        if not record_id or not pages or await _patiently(partial(self.is_settled, key)):
             return
         attempts = int(stored_attempts or 0)
         try:
             if attempts >= MAX_ATTEMPTS:
                 raise ExtractionFailed("Every process that read this file died. Try it with more memory.")
             await self._write(key, record_id, {ATTEMPTS: b"%d" % (attempts + 1)})
-            file = CountedFile(await _patiently(partial(self._documents.original, key)), int(pages or 0))
+            file = CountedFile(await _patiently(partial(self._documents.original, key)), int(pages))
             with self._metrics.timing("ingest"):
                 graph = await self.extract(key.document, file, partial(self._write_progress, key, record_id))
-            await self._write(key, record_id, {self._documents.graph_field: graph, PAGES_DONE: b"", ATTEMPTS: b""})
+            fields = {self._documents.graph_field: graph, PAGES_DONE: b"", ATTEMPTS: b"", NEW: b""}
+            await self._write(key, record_id, fields)
         except DocumentNotFound:
             raise
         except QCueGraphError as error:
             failure = Failure(code=error.code, detail=str(error))
-            await self._write(key, record_id, {FAILURE: failure.model_dump_json().encode(), ATTEMPTS: b""})
+            fields = {FAILURE: failure.model_dump_json().encode(), ATTEMPTS: b""}
+            if first_graph_field == self._documents.graph_field.encode():
+                fields |= {ORIGINAL: b"", LINES: b""}
+            await self._write(key, record_id, fields)
 
     async def _write(self, key: Key, record_id: bytes, fields: dict[str, bytes]) -> None:
         if not await _patiently(partial(self._store.update, key, record_id, fields)):

@@ -18,10 +18,11 @@ from qcuegraph.store.base import RECORD_ID, Key, Store
 # The fields of a document's record, besides its id and what is derived from the file.
 ORIGINAL = "original"
 LINES = "lines"  # the caller's own OCR
-PAGES = "pages"  # how many. It is present exactly when the original is
+PAGES = "pages"  # how many. It is written together with the original
 PAGES_DONE = "done"
 ATTEMPTS = "attempts"  # to read it, by whole processes
 FAILURE = "failure"
+NEW = "new"  # until its first graph is made, that graph's field. If reading fails meanwhile, the file is not kept
 POLLED = "polled"  # its sender did not wait, and will ask how it went
 
 FRESH_S = 0.8  # a copy is trusted for this long, so that a deletion reaches every replica within a second

@@ -8,12 +8,12 @@ from datetime import UTC, datetime, timedelta
 from docket import Docket, Retry, Worker
 
 from qcuegraph.errors import StoreUnavailable
+from qcuegraph.ingest.builder import MAX_SHORT_PAGES
 from qcuegraph.store.base import Key
 from qcuegraph.store.redis import REDIS_ERRORS, TIMEOUT_S, reconnecting_after
 
 TASK_NAME = "ingest"
 CONNECT_TIMEOUT_S = 3
-MAX_SHORT_PAGES = 4  # longer documents have a lane of their own, so that these never wait behind them
 REDELIVERY = timedelta(seconds=10)  # after a worker's last sign of life
 RECONNECTION = timedelta(seconds=1)
 _FOREVER = Retry(attempts=None, delay=timedelta(seconds=2))  # only a store that is away makes a job raise

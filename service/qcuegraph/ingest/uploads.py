@@ -8,13 +8,14 @@ from qcuegraph.concurrency import InFlight
 from qcuegraph.errors import DocumentNotFound, QCueGraphError, StillProcessing, StoreUnavailable, from_code
 from qcuegraph.extraction.source import Source
 from qcuegraph.ingest.admission import Admission
-from qcuegraph.ingest.documents import FAILURE, LINES, ORIGINAL, PAGES, PAGES_DONE, POLLED, Document, Documents
+from qcuegraph.ingest.documents import FAILURE, NEW, PAGES, PAGES_DONE, POLLED, Document, Documents
 from qcuegraph.ingest.jobs import Jobs
 from qcuegraph.schemas import DocumentStatus, Failure
 from qcuegraph.store.base import RECORD_ID, Key
 
 WAIT_S = 20.0  # for a graph that a question finds unfinished
-WATCH_S = 2.0  # between looks at a file that was accepted, until it is read
+WATCH_S = 1.0  # between looks at a file that was accepted
+MAX_LOOKS_PER_S = 100  # at all such files together
 MAX_INLINE_HASH_BYTES = 2 << 20  # hashing this much on the event loop takes about as long as a question does
 
 
@@ -32,16 +33,11 @@ class Ingest:
         if known := await self._documents.find(key, fresh=True):
             return _ready(await self._collected(known))
         record_id, page_count = await self._store_once(key, source)
-        self._watching.start(partial(self._watch, key), key)
         await self._jobs.submit(key, record_id, page_count)
         if not wait:
             await self._store.update(key, record_id, {POLLED: b"1"})
             return DocumentStatus(id=key.document, status="processing", pages=page_count, pages_done=0)
-        try:
-            return _ready(await self._when_built(key, record_id))
-        except QCueGraphError:
-            await self._drop_failed_file(key)
-            raise
+        return _ready(await self._when_built(key, record_id))
 
     async def status(self, key: Key) -> DocumentStatus:
         if document := await self._documents.find(key):
@@ -69,12 +65,22 @@ class Ingest:
         if record_id and pages and not failure:
             return record_id, int(pages)
         file = await self._admission.check(source)
-        return await self._admission.admit(key, file, has_failed_before=bool(failure)), file.page_count
+        try:
+            record_id = await self._admission.admit(key, file)
+        except StoreUnavailable:
+            # Another sender's copy may have been stored, have failed and been dropped, along with part of this one.
+            record_id, pages = await self._store.read(key, RECORD_ID, PAGES)
+            if not record_id or not pages:
+                raise
+        self._watching.start(partial(self._watch, key))
+        return record_id, file.page_count
 
     async def _resume(self, key: Key) -> tuple[bytes, DocumentStatus]:
         """Makes sure that someone is working on a stored file that has no graph. Returns its record's id and status."""
-        record_id, pages, pages_done, failure = await self._store.read(key, RECORD_ID, PAGES, PAGES_DONE, FAILURE)
-        if not record_id or not pages:
+        state = await self._store.read(key, RECORD_ID, PAGES, PAGES_DONE, FAILURE, NEW, POLLED)
+        record_id, pages, pages_done, failure, is_new, is_polled = state
+        was_refused = failure and is_new and not is_polled  # its senders waited, and were told
+        if not record_id or not pages or was_refused:
             raise DocumentNotFound
         status = DocumentStatus(id=key.document, status="processing", pages=int(pages), pages_done=int(pages_done or 0))
         if failure:
@@ -85,28 +91,27 @@ class Ingest:
         return record_id, status
 
     async def _watch(self, key: Key) -> None:
-        """Until a file is read, keeps its room reserved and its record in use, and replaces its job if that is lost."""
+        """Keeps a file in use, so that Redis evicts others, until it is collected. A job that is lost is replaced."""
         while True:
-            await asyncio.sleep(WATCH_S)
+            await asyncio.sleep(max(WATCH_S, len(self._watching) / MAX_LOOKS_PER_S))
             with suppress(StoreUnavailable):
-                if await self._jobs.is_done(key):
+                if not await self._jobs.is_done(key):  # which counts as a use
+                    await self._store.renew(key)
+                    await self._resume(key)
+                elif not await self._store.is_reserved(key):
                     return
-                await self._store.renew(key)
-                await self._resume(key)
 
     async def _when_built(self, key: Key, record_id: bytes) -> Document:
         while True:
             await self._jobs.wait(key, record_id)
             if document := await self._documents.find(key, fresh=True):
                 return await self._collected(document)
-            pages, stored_failure = await self._store.read(key, PAGES, FAILURE)
-            if stored_failure:
-                failure = Failure.model_validate_json(stored_failure)
-                raise from_code(failure.code, failure.detail)
-            if not pages:
+            current_id, pages, stored_failure = await self._store.read(key, RECORD_ID, PAGES, FAILURE)
+            if stored_failure or not current_id or not pages:
                 await self._documents.release(key)
-                raise DocumentNotFound("This document was deleted or evicted while it was being read. Upload it again.")
-            record_id, _ = await self._resume(key)  # it had failed, and someone has sent it again
+                raise _error_of(stored_failure)
+            record_id = current_id  # it had failed, and someone has sent it again
+            await self._jobs.submit(key, record_id, int(pages))
 
     async def _collected(self, document: Document) -> Document:
         """A document's room is reserved until a caller has come for it."""
@@ -115,18 +120,18 @@ class Ingest:
             await self._documents.release(document.key)
         return document
 
-    async def _drop_failed_file(self, key: Key) -> None:
-        """Its sender is being told. The failure itself stays, for others who sent the same file at the same time."""
-        record_id, failure, is_polled = await self._store.read(key, RECORD_ID, FAILURE, POLLED)
-        if record_id and failure and not is_polled:
-            await self._store.update(key, record_id, {ORIGINAL: b"", LINES: b"", PAGES: b""})
-            await self._documents.release(key)
-
 
 async def _key_of(tenant: str, source: Source) -> Key:
     if len(source.data) + len(source.lines) <= MAX_INLINE_HASH_BYTES:
         return Key(tenant, source.document_id())
     return Key(tenant, await asyncio.to_thread(source.document_id))
+
+
+def _error_of(stored_failure: bytes | None) -> QCueGraphError:
+    if not stored_failure:
+        return DocumentNotFound("This document was deleted or evicted while it was being read. Upload it again.")
+    failure = Failure.model_validate_json(stored_failure)
+    return from_code(failure.code, failure.detail)
 
 
 def _ready(document: Document) -> DocumentStatus:

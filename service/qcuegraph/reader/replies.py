@@ -1,5 +1,6 @@
 """What a chat completion says, or why it holds no answer."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,9 +17,13 @@ NOTES: dict[Fault, str] = {
     "empty": "The reader's reply was empty: it had no text.",
 }
 
-_UNFINISHED = ("length", "max_tokens", "model_length", "abort", "error")  # values of `finish_reason`
-_FILTERED = ("content_filter", "refusal")
-_THOUGHT_START, _THOUGHT_END = "<think>", "</think>"
+_NO_COMPLETION = "The reader's reply is not a chat completion in JSON with a message. Check QCUEGRAPH_READER_URL."
+
+# How a `finish_reason` starts. Any other is taken for a reply that broke off, which has many names.
+_FINISHED = ("stop", "eos", "eot", "end", "complete", "success", "finish", "normal", "tool", "function")
+_FILTERED = ("content_filter", "refusal", "safety")
+_THOUGHT_START = re.compile(r"<think(?:ing)?>|\[THINK]|◁think▷")
+_THOUGHT_END = re.compile(r"</think(?:ing)?>|\[/THINK]|◁/think▷")
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class _Message(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
 
 
@@ -66,20 +71,20 @@ def parse_reply(body: bytes) -> Reply:
     try:
         completion = _Completion.model_validate_json(body)
     except ValidationError:
-        raise ReaderFailed(
-            "The reader's reply is not a chat completion in JSON with a choice of text. Check QCUEGRAPH_READER_URL."
-        ) from None
+        raise ReaderFailed(_NO_COMPLETION) from None
     choice, usage = completion.choices[0], completion.usage or _Usage()
-    written = "".join(part.text or "" for part in choice.message.parts if part.type in ("text", "output_text"))
-    text = written.rpartition(_THOUGHT_END)[2].strip()  # some servers put the thought's start in the prompt
-    fault = _fault_in(choice, text)
+    message, finish_reason = choice.message or _Message(), (choice.finish_reason or "stop").lower()
+    written = "".join(part.text or "" for part in message.parts if part.type in ("text", "output_text"))
+    text = _THOUGHT_END.split(written)[-1].strip()  # some servers put the thought's start in the prompt
+    fault = _fault_in(message, finish_reason, text)
+    if fault == "empty" and choice.message is None:
+        raise ReaderFailed(_NO_COMPLETION)
     return Reply("" if fault else text, usage.prompt_tokens or 0, usage.completion_tokens or 0, fault)
 
 
-def _fault_in(choice: _Choice, text: str) -> Fault | None:
-    message, finish_reason = choice.message, (choice.finish_reason or "").lower()
-    if message.refusal or finish_reason in _FILTERED or any(part.type == "refusal" for part in message.parts):
+def _fault_in(message: _Message, finish_reason: str, text: str) -> Fault | None:
+    if message.refusal or finish_reason.startswith(_FILTERED) or any(part.type == "refusal" for part in message.parts):
         return "refused"
-    if finish_reason in _UNFINISHED or text.startswith(_THOUGHT_START):
+    if not finish_reason.startswith(_FINISHED) or _THOUGHT_START.search(text):
         return "cut_off"
     return None if text else "empty"

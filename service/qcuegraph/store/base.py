@@ -44,6 +44,8 @@ class Store(Protocol):
     async def renew(self, key: Key) -> None:
         """Starts a reservation's time again, if there is one."""
 
+    async def is_reserved(self, key: Key) -> bool: ...
+
     async def release(self, key: Key) -> None:
         """Ends a reservation, if there is one."""
 

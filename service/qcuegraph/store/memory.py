@@ -73,6 +73,9 @@ class MemoryStore:
         if reservation := self._reserved.get(key):
             reservation.ends_at = time.monotonic() + RESERVATION_S
 
+    async def is_reserved(self, key: Key) -> bool:
+        return self._has_reservation(key)
+
     async def release(self, key: Key) -> None:
         self._reserved.pop(key, None)
 
@@ -81,6 +84,9 @@ class MemoryStore:
 
     async def close(self) -> None:
         self._records.drop_where(lambda *_: True)
+
+    def _has_reservation(self, key: Key) -> bool:
+        return key in self._reserved and self._reserved[key].ends_at > time.monotonic()
 
     def _use(self, key: Key) -> _Record | None:
         """The record, marked as used now. Those that have expired are dropped first."""
@@ -108,7 +114,7 @@ class MemoryStore:
             if self._records.used + size <= self._records.capacity:
                 return
             oldest = self._records.oldest_key()
-            if oldest in self._reserved and self._reserved[oldest].ends_at > time.monotonic():
+            if self._has_reservation(oldest):
                 self._use(oldest)
             else:
                 self._records.drop(oldest)

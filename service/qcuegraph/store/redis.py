@@ -15,7 +15,7 @@ from redis.exceptions import OutOfMemoryError, ReadOnlyError, RedisClusterExcept
 
 from qcuegraph.errors import BadSetting, StoreUnavailable
 from qcuegraph.store import redis_scripts as scripts
-from qcuegraph.store.base import RECORD_ID, Key, new_record_id
+from qcuegraph.store.base import Key, new_record_id
 from qcuegraph.store.redis_scripts import PART_BYTES
 
 LAYOUT = "qcuegraph:v1"
@@ -26,6 +26,7 @@ PAUSE_S = 1.0  # after a failure, calls fail at once for this long
 MAX_CONNECTIONS = 64
 MAX_TRANSFERS = 2  # of large values' parts at once, so that small calls are never far behind
 REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
+_LOST = "Part of the file was lost or deleted while it was being stored. Send it again."
 
 log = logging.getLogger(__name__)
 
@@ -75,9 +76,9 @@ class RedisStore:
     async def create(self, key: Key, fields: Mapping[str, bytes]) -> bytes:
         if all(len(value) <= PART_BYTES for value in fields.values()):
             return bytes(await self._on_record(scripts.CREATE, key, new_record_id(), *chain(*fields.items())))
-        record_id = await self.create(key, {name: value for name, value in fields.items() if name == RECORD_ID})
+        record_id = await self.create(key, {})
         if not await self.update(key, record_id, fields):
-            raise StoreUnavailable("The file was evicted or deleted while it was being stored. Send it again.")
+            raise StoreUnavailable(_LOST)
         return record_id
 
     async def update(self, key: Key, record_id: bytes, fields: Mapping[str, bytes]) -> bool:
@@ -90,7 +91,10 @@ class RedisStore:
                     if not await self.update(key, record_id, part):
                         return False
             small[f"{name}#"] = b"%d" % len(starts)
-        return bool(await self._on_record(scripts.UPDATE, key, record_id, *chain(*small.items())))
+        outcome = await self._on_record(scripts.UPDATE, key, record_id, *chain(*small.items()))
+        if outcome == scripts.PARTS_MISSING:
+            raise StoreUnavailable(_LOST)
+        return bool(outcome)
 
     async def claim(self, key: Key, owner: str, lease_s: float) -> bool:
         return bool(await self._on_record(scripts.CLAIM, key, owner, str(lease_s)))
@@ -100,6 +104,9 @@ class RedisStore:
 
     async def renew(self, key: Key) -> None:
         await self._on_reservations(scripts.RENEW, key)
+
+    async def is_reserved(self, key: Key) -> bool:
+        return bool(await self._on_reservations(scripts.IS_RESERVED, key))
 
     async def release(self, key: Key) -> None:
         await self._on_reservations(scripts.RELEASE, key)
@@ -132,6 +139,7 @@ class RedisStore:
                 async with asyncio.timeout(TIMEOUT_S + size / MIN_BYTES_PER_S), self._connections:
                     return await self._redis.execute_command(*command)
             except OutOfMemoryError:
+                log.warning("Redis is full")
                 raise StoreUnavailable(
                     "Redis is full. Give it more memory, or a volatile-lru eviction policy."
                 ) from None

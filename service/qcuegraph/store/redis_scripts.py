@@ -7,6 +7,7 @@ A large value is kept in parts, so that no one command holds Redis up. The value
 from qcuegraph.store.base import RECORD_ID, RESERVATION_S
 
 PART_BYTES = 2 << 20
+PARTS_MISSING = -1  # what UPDATE gives if some were lost while the rest were written, as in a failover
 RESERVABLE_SHARE = 0.25  # of `maxmemory`. Redis evicts the oldest of a sample, which must hold something else
 
 # In the scripts on a record, ARGV[1] is the time to live.
@@ -60,17 +61,24 @@ return redis.call('HGET', KEYS[1], '{RECORD_ID}')
 
 UPDATE = f"""{_FUNCTIONS}
 if redis.call('HGET', KEYS[1], '{RECORD_ID}') ~= ARGV[2] then return 0 end
+for i = 3, #ARGV, 2 do
+  for part = 0, (ARGV[i]:sub(-1) == '#' and tonumber(ARGV[i + 1]) or 0) - 1 do
+    if redis.call('HEXISTS', KEYS[1], ARGV[i] .. part) == 0 then return {PARTS_MISSING} end
+  end
+end
 set_fields(3)
 return 1
 """
 
+# A Redis that is full lets a script go on once it has written. So this begins with EXPIRE, and UPDATE with HDEL, and a
+# file that was accepted is still read. CREATE begins with a write that a full Redis refuses.
 CLAIM = f"""
+redis.call('EXPIRE', KEYS[1], ARGV[1])
 local record_id, owner, owned_until = unpack(redis.call('HMGET', KEYS[1], '{RECORD_ID}', 'owner', 'owned_until'))
 local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
 if not record_id or (owner ~= ARGV[2] and now < (tonumber(owned_until) or 0)) then return 0 end
 redis.call('HSET', KEYS[1], 'owner', ARGV[2], 'owned_until', string.format('%.3f', now + ARGV[3]))
-redis.call('EXPIRE', KEYS[1], ARGV[1])
 return 1
 """
 
@@ -113,6 +121,10 @@ return 1
 
 RENEW = f"""{_RESERVATIONS}
 if redis.call('ZSCORE', ends, record) then extend() end
+"""
+
+IS_RESERVED = f"""{_RESERVATIONS}
+return (tonumber(redis.call('ZSCORE', ends, record)) or 0) > now and 1 or 0
 """
 
 RELEASE = f"""{_RESERVATIONS}
