@@ -4,6 +4,7 @@ A parser may refuse its input with the project's own error. Whatever it accepts 
 """
 
 import asyncio
+import atexit
 import json
 import tempfile
 from contextlib import suppress
@@ -49,7 +50,9 @@ def dialects(random):
     fields = random.choice([{}, {"system": "Be brief."}, dialect.tool("lookup"), dialect.schema("total", "date")])
     request = random.choice([dialect.looking_up(data=PAGE), dialect.request(*turns[: random.randint(1, 5)], **fields)])
     data = mutated_json(request, random)
-    outcome = asyncio.run(_sidecar().rewriter.rewrite(Incoming("t", DIALECTS[dialect.name], data, "rewrite", None)))
+    outcome = _loop().run_until_complete(
+        _sidecar().rewriter.rewrite(Incoming("t", DIALECTS[dialect.name], data, "rewrite", None))
+    )
     assert outcome.reason != "internal_error"
     assert json.loads(outcome.body) if outcome.action == "rewritten" else outcome.body == data
 
@@ -124,6 +127,14 @@ def question_sets(random):
 
 
 TARGETS = [dialects, large_bodies, lines, graph_bytes, question_sets]
+
+
+@cache
+def _loop():
+    """One for every input, since the sidecar's semaphores belong to the first that waits on them."""
+    loop = asyncio.new_event_loop()
+    atexit.register(loop.close)
+    return loop
 
 
 @cache

@@ -12,7 +12,7 @@ from qcuegraph.graph.document import Graph
 from tests.fuzz import targets
 
 SEEDS = {
-    targets.dialects: range(100),
+    targets.dialects: [*range(100), 222566],
     targets.large_bodies: range(500),
     targets.lines: range(30),
     targets.graph_bytes: [*range(100), 924, 1633, 11838, 27754, 67192],
