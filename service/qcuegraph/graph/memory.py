@@ -20,8 +20,8 @@ SECTION_LABEL_BYTES = 50  # for each row that stands under it
 SPAN_BYTES = 130  # of the layout
 
 # The room for the cuttings that questions leave behind. More spares later questions the work of cutting them again.
-MIN_CUTTING_ROOM_BYTES, MAX_CUTTING_ROOM_BYTES = 30_000, 2_000_000
-CUTTING_ROOM_BYTES_PER_LINE = 1000
+MIN_CUTTING_ROOM_BYTES, MAX_CUTTING_ROOM_BYTES = 30_000, 4_000_000
+CUTTING_ROOM_BYTES_PER_LINE = 2000  # a few questions about a dense table leave 1,300
 
 
 def memory_in_use(page: Page) -> int:
