@@ -26,6 +26,7 @@ from tests.sidecar.bodies import (
     note,
     opened,
 )
+from tests.support.outsized import padded_png
 from tests.support.pages import NOTE, TABLE, pdf_of, saved
 from tests.support.reader import files_in, replying
 from tests.support.servers import Server, eventually
@@ -278,7 +279,7 @@ def test_when_too_many_files_wait_each_sdk_gets_its_own_rate_limit_error(reader)
     """Each request has eight files waiting at a time, for a worker that never answers."""
 
     def crowd(number):
-        return CHAT.request(CHAT.user(*(CHAT.image(b"%d.%d" % (number, place)) for place in range(8))))
+        return CHAT.request(CHAT.user(*(CHAT.image(padded_png(8, f"{number}.{place}")) for place in range(8))))
 
     with ThreadPoolExecutor(140) as callers, Server(reader_url=reader.url) as replica:
         sidecar_worker(replica).suspend()

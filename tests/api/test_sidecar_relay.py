@@ -73,10 +73,9 @@ def test_no_path_leads_outside_the_readers_base(server, reader, path):
 
 
 def test_no_header_steers_a_request(server, reader):
-    server.http.get(
-        "/v1/models", headers={"Host": "other.invalid", "X-Forwarded-Host": "other.invalid", "X-Original-URL": "/admin"}
-    )
-    assert "other.invalid" not in str(reader.received[0].headers)
+    other = "other.localhost"  # a name that the service answers to
+    server.http.get("/v1/models", headers={"Host": other, "X-Forwarded-Host": other, "X-Original-URL": "/admin"})
+    assert other not in str(reader.received[0].headers)
     assert "x-original-url" not in reader.received[0].headers
 
 
