@@ -111,7 +111,7 @@ def test_handwriting_beside_a_key_is_kept_as_a_mark():
     page = read(saved(image))
     key = page.texts.index("Approved by")
     read_as_text = [page.box_of[node] for node in range(len(page)) if node != key]
-    assert holds([page.box_of[piece] for piece in page.companions.get(key, [])] + read_as_text, (330, 390, 510, 440))
+    assert holds([page.box_of[piece] for piece in page.companions.of([key])] + read_as_text, (330, 390, 510, 440))
 
 
 def test_a_script_that_the_engine_lacks_is_never_cropped():

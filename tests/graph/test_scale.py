@@ -109,8 +109,8 @@ def test_fields_take_no_memory_for_each_pair_with_a_line():
 def test_a_line_among_hundreds_of_marks_keeps_those_that_span_them_all():
     marks = [(110 + at, 100 + at % 9, 115 + at, 110 + at % 9) for at in range(300)]
     page = graph_of([("Signature of the holder", 100, 100)], marks=marks)
-    assert len(page.companions[0]) <= 4
-    assert page.box_around(page.companions[0]) == (110, 100, 414, 118)
+    assert len(page.companions.of([0])) <= 4
+    assert page.box_around(page.companions.of([0])) == (110, 100, 414, 118)
 
 
 def test_rows_that_are_each_indented_under_the_last_list_only_the_nearest_labels():
@@ -138,7 +138,7 @@ def test_a_page_with_too_many_words_keeps_the_start_of_each_line_and_is_shown_wh
 def test_touching_lines_take_no_memory_for_each_pair():
     page = build_page(large_pages.touching(2000))
     assert peak_bytes(lambda: page.companions) < MB
-    assert page.companions[1999] == list(range(2000))
+    assert sorted(page.companions.of([1999])) == list(range(2000))
 
 
 def test_a_page_of_many_words_takes_no_vector_for_each():

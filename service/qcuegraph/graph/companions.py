@@ -1,14 +1,14 @@
 """The pieces without which a line cannot be shown: the lines that it touches, and the marks beside it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
 from qcuegraph.graph.boxes import Ints
 
 
-class Companions(Mapping[int, list[int]]):
-    """By node, for those that have any. Lines that touch share one list, so memory grows only with their number."""
+class Companions:
+    """Lines that touch share one list, so memory grows only with their number."""
 
     def __init__(self, clusters: Ints, marks_beside: Ints) -> None:
         """Both are as `Page` has them."""
@@ -21,19 +21,8 @@ class Companions(Mapping[int, list[int]]):
         self._mark_starts = nodes_with_marks.searchsorted(np.arange(len(clusters) + 1))
         self._nodes = {*self._cluster_of, *np.flatnonzero(np.diff(self._mark_starts)).tolist()}
 
-    def __getitem__(self, node: int) -> list[int]:
-        if node not in self._nodes:
-            raise KeyError(node)
-        return sorted(self.of([node]))
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._nodes)
-
-    def __len__(self) -> int:
-        return len(self._nodes)
-
     def of(self, nodes: Iterable[int]) -> set[int]:
-        """Those of several nodes together."""
+        """Those of these nodes together."""
         pieces: set[int] = set()
         for node in self._nodes.intersection(nodes):
             if node not in pieces:  # or else its cluster is there already

@@ -44,17 +44,17 @@ class Jobs:
         else:
             self._running_here.start(partial(self._build, key), key=(key, record_id))
 
-    async def is_done(self, key: Key) -> bool:
+    async def is_settled(self, key: Key) -> bool:
         """Whether the document is read, has failed, or is gone."""
         return await self._builder.is_settled(key)
 
     async def wait(self, key: Key, record_id: bytes) -> None:
-        """Until it is done."""
+        """Until it is settled."""
         last_contact = time.monotonic()
         while True:
             await self._pause((key, record_id))
             try:
-                if await self.is_done(key):
+                if await self.is_settled(key):
                     return
                 last_contact = time.monotonic()
             except StoreUnavailable:

@@ -16,7 +16,7 @@ TASK_NAME = "ingest"
 CONNECT_TIMEOUT_S = 3
 REDELIVERY = timedelta(seconds=10)  # after a worker's last sign of life
 RECONNECTION = timedelta(seconds=1)
-_FOREVER = Retry(attempts=None, delay=timedelta(seconds=2))  # only a store that is away makes a job raise
+_FOREVER = Retry(attempts=None, delay=timedelta(seconds=2))  # for a job that raises, as when no worker can start
 
 
 class Queue:

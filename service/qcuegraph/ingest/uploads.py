@@ -95,7 +95,7 @@ class Ingest:
         while True:
             await asyncio.sleep(max(WATCH_S, len(self._watching) / MAX_LOOKS_PER_S))
             with suppress(StoreUnavailable):
-                if not await self._jobs.is_done(key):  # which counts as a use
+                if not await self._jobs.is_settled(key):  # which counts as a use
                     await self._store.renew(key)
                     await self._resume(key)
                 elif not await self._store.is_reserved(key):

@@ -28,9 +28,11 @@ def keep_within_limits(decisions: Sequence[Decision], profile: Profile, body_byt
 
 def is_crowded_out(decision: Decision, decisions: Sequence[Decision]) -> bool:
     """Whether a PDF need not be compacted, since the pages already made of earlier files are all that may be sent."""
+    if decision.attachment.kind != "pdf" or decision.profile is None:
+        return False
     earlier = decisions[: decisions.index(decision)]
     pages = sum(len(other.compaction.pages) for other in earlier if not other.reason_to_leave)
-    return decision.attachment.kind == "pdf" and decision.profile is not None and pages >= decision.profile.max_images
+    return pages >= decision.profile.max_images
 
 
 def _leave_latest_until_within_limits(decisions: Sequence[Decision], profile: Profile, body_bytes: int) -> None:

@@ -50,9 +50,8 @@ class RedisStore:
         try:
             self._redis = client.from_url(
                 f"{scheme.removesuffix('+cluster')}://{rest}",
-                retry=reconnecting_after(
-                    exceptions.ConnectionError, exceptions.TimeoutError
-                ),  # as when Redis closed it
+                # These two are what a pooled connection gives once Redis has closed it.
+                retry=reconnecting_after(exceptions.ConnectionError, exceptions.TimeoutError),
                 socket_connect_timeout=TIMEOUT_S,
                 socket_timeout=None,
             )
