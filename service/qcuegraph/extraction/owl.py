@@ -21,6 +21,9 @@ TILED_FROM = 1.6  # times the network's side; a larger image is also seen in fou
 TILE_SHARE = 0.58  # of each side of the image
 CUT_MARGIN = 0.01  # of a tile's side. A box this near an inner edge is of something cut in two
 MAX_OBJECTS = 1750  # keeps an image's stored objects under a megabyte
+# A phrase is embedded in each of these, and the mean is taken. Alone, the first misses more small things, and the
+# second scores things that are absent too highly. The gate's least score is chosen for the two together.
+PROMPTS = ("a photo of a {}", "{}")
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,12 @@ def find_objects(source: Source, extraction: ExtractionSettings, number: int, fo
 
 def embed_phrase(phrase: str, provider: str, folder: Path) -> Floats:
     """The vector that objects' embeddings are multiplied with. A long phrase is cut short."""
+    return np.asarray(np.mean([_embed_text(prompt.format(phrase), provider, folder) for prompt in PROMPTS], axis=0))
+
+
+def _embed_text(text: str, provider: str, folder: Path) -> Floats:
     length = _facts(folder).length
-    *ids, end_of_text = _tokenizer(folder).encode(f"a photo of a {phrase}").ids
+    *ids, end_of_text = _tokenizer(folder).encode(text).ids
     ids = [*ids[: length - 1], end_of_text]
     padded = np.array([ids + [0] * (length - len(ids))], np.int64)
     (embeddings,) = _session(folder / TEXT_TOWER, provider, 1).run(None, {"x": padded})
