@@ -10,7 +10,7 @@ from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.page import Page
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.selection import paper
-from qcuegraph.selection.evidence import Group, Selection
+from qcuegraph.selection.evidence import Group, ObjectEvidence, Selection
 
 CENTRE_AREA = 0.431  # as in the paper's Table 1
 
@@ -52,8 +52,10 @@ def centre(observation: PlannedObservation) -> Selection:
 
 def window(observation: PlannedObservation, box: Box) -> Selection:
     """The same selection with another box."""
-    selection = observation.selection
-    return replace(selection, evidence=replace(selection.evidence, box=box))
+    evidence = replace(observation.selection.evidence, box=box)
+    if isinstance(evidence, ObjectEvidence):
+        evidence = replace(evidence, crops=())
+    return replace(observation.selection, evidence=evidence)
 
 
 def as_text(page: Page) -> str:

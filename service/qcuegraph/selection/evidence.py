@@ -97,6 +97,7 @@ class ObjectEvidence:
     detections: list[Detection]  # the best few for each thing that the question names
     probability: float | None  # as for TextEvidence
     chosen: Sequence[int] = ()  # places in `detections`
+    crops: Sequence[Box] = ()  # for a packed view, the likeliest first. Empty where the window is shown
 
     @property
     def scores(self) -> Floats:
@@ -151,6 +152,8 @@ class Selection:
             if self.page.frame.angle % 90:  # a tilted cutting's box on the page would claim more than it shows
                 return [self.page.box_of[piece] for piece in sorted(pieces_of(cuttings))]
             return [self.page.frame.box_on_page(cutting.box) for cutting in cuttings]
+        if isinstance(self.evidence, ObjectEvidence) and self.evidence.crops:
+            return list(self.evidence.crops)
         return [self.evidence.box]
 
     @property

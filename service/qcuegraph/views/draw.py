@@ -8,6 +8,7 @@ from PIL import Image
 
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.page import Page
+from qcuegraph.views.collage import draw_collage
 from qcuegraph.views.draw_packed import Part, draw_packed
 from qcuegraph.views.pixels import Colour, background, rotated, zoom_of, zoomed
 from qcuegraph.views.plan import Plan
@@ -46,7 +47,9 @@ def stand_upright(image: PageImage, frame: Frame) -> PageImage:
 def draw(upright: PageImage, page: Page, plan: Plan, earlier: PageImage | None = None) -> Image.Image:
     """The view's pixels. `upright` is what `stand_upright` gives, and `earlier` the same for a carried head's page."""
     zoom, margin = zoom_of(upright, page.frame.upright_size[0]), None
-    if not plan.packings:
+    if plan.collage:
+        sheet, margin = draw_collage(upright, plan.collage, zoom)
+    elif not plan.packings:
         sheet = part_of(upright, zoomed(plan.crop_box, zoom)) if plan.kind == "window" else upright
     else:
         parts = [Part(upright, page, plan.packings[-1], zoom)]

@@ -6,7 +6,8 @@ from typing import Literal
 
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.page import Page
-from qcuegraph.selection.evidence import CarriedHead, Evidence, TextEvidence
+from qcuegraph.selection.evidence import CarriedHead, Evidence, ObjectEvidence, TextEvidence
+from qcuegraph.views.collage import Collage, arrange
 from qcuegraph.views.packing import Packing, pack
 from qcuegraph.views.profiles import Profile
 from qcuegraph.views.sizing import Size, size_focused_view, size_whole_page
@@ -30,7 +31,7 @@ class Plan:
 
     kind: ViewKind
     crop_box: Box  # of a window, on the upright page
-    packings: list[Packing]  # of a packed view: that of a carried head if there is one, then the page's own
+    packings: list[Packing]  # of a packed view of lines: that of a carried head if there is one, then the page's own
     carried_head: CarriedHead | None
     sheet_size: Size
     drawn_size: Size  # of the sheet, once resized
@@ -38,6 +39,7 @@ class Plan:
     tokens: int
     legible: bool
     scale: float  # of the page's pixels, as the reader sees them
+    collage: Collage | None = None  # of a packed view of things in a picture
 
     @property
     def zoom(self) -> int:
@@ -58,11 +60,12 @@ def plan_view(
 ) -> Plan:
     """The cheapest view of the evidence that this reader reads well, within `budget` tokens.
 
-    Evidence that has no cuttings gets a window even where `packed` is set. `max_scale` is one at which the
+    Evidence that has no cuttings or crops gets a window even where `packed` is set. `max_scale` is one at which the
     reader is known to read this page well.
     """
     heights = _letter_heights(page, evidence)
     kind: ViewKind
+    collage = None
     x0, y0, x1, y1 = crop_box = page.frame.upright_box(evidence.box)
     if packed and isinstance(evidence, TextEvidence) and evidence.cuttings:
         kind, head = "packed", evidence.carried_head
@@ -71,6 +74,10 @@ def plan_view(
         packings = [pack(part, columns, _height_for_gaps(heights)) for part in parts]
         band_px = packings[0].band_px
         sheet_size = packings[0].size[0], sum(packing.size[1] + band_px for packing in packings) - band_px
+    elif packed and isinstance(evidence, ObjectEvidence) and evidence.crops:
+        kind, head = "packed", None
+        collage = arrange([page.frame.upright_box(crop) for crop in evidence.crops])
+        packings, sheet_size = [], collage.size
     else:
         kind, head = "full" if evidence.is_whole_page else "window", None
         packings, sheet_size = [], (x1 - x0, y1 - y0)
@@ -88,7 +95,7 @@ def plan_view(
     drawn_size, size, tokens = choose_size(sheet_size, wanted_scale, profile, budget)
     scale = drawn_size[0] / sheet_size[0] * profile.resize_factor(*size)
     legible = scale >= LEGIBLE * needed_scale
-    return Plan(kind, crop_box, packings, head, sheet_size, drawn_size, size, tokens, legible, scale)
+    return Plan(kind, crop_box, packings, head, sheet_size, drawn_size, size, tokens, legible, scale, collage)
 
 
 def _letter_heights(page: Page, evidence: Evidence) -> list[int]:
