@@ -15,8 +15,8 @@ pytestmark = pytest.mark.slow
 SIGN, BALL = (620, 110, 790, 280), (130, 430, 250, 550)
 
 
-def scene():
-    """Sky over grass, with a stop sign and a ball."""
+def scene(balls=(BALL,)):
+    """Sky over grass, with a stop sign and balls."""
     rows = np.linspace(0, 1, 700)[:, None, None]
     colours = np.where(rows < 0.5, [70, 120, 200] + rows * 200, [20, 60, 10] + rows * [70, 130, 50])
     image = Image.fromarray(
@@ -26,9 +26,10 @@ def scene():
     pen.rectangle((699, 270, 711, 520), fill="gray")
     pen.regular_polygon((705, 195, 88), 8, fill="red", outline="white", width=5)
     pen.text((705, 195), "STOP", fill="white", anchor="mm", font_size=54, stroke_width=1)
-    pen.ellipse(BALL, fill="white", outline="black", width=2)
-    for x, y in (190, 490), (190, 444), (146, 476), (234, 476), (163, 527), (217, 527):
-        pen.regular_polygon((x, y, 15), 5, fill="black")
+    for ball in balls:
+        pen.ellipse(ball, fill="white", outline="black", width=2)
+        for x, y in (60, 60), (60, 14), (16, 46), (104, 46), (33, 97), (87, 97):
+            pen.regular_polygon((ball[0] + x, ball[1] + y, 15), 5, fill="black")
     return saved(image, "JPEG", quality=92)
 
 
@@ -55,6 +56,18 @@ def test_an_object_gets_a_compact_window_and_a_relation_gets_both_from_one_pass(
     view = Image.open(io.BytesIO(seeing.post("/render", photo, "Is the soccer ball left of the stop sign?").content))
     assert view.width * view.height == area(both["box"])
     assert seeing.metric("stage_seconds_count", stage="detect") == 1
+
+
+def test_look_alikes_far_apart_are_packed_unless_a_window_or_a_place_is_asked_for(seeing):
+    balls = BALL, (830, 550, 950, 670)
+    photo, question = seeing.upload(scene(balls)), "What colour is the soccer ball?"
+    found = seeing.observe(photo, question)
+    view = Image.open(io.BytesIO(seeing.post("/render", photo, question).content))
+    assert (found["view"]["kind"], found["view"]["width"], found["view"]["height"]) == ("packed", *view.size)
+    assert all(holds(found["regions"], ball) for ball in balls)
+    assert view.width * view.height < area(found["box"]) / 2
+    assert seeing.observe(photo, question, view="window")["view"]["kind"] == "window"
+    assert seeing.observe(photo, "What colour is the left soccer ball?")["view"]["kind"] == "window"
 
 
 @pytest.mark.parametrize(

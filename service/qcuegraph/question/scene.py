@@ -19,6 +19,13 @@ _WHOLE_SCENE = any_of(r"""
 """)
 _RELATIONS = r"left|right|above|below|under\w*|over|beneath|behind|front|beside|next|near|closer?|far|farther|between"
 _RELATION = any_of(_RELATIONS)
+_PLACE = any_of(
+    _RELATIONS,
+    r"""
+    (?:left|right|top|bottom)most|top|bottom|upper|lower|middle|cent(?:er|re)|corner|side|edge|foreground|furthe(?:r|st)
+    apart|together|distance|position\w*|coordinates?|bounding|bbox|pixels?|point (?:to|at|out)|click
+""",
+)
 _PHRASE_BREAK = any_of(
     _RELATIONS,
     r"""
@@ -49,6 +56,11 @@ def is_about_writing(request: Request) -> bool:
     """As "What does the sign say?" is, but not "What is left of the word STOP?"."""
     text = request.text
     return bool(_WRITING.search(text)) and not _WHOLE_SCENE.search(text) and not _RELATION.search(text)
+
+
+def depends_on_places(request: Request) -> bool:
+    """Whether it relates things, picks one by its place ("the left cup"), or asks for a position in the picture."""
+    return len(targets(request)) > 1 or bool(_PLACE.search(request.text))
 
 
 def targets(request: Request) -> list[str]:
