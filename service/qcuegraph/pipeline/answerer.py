@@ -150,7 +150,8 @@ def _lines_in_view(observation: PlannedObservation) -> ShownLines:
     else:
         line_boxes = page.boxes[: len(page)]
         middles = (line_boxes[:, :2] + line_boxes[:, 2:]) / 2
-        is_inside = ((middles >= evidence.box[:2]) & (middles <= evidence.box[2:])).all(axis=1)
+        shown = observation.selection.regions if observation.plan.kind == "packed" else [evidence.box]
+        is_inside = np.any([((middles >= box[:2]) & (middles <= box[2:])).all(axis=1) for box in shown], axis=0)
         nodes = set(np.flatnonzero(is_inside).tolist())
     scores = evidence.scores.tolist() if isinstance(evidence, TextEvidence) else [0.0] * len(page)
     return ShownLines(observation.page_number, page, nodes, scores)

@@ -82,7 +82,9 @@ class Observer:
             targets = gate.targets_to_detect(request, is_on=options.gate)
             detections = await self._detector.detect(document, pages.best.number, targets)
             top_k = options.k if options.policy == "paper" else None
-            return ObjectRanking(detections, await work_on(document.graph, paper.rank, page, request), top_k)
+            writing = await work_on(document.graph, paper.rank, page, request)
+            keeps_places = options.policy == "paper" or scene.depends_on_places(request)
+            return ObjectRanking(detections, writing, top_k, keeps_places)
         return await work_on(document.graph, self._rank_lines, document, pages, request, options)
 
     def _rank_lines(self, document: Document, pages: RetrievedPages, request: Request, options: Options) -> Ranking:

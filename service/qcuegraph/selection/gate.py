@@ -31,8 +31,9 @@ MIN_CONFIDENCE = 0.85
 MAX_COST_SHARE = 0.5  # of the compact page's tokens. A focused view that costs more is not worth its risk
 MAX_BROKEN_WORD_SHARE = 0.1  # of a page's lines. With more that lack letters, the right one may well not be found
 MIN_CHANCE_OF_LOOKUP = 0.1  # for a guess to be better than a page that is too small to read
-MIN_DETECTION_SCORE = 0.05  # a best detection below this is a guess
+MIN_DETECTION_SCORE = 0.1  # a best detection below this is a guess
 MAX_PLAUSIBLE_DETECTIONS = 3  # of one target. With more, there is no telling which is meant
+MAX_PLAUSIBLE_FOR_CROPS = 12  # the same, where each can be shown in a crop of its own
 MAX_PAGES_FOR_LOOKUP = 3
 RIVAL_PAGE_SHARE = 0.2  # of the best page's probability, from which a runner-up is shown too
 MAX_PAGES_SHOWN_WHOLE = 8  # a document this short is shown whole for a question that needs all of it
@@ -158,8 +159,9 @@ def _doubt_about_anchors(ranking: AnchorRanking, evidence: TextEvidence) -> Reas
 
 
 def _doubt_about_objects(ranking: ObjectRanking) -> Reason | None:
+    max_plausible = MAX_PLAUSIBLE_DETECTIONS if ranking.keeps_places else MAX_PLAUSIBLE_FOR_CROPS
     for detections in ranking.by_target:
-        is_ambiguous = ranking.top_k is None and len(plausible(detections)) > MAX_PLAUSIBLE_DETECTIONS
+        is_ambiguous = ranking.top_k is None and len(plausible(detections)) > max_plausible
         if is_ambiguous or detections[0].score < MIN_DETECTION_SCORE:
             return "low_confidence"
     return None
