@@ -1,0 +1,1 @@
+"""Finds a reader's values on the page, in any usual notation."""
