@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qcuegraph.graph import document as graph_document
-from qcuegraph.graph.codec import encode_page, pack, unpack
+from qcuegraph.graph.codec import encode_page
 from qcuegraph.graph.continuation import start_of_first_table
 from qcuegraph.graph.document import Graph, encode_graph
 from qcuegraph.graph.form_labels import labels_of_fields
@@ -228,14 +228,6 @@ def test_the_pages_that_a_table_runs_through_are_decoded_once(monkeypatch):
     page = graph.page(21)
     assert start_of_first_table(graph, 21).page_number == 1
     assert graph.page(21) is page
-
-
-def test_a_graph_that_does_not_list_its_pages_memory_is_still_opened():
-    facts, arrays = unpack(encode_graph("id", [encode_page(graph_of(lines)) for lines in (NOTE, TABLE)], False))
-    del arrays["memory_by_page"]
-    graph = Graph("id", pack(facts, arrays))
-    assert graph.page(2) is graph.page(2)
-    assert graph.page(2).texts[0] == "Region"
 
 
 # Drawing.

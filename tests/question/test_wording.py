@@ -1,6 +1,6 @@
 import pytest
 
-from qcuegraph.question.pages import named_page
+from qcuegraph.question.pages import named_pages
 from qcuegraph.selection.gate import targets_to_detect
 from tests.support.observing import understand
 
@@ -8,16 +8,17 @@ from tests.support.observing import understand
 @pytest.mark.parametrize(
     ("question", "page"),
     [
-        ("What is on page 7?", 7),
-        ("the date on the second page", 2),
-        ("Who signed the last page?", 12),
-        ("第3页的标题", 3),
-        ("What is on page 99?", None),
-        ("What is the page number?", None),
+        ("What is on page 7?", [7]),
+        ("the date on the second page", [2]),
+        ("Who signed the last page?", [12]),
+        ("第3页的标题", [3]),
+        ("Compare page 2 with pages 5-7 and 9", [2, 5, 6, 7, 9]),
+        ("Who is on the back cover page?", []),
+        ("What is the page number?", []),
     ],
 )
 def test_a_named_page_is_understood(question, page):
-    assert named_page(understand(question), 12) == page
+    assert [each.number for each in named_pages(understand(question), 12)] == page
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A document's graph: its pages, decoded as they are asked for, and the index that finds a question's page."""
+"""A document's graph: its pages, decoded as they are asked for, its outline, and the index that finds a page."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,14 +8,14 @@ import numpy as np
 
 from qcuegraph.errors import PageNotFound
 from qcuegraph.graph.codec import CorruptGraph, decode_page, pack, unpack
-from qcuegraph.graph.index import PageIndex, build_index
+from qcuegraph.graph.index import PageIndex, PageTerms, build_index
 from qcuegraph.graph.memory import memory_in_use
+from qcuegraph.graph.outline import Outline, PageSketch
 from qcuegraph.graph.page import Page
 from qcuegraph.lru import ByteLru
 
 MAX_DECODED_BYTES = 16 << 20  # for the pages of one long document, besides one page that is larger than this
 GRAPH_BYTES, BYTES_PER_PAGE = 4000, 160  # that an open graph holds, besides its stored bytes and its decoded pages
-USUAL_GROWTH = 22  # a page's memory over its stored size, for a graph that does not list its pages' memory
 
 _FACTS = {"document", "is_vector_pdf", "ends"}
 
@@ -25,14 +25,13 @@ def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) 
     facts = {"document": document_id, "is_vector_pdf": is_vector_pdf, "ends": list(accumulate(map(len, pages)))}
     arrays = {"pages": np.frombuffer(b"".join(pages), np.uint8)}
     if len(pages) > 1:
-        memory_by_page = []
-
-        def measured(data: bytes) -> Page:
-            page = decode_page(data)
+        memory_by_page, terms, sketches = [], [], []
+        for page in map(decode_page, pages):
             memory_by_page.append(memory_in_use(page))
-            return page
-
-        arrays |= build_index(map(measured, pages))
+            terms.append(PageTerms.of(page))
+            sketches.append(PageSketch.of(page))
+        # The index has repeated headings too. Otherwise the first of two like pages would seem far the likelier.
+        arrays |= build_index(terms, [sketch.headings for sketch in sketches]) | Outline.of(sketches).as_arrays()
         arrays["memory_by_page"] = np.array(memory_by_page, np.int64)
     return pack(facts, arrays)
 
@@ -81,11 +80,21 @@ class Graph:
         """Only a document of several pages has one."""
         return PageIndex(self._arrays, len(self))
 
+    def outline(self) -> Outline:
+        if self._only_page is not None:
+            return Outline.of([PageSketch.of(self._only_page)])
+        return Outline.from_arrays(self._arrays)
+
+    def pages_printed_as(self, number: int) -> list[int]:
+        """The pages of a document of several that have this number printed on them."""
+        found: list[int] = (np.flatnonzero(self._arrays["printed_numbers"] == number) + 1).tolist()
+        return found if number else []
+
     def _decode(self, number: int) -> Page:
         return decode_page(self._arrays["pages"][self._page_bounds[number - 1] : self._page_bounds[number]].tobytes())
 
     def _measure_pages(self) -> list[int]:
         if self._only_page is not None:
             return [memory_in_use(self._only_page)]
-        listed: list[int] = self._arrays.get("memory_by_page", USUAL_GROWTH * np.diff(self._page_bounds)).tolist()
+        listed: list[int] = self._arrays["memory_by_page"].tolist()
         return listed

@@ -1,29 +1,34 @@
 """Which words and phrases stand on which pages of a long document, with their BM25 weights.
 
-The index holds four kinds of *term*. The line "Table 2 Operating costs" gives:
+The index holds five kinds of *term*. The line "Table 2 Operating costs" gives:
 
     stems      tabl, 2, oper, cost
     pairs      each two of those stems in a row
     a label    all of the stems together, since the line is short enough to be a heading or a row's label
     a caption  "table 2"
+    headings   its stems and pairs once more, since it is a caption
 """
 
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import Stemmer
 
 from qcuegraph.graph.boxes import Floats
+from qcuegraph.graph.headings import Heading
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Page
+from qcuegraph.graph.text import words as words_of
 
 STEM_LETTERS = 6  # to which a stem is cut. That serves the languages whose endings the English stemmer leaves on
 MAX_LABEL_WORDS = 5
 CAPTION_LETTERS = 3  # that are kept of a caption's first word, so that "Fig. 2" is "Figure 2"
 SATURATION = 1.2  # BM25's k1: how soon more uses of a term on a page stop counting
 LENGTH_WEIGHT = 0.5  # BM25's b: how much less a use counts on a page with many words
+FULL_PROMINENCE = 2.3  # that of a caption. The terms of a heading that has less count for less
 _NOT_INDEXED = frozenset("the of a an and to in for on by".split())
 _CAPTION = bits(Kind.CAPTION)
 _ENGLISH = Stemmer.Stemmer("english", maxCacheSize=0)  # its cache would keep callers' words, and is not for threads
@@ -54,18 +59,40 @@ def caption_term(caption_word: str, number: str) -> str:
     return f"#{caption_word[:CAPTION_LETTERS]} {number}"
 
 
-def build_index(pages: Iterable[Page]) -> dict[str, np.ndarray]:
-    """The arrays of a `PageIndex`: an entry for each term on each page, sorted by the term's hash."""
-    hashes_by_page, counts_by_page = [], []
-    for terms in map(_count_terms, pages):
-        hashes_by_page.append(_hashes(terms))
-        counts_by_page.append(np.array(list(terms.values()), np.float32))
-    lengths = np.array([counts.sum() for counts in counts_by_page])
-    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
+def heading_term(term: str) -> str:
+    """The term for a stem or a pair that stands in a heading."""
+    return f"^{term}"
 
-    hashes, counts = np.concatenate(hashes_by_page), np.concatenate(counts_by_page)
-    entry_pages = np.repeat(np.arange(len(lengths), dtype=np.int32), list(map(len, hashes_by_page)))
-    weights = (counts / (counts + damping[entry_pages])).astype(np.float16)
+
+def stems_and_pairs(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The terms that a phrase has in the index."""
+    found = stems([word for word in words if word not in _NOT_INDEXED])
+    return found, list(map(pair_term, found, found[1:]))
+
+
+class PageTerms(NamedTuple):
+    """The hash of each term on a page, and how often it stands there."""
+
+    hashes: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, page: Page) -> "PageTerms":
+        terms = _count_terms(page)
+        return cls(_hashes(terms), np.array(list(terms.values()), np.float32))
+
+
+def build_index(pages: Sequence[PageTerms], headings: Sequence[Sequence[Heading]]) -> dict[str, np.ndarray]:
+    """The arrays of a `PageIndex`: an entry for each term on each page, sorted by the term's hash."""
+    lengths = np.array([page.counts.sum() for page in pages])
+    dampings = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
+    hashes_by_page, weights_by_page = [], []
+    for page, damping, in_headings in zip(pages, dampings, map(_weigh_heading_terms, headings), strict=True):
+        hashes_by_page.append(np.concatenate([page.hashes, _hashes(in_headings)]))
+        weights_by_page.append(np.concatenate([page.counts / (page.counts + damping), list(in_headings.values())]))
+
+    hashes, weights = np.concatenate(hashes_by_page), np.concatenate(weights_by_page).astype(np.float16)
+    entry_pages = np.repeat(np.arange(len(pages), dtype=np.int32), list(map(len, hashes_by_page)))
     order = np.argsort(hashes, kind="stable")
     return {"hashes": hashes[order], "entry_pages": entry_pages[order], "weights": weights[order]}
 
@@ -79,14 +106,41 @@ class PageIndex:
 
     def score(self, terms: Mapping[str, float]) -> Floats:
         """A score for each page, from terms with their weights. A term counts more the fewer pages hold it."""
+        entries, pages_holding = self._entries_of(terms)
+        rarity = np.log1p((self._page_count - pages_holding + 0.5) / (pages_holding + 0.5))
+        term_weights = rarity * np.fromiter(terms.values(), np.float64)
+        return self._sum_by_page(entries, self._weights[entries] * np.repeat(term_weights, pages_holding))
+
+    def share_held(self, terms: Mapping[str, float]) -> Floats:
+        """For each page, the share of the terms that it holds at all, by their weights."""
+        entries, pages_holding = self._entries_of(terms)
+        shares = np.fromiter(terms.values(), np.float64) / (sum(terms.values()) or 1)
+        return self._sum_by_page(entries, np.repeat(shares, pages_holding))
+
+    def strongest(self, terms: Iterable[str]) -> Floats:
+        """For each page, the most that any one of the terms counts for there, from 0 to 1."""
+        entries, _ = self._entries_of(terms)
+        found = np.zeros(self._page_count)
+        np.maximum.at(found, self._entry_pages[entries], self._weights[entries])
+        return found
+
+    def _entries_of(self, terms: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The entries of one term after another, and how many each has."""
         hashes = _hashes(terms)
         first_entries = self._hashes.searchsorted(hashes)
         pages_holding = self._hashes.searchsorted(hashes, "right") - first_entries
-        rarity = np.log1p((self._page_count - pages_holding + 0.5) / (pages_holding + 0.5))
-        term_weights = rarity * np.fromiter(terms.values(), np.float64)
-        entries = _joined_ranges(first_entries, pages_holding)
-        weights = self._weights[entries] * np.repeat(term_weights, pages_holding)
+        return _joined_ranges(first_entries, pages_holding), pages_holding
+
+    def _sum_by_page(self, entries: np.ndarray, weights: Floats) -> Floats:
         return np.bincount(self._entry_pages[entries], weights, self._page_count).astype(np.float64)
+
+
+def _weigh_heading_terms(headings: Sequence[Heading]) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for heading in sorted(headings, key=lambda each: each.prominence):
+        own_stems, pairs = stems_and_pairs(words_of(heading.text))
+        weights |= dict.fromkeys(map(heading_term, own_stems + pairs), min(1, heading.prominence / FULL_PROMINENCE))
+    return weights
 
 
 def _count_terms(page: Page) -> Counter[str]:

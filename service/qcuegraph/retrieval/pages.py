@@ -1,36 +1,24 @@
-"""Ranks a document's pages for a request, by BM25 over the graph's index."""
+"""Gives each page of a document its chance of holding a request's evidence."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from qcuegraph.graph import index
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.document import Graph
 from qcuegraph.graph.page import Page
-from qcuegraph.graph.word_lists import CAPTION_WORDS
-from qcuegraph.question.pages import named_page
+from qcuegraph.question.pages import named_pages
 from qcuegraph.question.request import Request
-from qcuegraph.question.word_lists import FRAMING_FOR_PAGES
+from qcuegraph.retrieval.scores import page_scores
 
 MAX_RANKED_PAGES = 10
-
-# The weights of the index's terms, beside 1 for an ordinary word.
-FRAMING_WEIGHT = 0.2
-PAIR_WEIGHT = 0.4
-LABEL_WEIGHT = 0.6  # times the square root of its number of words
-CAPTION_WEIGHT = 4.0
-
-FIRST_PAGE_BONUS = 0.3  # the first page wins a tie, and a question that matches nothing
-UNMATCHED_PENALTY = 8  # for a runner-up with none of the terms, which BM25 would leave too likely
-LEAD_KEPT = 0.6  # of the best page's log odds, where it is likelier than not. BM25 alone is too sure of a clear lead
-
-# The chance of a page that the question names. In a long document, the number printed on a page is often not its place.
-MAX_SHORT_PAGES = 8
-NAMED_IN_SHORT, NAMED_IN_LONG = 0.98, 0.55
+# The evidence may be worded partly in other terms than the question, so that scores say half as much, or wholly so.
+CHANCE_OF_SOME_OTHER_WORDS, CHANCE_OF_ALL_OTHER_WORDS = 0.1, 0.005
+CHANCE_OF_NAMED = 0.98  # that it is on a page that the question names
+PRINTED_NUMBER_BONUS = 1.0  # in log odds, for the page that prints a named number, over the one at that place
+MAX_PAGES_WITH_NUMBER = 3  # where the numbering starts again, as it does in a report's exhibits
 
 
 class PageProbability(NamedTuple):
@@ -45,6 +33,7 @@ class RetrievedPages:
     page: Page
     ranked: list[PageProbability]  # `page` first. It is the only one where the caller chose it
     page_count: int  # of the whole document
+    named: Sequence[int] = ()  # the pages that the question may mean by a number, or by words such as "the cover"
 
     @property
     def best(self) -> PageProbability:
@@ -57,53 +46,45 @@ class RetrievedPages:
 
 def retrieve(graph: Graph, request: Request, chosen_page: int | None = None) -> RetrievedPages:
     """`chosen_page` is the caller's own choice, which is taken as right."""
-    page_count = len(graph)
-    if chosen_page or page_count == 1:
-        ranked = [PageProbability(chosen_page or 1, 1.0)]
-    else:
-        probabilities = _page_probabilities(graph, request)
-        best_first = np.argsort(-probabilities, kind="stable")[:MAX_RANKED_PAGES]
-        ranked = list(map(PageProbability, (best_first + 1).tolist(), probabilities[best_first].tolist()))
-    return RetrievedPages(graph.page(ranked[0].number), ranked, page_count)
+    if chosen_page or len(graph) == 1:
+        return RetrievedPages(graph.page(chosen_page or 1), [PageProbability(chosen_page or 1, 1.0)], len(graph))
+    named = _bonuses_of_named_pages(graph, request)
+    ranked = _best_first(_probabilities(graph, request, named), MAX_RANKED_PAGES)
+    return RetrievedPages(graph.page(ranked[0].number), ranked, len(graph), list(named))
 
 
-def _page_probabilities(graph: Graph, request: Request) -> Floats:
-    """The best page's chance, and the rest shared out by the softmax of the others' scores."""
-    scores = graph.index.score(_weighted_terms(request))
-    is_unmatched = (scores == 0) & scores.any()
-    scores[0] += FIRST_PAGE_BONUS
-    named = named_page(request, len(graph))
-    best = named - 1 if named else int(scores.argmax())
-    own_score, scores[best] = scores[best], -np.inf
-    scores[is_unmatched] -= UNMATCHED_PENALTY
-    runner_up_score = scores.max()
-    others = np.exp(scores - runner_up_score)
+def rank_pages(graph: Graph, request: Request, count: int) -> list[PageProbability]:
+    """This many of the likeliest pages of a document of several. None of them is decoded."""
+    return _best_first(_probabilities(graph, request, _bonuses_of_named_pages(graph, request)), count)
+
+
+def _best_first(probabilities: Floats, count: int) -> list[PageProbability]:
+    places = np.argsort(-probabilities, kind="stable")[:count]
+    return list(map(PageProbability, (places + 1).tolist(), probabilities[places].tolist()))
+
+
+def _probabilities(graph: Graph, request: Request, named: dict[int, float]) -> Floats:
+    scores = page_scores(graph, request)
+    probabilities = (1 - CHANCE_OF_SOME_OTHER_WORDS - CHANCE_OF_ALL_OTHER_WORDS) * _softmax(scores)
+    probabilities += CHANCE_OF_SOME_OTHER_WORDS * _softmax(scores / 2) + CHANCE_OF_ALL_OTHER_WORDS / len(graph)
     if named:
-        probability = NAMED_IN_SHORT if len(graph) <= MAX_SHORT_PAGES else NAMED_IN_LONG
-    else:
-        log_odds = own_score - runner_up_score - math.log(others.sum())
-        probability = 1 / (1 + math.exp(-min(log_odds, LEAD_KEPT * log_odds)))
-    probabilities: Floats = others * ((1 - probability) / others.sum())
-    probabilities[best] = probability
+        places = [number - 1 for number in named]
+        probabilities *= 1 - CHANCE_OF_NAMED
+        probabilities[places] += CHANCE_OF_NAMED * _softmax(scores[places] + list(named.values()))
     return probabilities
 
 
-def _weighted_terms(request: Request) -> dict[str, float]:
-    """Every term of the index that a question could be asking about."""
-    terms = set(request.whole.words)
-    content_words = [word for word in request.words if word in terms]
-    stems = index.stems(content_words)
-    weights = {
-        stem: FRAMING_WEIGHT if word in FRAMING_FOR_PAGES else 1.0
-        for word, stem in zip(content_words, stems, strict=True)
-    }
-    for first, second in pairwise(stems):
-        weights[index.pair_term(first, second)] = PAIR_WEIGHT * min(weights[first], weights[second])
-    for length in range(1, index.MAX_LABEL_WORDS + 1):
-        weight = LABEL_WEIGHT * length**0.5
-        for start in range(len(stems) - length + 1):
-            weights[index.label_term(stems[start : start + length])] = weight
-    for word, number in pairwise(request.words):
-        if word in CAPTION_WORDS:
-            weights[index.caption_term(word, number)] = CAPTION_WEIGHT
-    return weights
+def _bonuses_of_named_pages(graph: Graph, request: Request) -> dict[int, float]:
+    """By page. "Page 7" may be the one that prints a 7, or the file's seventh."""
+    bonuses: dict[int, float] = {}
+    for number, may_be_printed in named_pages(request, len(graph)):
+        if 1 <= number <= len(graph):
+            bonuses.setdefault(number, 0.0)
+        if may_be_printed:
+            bonuses |= dict.fromkeys(graph.pages_printed_as(number)[:MAX_PAGES_WITH_NUMBER], PRINTED_NUMBER_BONUS)
+    return bonuses
+
+
+def _softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max())
+    return np.asarray(odds / odds.sum())
