@@ -8,13 +8,21 @@ from itertools import pairwise
 
 from PIL import ImageFont
 
+from qcuegraph.extraction.pages import open_pdf
+from qcuegraph.extraction.pdf.letters import read_letters
+from qcuegraph.extraction.pdf.lines import join_into_lines
+from qcuegraph.extraction.pdf.text_layer import sort_letters
 from qcuegraph.extraction.source import ExtractionSettings
+from qcuegraph.graph.codec import encode_page
+from qcuegraph.graph.document import encode_graph
+from qcuegraph.graph.page import build_page
 from qcuegraph.metrics import Metrics
 from qcuegraph.service import Service
 from qcuegraph.settings import MB, Settings
 from qcuegraph.sidecar.compactor import Compactor
 from qcuegraph.sidecar.dialects import DIALECTS
 from qcuegraph.sidecar.focuser import Focuser
+from qcuegraph.sidecar.page_chooser import PageChooser
 from qcuegraph.sidecar.rewriter import Incoming, Outcome, Rewriter
 from qcuegraph.views.profiles import Profiles
 from tests.sidecar.bodies import STATEMENT, STATEMENT_LINES
@@ -96,8 +104,21 @@ class Sidecar:
         self.compactor = Compactor(self.pool, self.pool, extraction, cache_bytes)
         observer, renderer = shared_service().observer, shared_service().renderer
         self.focuser = Focuser(self.ocr_pool, extraction, observer, renderer, cache_bytes, self.metrics)
+        self.page_chooser = PageChooser(self.pool, self.ocr_pool, self._read_pdf, extraction, cache_bytes)
+        self.extraction, self.pdfs_read = extraction, 0
         profiles = Profiles(own_profiles) if own_profiles else SHIPPED_PROFILES
-        self.rewriter = Rewriter(self.compactor, self.focuser, profiles, settings, self.metrics)
+        self.rewriter = Rewriter(self.compactor, self.focuser, self.page_chooser, profiles, settings, self.metrics)
+
+    async def _read_pdf(self, document_id, file):
+        """From its text layer alone, which needs no OCR."""
+        self.pdfs_read += 1
+        pages = []
+        with open_pdf(file.source, self.extraction) as pdf:
+            for number in range(1, file.page_count + 1):
+                with pdf.page(number) as page:
+                    lines = join_into_lines(page.frame, sort_letters(page, read_letters(page)).seen)
+                pages.append(encode_page(build_page(lines if lines.texts else replace(lines, content="photo"))))
+        return encode_graph(document_id, pages, is_vector_pdf=True)
 
     async def rewrite(self, dialect, request, mode="rewrite", budget=None, tenant="default", **more):
         body = json.dumps(request, indent=3).encode()  # as no rewritten body is laid out

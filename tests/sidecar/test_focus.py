@@ -102,7 +102,7 @@ NOT_ELIGIBLE = {
     "a reply that is begun": lambda d: in_turns(d, d.user(d.image(), ASKED), d.assistant("It is")),
     "a tool's result": lambda d: in_turns(d, d.user(ASKED), d.tool_result(d.image())),
     "two images": lambda d: in_turns(d, d.user(d.image(), d.image(PHOTO), ASKED)),
-    "a PDF": lambda d: in_turns(d, d.user(d.pdf(pdf_of([NOTE])), ASKED)),
+    "a PDF beside the image": lambda d: in_turns(d, d.user(d.image(), d.pdf(pdf_of([NOTE])), ASKED)),
     "a part of another kind": lambda d: in_turns(d, d.user(d.image(), AUDIO, ASKED)),
     "an image in the system prompt": lambda d: in_turns(d, d.user(ASKED), system=[d.image()]),
     "a tool": lambda d: d.looking_up(**d.tool("save_invoice")),

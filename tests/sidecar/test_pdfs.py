@@ -175,3 +175,8 @@ def test_pdfs_that_could_never_be_sent_as_pages_are_not_compacted(tmp_path):
     assert sent.files[2:] == files[2:]
     assert not any(file.startswith(b"%PDF") for file in sent.files[:2])
     assert sidecar.pool.calls < len(files)
+
+
+def test_a_blank_page_does_not_keep_claudes_pdf_from_being_compacted(sidecar):
+    sent = send_pdf(sidecar, pdf_of([NOTE, []]))
+    assert (sent.reason, len(sent.files)) == ("compact", 2)

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -33,6 +34,7 @@ class _Key(NamedTuple):
     profile: Profile
     budget: int | None
     wants_pages: bool
+    only_pages: tuple[int, ...]
 
 
 class Compactor:
@@ -50,15 +52,23 @@ class Compactor:
         )
 
     async def look_at(
-        self, tenant: str, attachment: Attachment, profile: Profile, budget: int | None, *, wants_pages: bool
+        self,
+        tenant: str,
+        attachment: Attachment,
+        profile: Profile,
+        budget: int | None,
+        *,
+        wants_pages: bool,
+        only_pages: Sequence[int] = (),
     ) -> Compaction:
         """What a file costs and, if wanted, its compact pages. A PDF of more pages than the reader takes gets none.
 
-        Raises only Busy. A file that cannot be read gives a result with an error's code.
+        `only_pages` are those of a PDF that are wanted, if not all. Raises only Busy.
+        A file that cannot be read gives a result with an error's code.
         """
         base64 = attachment.base64 or b""
         digest = await asyncio.to_thread(lambda: hashlib.sha256(base64).digest())
-        key = _Key(tenant, digest, attachment.kind == "pdf", profile, budget, wants_pages)
+        key = _Key(tenant, digest, attachment.kind == "pdf", profile, budget, wants_pages, tuple(only_pages))
         if compaction := self._kept.get(key):
             return compaction
         return await self._running.run(partial(self._make, key, base64), key)
@@ -109,12 +119,13 @@ class Compactor:
         priced = Compaction()
         if key.profile.pdf_parts == "text_and_picture":
             priced = await self._pool.run(files.price_pdf, source, self._extraction, key.profile)
-        if not key.wants_pages or page_count > key.profile.max_images:
+        numbers = key.only_pages or range(1, page_count + 1)
+        if not key.wants_pages or len(numbers) > key.profile.max_images:
             return priced
 
-        budget = max(1, key.budget // page_count) if key.budget else None
-        numbers, slots = range(1, page_count + 1), asyncio.Semaphore(self._pool.size)
-        batch_size = min(PAGES_PER_CALL, max(1, page_count // self._pool.size))
+        budget = max(1, key.budget // len(numbers)) if key.budget else None
+        slots = asyncio.Semaphore(self._pool.size)
+        batch_size = min(PAGES_PER_CALL, max(1, len(numbers) // self._pool.size))
 
         async def compact_from(start: int) -> list[PageView]:
             batch = numbers[start : start + batch_size]
@@ -123,8 +134,9 @@ class Compactor:
                     files.compact_pdf_pages, source, self._extraction, key.profile, budget, batch
                 )
 
-        batches = await all_or_none(map(compact_from, range(0, page_count, batch_size)))
-        return replace(priced, pages=[page for batch in batches for page in batch])
+        batches = await all_or_none(map(compact_from, range(0, len(numbers), batch_size)))
+        pages = [page for batch in batches for page in batch]
+        return replace(priced, pages=pages, page_count=page_count, page_numbers=numbers)
 
 
 def decoded(base64: bytes) -> Source:

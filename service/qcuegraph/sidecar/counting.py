@@ -27,8 +27,7 @@ def count_files(metrics: Metrics, decisions: Sequence[Decision], *, is_shadow: b
         if is_shadow:
             metrics.count_tokens("shadow", *tokens)
     for decision in decisions:
-        view = "focus" if decision.is_focused else "compact"
-        reason = decision.reason_to_leave or ("shadow" if is_shadow else view)
+        reason = decision.reason_to_leave or ("shadow" if is_shadow else decision.what_is_sent)
         metrics.sidecar_files.labels(reason, "true" if decision.tokens_after else "false").inc()
 
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageChops
 
 from qcuegraph.errors import UnsupportedFile
 from qcuegraph.extraction.images import ImageFile
-from qcuegraph.extraction.pages import open_pdf
+from qcuegraph.extraction.pages import count_pages, open_pdf
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.views.compact import plan_compact
 from qcuegraph.views.draw import View
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from qcuegraph.extraction.pdf.page import PdfPage
 
 BYTES_PER_TOKEN = 4  # of text in UTF-8. Figures and other scripts cost more, so a saving is understated
-BASE64_GROWTH = 4 / 3
 # The picture that a reader makes of a PDF's page. Its size is not published, and about this much was measured. To price
 # it as an image at 200 dpi would claim savings that are not there.
 MAX_PDF_PICTURE_TOKENS = 1600
+MAX_SHARE_WITHOUT_TEXT = 0.1  # of a PDF's pages
 BLANK_PAGE_REDUCTION = 16  # times, along each side
 
 
@@ -45,6 +45,8 @@ class Compaction:
     original_tokens: int | None = None  # None where that cannot be told
     original_long_px: int = 0  # of an image
     pages: list[PageView] = field(default_factory=list)
+    page_count: int = 0  # of a PDF
+    page_numbers: Sequence[int] = ()  # of its `pages`, which need not be all of them
     is_photo: bool = False
     error_code: str | None = None  # why it could not be read
 
@@ -53,9 +55,13 @@ class Compaction:
         return sum(page.tokens for page in self.pages)
 
     @property
+    def lacks_pages(self) -> bool:
+        return len(self.page_numbers) < self.page_count
+
+    @property
     def encoded_bytes(self) -> int:
         """About what its pages take in a request."""
-        return sum(round(BASE64_GROWTH * len(page.view.data)) + len(page.text.encode()) for page in self.pages)
+        return sum(page.view.encoded_bytes + len(page.text.encode()) for page in self.pages)
 
 
 def warm_up() -> None:
@@ -94,8 +100,18 @@ def price_pdf(source: Source, extraction: ExtractionSettings, profile: Profile) 
         for number in range(1, len(pdf) + 1):
             with pdf.page(number) as page:
                 picture_tokens = min(profile.tokens(page.frame.width, page.frame.height), MAX_PDF_PICTURE_TOKENS)
-                tokens += picture_tokens + _text_tokens(page.stored_text())
+                tokens += picture_tokens + text_tokens(page.stored_text())
     return Compaction(tokens)
+
+
+def count_pages_if_born_digital(source: Source, extraction: ExtractionSettings) -> int:
+    """0 for a PDF with many pages that lack text of their own, whose OCR would take too long."""
+    count, without_text = count_pages(source, extraction), 0
+    with open_pdf(source, extraction) as pdf:
+        for number in range(1, count + 1):
+            with pdf.page(number) as page:
+                without_text += not page.stored_text().strip()
+    return count if without_text <= MAX_SHARE_WITHOUT_TEXT * count else 0
 
 
 def compact_pdf_pages(
@@ -127,7 +143,7 @@ def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> 
     is_enough = bool(layout.letter_px and (plan.legible or budget))
     text = _text_to_send(page, reads_pdfs=reads_pdfs, is_picture_enough=is_enough)
     view = render_compact(image, plan, is_from_pdf=True)
-    return PageView(view, max(plan.size), plan.tokens + _text_tokens(text), plan.legible, text)
+    return PageView(view, max(plan.size), plan.tokens + text_tokens(text), plan.legible, text)
 
 
 def _is_grey(image: Image.Image) -> bool:
@@ -160,5 +176,5 @@ def _text_to_send(page: "PdfPage", *, reads_pdfs: bool, is_picture_enough: bool)
     return "\n".join(join_into_lines(page.frame, words).texts)
 
 
-def _text_tokens(text: str) -> int:
+def text_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // BYTES_PER_TOKEN

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from qcuegraph.sidecar.policy import Decision
 from qcuegraph.views.profiles import Profile
 
-BYTES_PER_MB = 10**6  # the smaller of the two things that a vendor may mean by it
 LABEL_BYTES = 300  # at most, of the words before a page or a repeated original, with the JSON around both
 
 
@@ -52,12 +51,11 @@ def _has_too_many_images(decisions: Sequence[Decision], profile: Profile) -> boo
             long_sides.append(decision.compaction.original_long_px)
         if not decision.reason_to_leave:
             long_sides += [page.long_px for page in decision.compaction.pages]
-    is_crowded = len(long_sides) > profile.crowded_images and max(long_sides) > profile.crowded_long_px
-    return is_crowded or len(long_sides) > profile.max_images
+    return not profile.takes_images(long_sides)
 
 
 def _is_too_large(decisions: Sequence[Decision], profile: Profile, body_bytes: int) -> bool:
-    return body_bytes + sum(map(_added_bytes, decisions)) > profile.max_request_mb * BYTES_PER_MB
+    return not profile.takes_bytes(body_bytes + sum(map(_added_bytes, decisions)))
 
 
 def _added_bytes(decision: Decision) -> int:

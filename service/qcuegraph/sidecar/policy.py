@@ -4,8 +4,8 @@ An attachment must get the same bytes in every later request of its conversation
 thinking block is refused. So what becomes of it depends only on what the request held when it first came, and never
 on a later turn, on load, or on anything stored.
 
-The one exception is a lookup in a single turn that nothing is bound to. It may get a focused view, and if a later turn
-does come, that request gets the compact page.
+The one exception is a lookup in a single turn that nothing is bound to. It may get a focused view or only some of a
+PDF's pages, and if a later turn does come, that request gets every compact page.
 """
 
 import re
@@ -16,6 +16,7 @@ from typing import Literal
 from qcuegraph.pipeline.weights import need_classifier, request_parser
 from qcuegraph.question.appearance import Need
 from qcuegraph.question.definitions import need_of_definition, need_of_model
+from qcuegraph.question.request import Request
 from qcuegraph.schemas import MAX_QUESTION_CHARACTERS
 from qcuegraph.selection.evidence import Selection, TextEvidence
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Turn
@@ -58,6 +59,10 @@ class Decision:
         self.compaction, self.reason_to_leave, self.is_focused = replace(self.compaction, pages=[view]), None, True
 
     @property
+    def what_is_sent(self) -> Literal["focus", "some_pages", "compact"]:
+        return "focus" if self.is_focused else "some_pages" if self.compaction.lacks_pages else "compact"
+
+    @property
     def tokens_before(self) -> int:
         """0 where that cannot be told. A PDF that the reader could not have taken is not counted as a saving."""
         original = self.compaction.original_tokens
@@ -73,9 +78,10 @@ class Decision:
 
 @dataclass(frozen=True)
 class Lookup:
-    """A question that asks for a few values, with the one image that it is about."""
+    """A question that asks for a few values, with the one image or PDF that it is about."""
 
     question: str
+    request: Request
     base64: bytes
     profile: Profile
     budget: int | None
@@ -116,20 +122,24 @@ def reason_to_leave_file(compaction: Compaction, budget: int | None) -> str | No
 
 
 def lookup_to_focus(conversation: Conversation, decisions: Sequence[Decision]) -> Lookup | None:
-    """The lookup whose page is worth reading, from the request alone. Where there is any doubt, there is none."""
+    """The lookup whose file is worth reading, from the request alone. Where there is any doubt, there is none."""
     if len(decisions) != 1:
         return None
     (decision,) = decisions
     attachment, profile = decision.attachment, decision.profile
-    if decision.reason_to_leave or attachment.kind != "image" or not attachment.base64 or not profile:
+    if decision.reason_to_leave or not attachment.base64 or not profile:
         return None
     if not _is_one_plain_turn(conversation) or _may_be_depended_on(conversation, profile):
         return None
     question = "\n".join(text for turn in conversation.turns for text in turn.texts)
     if not question.strip() or len(question) > MAX_QUESTION_CHARACTERS:
         return None
-    is_lookup = request_parser().understand(question).is_lookup
-    return Lookup(question, attachment.base64, profile, decision.budget) if is_lookup else None
+    request = request_parser().understand(question)
+    # A page's chance is that of one value. Several may be on as many pages.
+    is_lookup = (
+        request.is_lookup if attachment.kind == "image" else request.intent == "lookup" and len(request.fields) == 1
+    )
+    return Lookup(question, request, attachment.base64, profile, decision.budget) if is_lookup else None
 
 
 def may_focus_file(decision: Decision) -> bool:

@@ -20,6 +20,7 @@ from qcuegraph.sidecar.dialects import Dialect
 from qcuegraph.sidecar.dialects.parsing import SHAPE_ERRORS
 from qcuegraph.sidecar.focuser import Focuser
 from qcuegraph.sidecar.limits import is_crowded_out, keep_within_limits
+from qcuegraph.sidecar.page_chooser import PageChooser
 from qcuegraph.sidecar.policy import Decision, Lookup
 from qcuegraph.sidecar.writing import write_pages
 from qcuegraph.views.profiles import Profiles
@@ -66,9 +67,16 @@ class Rewriter:
     """Swaps a request's images and PDFs for smaller views. One that gets none goes out as it came."""
 
     def __init__(
-        self, compactor: Compactor, focuser: Focuser, profiles: Profiles, settings: Settings, metrics: Metrics
+        self,
+        compactor: Compactor,
+        focuser: Focuser,
+        page_chooser: PageChooser,
+        profiles: Profiles,
+        settings: Settings,
+        metrics: Metrics,
     ) -> None:
         self._compactor, self._focuser, self._profiles = compactor, focuser, profiles
+        self._page_chooser = page_chooser
         self._settings, self._metrics = settings, metrics
         self._counting: InFlight[Outcome] = InFlight()
         self._gate = ByteGate(BODIES_IN_HAND_BYTES)
@@ -92,7 +100,9 @@ class Rewriter:
         return Outcome(incoming.body, "forwarded", incoming.mode)
 
     async def close(self) -> None:
-        await asyncio.gather(self._counting.cancel(), self._compactor.close(), self._focuser.close())
+        await asyncio.gather(
+            self._counting.cancel(), self._compactor.close(), self._focuser.close(), self._page_chooser.close()
+        )
 
     async def _rewrite_or_forward(self, incoming: Incoming) -> Outcome:
         try:
@@ -117,7 +127,10 @@ class Rewriter:
         if not decisions:
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         slots = asyncio.Semaphore(FILES_AT_ONCE)
-        if lookup:
+        if lookup and decisions[0].attachment.kind == "pdf":
+            kept = await self._page_chooser.pages_for(incoming.tenant, lookup)
+            await self._look_at(incoming.tenant, decisions[0], decisions, slots, kept or ())
+        elif lookup:
             await self._look_at_and_focus(incoming, decisions[0], lookup, slots)
         else:
             await all_or_none(self._look_at(incoming.tenant, decision, decisions, slots) for decision in decisions)
@@ -158,7 +171,12 @@ class Rewriter:
             focusing.cancel()
 
     async def _look_at(
-        self, tenant: str, decision: Decision, among: Sequence[Decision], slots: asyncio.Semaphore
+        self,
+        tenant: str,
+        decision: Decision,
+        among: Sequence[Decision],
+        slots: asyncio.Semaphore,
+        only_pages: Sequence[int] = (),
     ) -> None:
         """Prices an attachment and, unless it is to be left alone, compacts it and lets the policy judge the result."""
         if decision.profile is None or decision.attachment.base64 is None:
@@ -168,7 +186,7 @@ class Rewriter:
             if not decision.reason_to_leave and is_crowded_out(decision, among):
                 decision.reason_to_leave = "reader_limits"
             if not decision.reason_to_leave:
-                decision.compaction = await look_at(wants_pages=True)
+                decision.compaction = await look_at(wants_pages=True, only_pages=only_pages)
                 decision.reason_to_leave = policy.reason_to_leave_file(decision.compaction, decision.budget)
                 if not decision.compaction.error_code:
                     return
@@ -199,10 +217,9 @@ def _finish(incoming: Incoming, body: ParsedBody, decisions: Sequence[Decision])
     pages = [page for decision in decisions if not decision.reason_to_leave for page in decision.compaction.pages]
     if not pages:
         return Outcome(incoming.body, "forwarded", str(decisions[0].reason_to_leave), tokens)
-    if decisions[0].is_focused:
-        reason = "focus"
-    else:
-        reason = "token_budget" if incoming.budget and not all(page.is_legible for page in pages) else "compact"
+    reason: str = decisions[0].what_is_sent
+    if reason == "compact" and incoming.budget and not all(page.is_legible for page in pages):
+        reason = "token_budget"
     if incoming.mode == "shadow":
         return Outcome(incoming.body, "shadow", reason, tokens)
     write_pages(decisions, incoming.dialect)

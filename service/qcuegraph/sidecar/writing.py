@@ -8,6 +8,7 @@ from qcuegraph.sidecar.dialects.parsing import CACHE_MARKS
 from qcuegraph.sidecar.policy import Decision
 
 ORIGINAL_LABEL = "Attachment {number} was shown above with its empty space removed. This is the original:"
+SOME_PAGES_NOTE = "Of its {count} pages, only those that may bear on the question are shown: {numbers}."
 NO_ORIGINAL_NOTE = (
     "Attachment {number} was shown above with its empty space removed, so its positions, margins and sizes are not "
     "the original's. The original cannot be shown."
@@ -38,10 +39,13 @@ def _original_parts(decision: Decision, number: int, dialect: Dialect) -> list[J
 
 def _pdf_parts(decision: Decision, dialect: Dialect) -> list[Json]:
     """Each page after its number. A cache mark goes on the last part, so that it still takes in the whole PDF."""
-    attachment, pages = decision.attachment, decision.compaction.pages
+    attachment, compaction = decision.attachment, decision.compaction
     parts = [dialect.text_part(f"PDF document: {attachment.title}" if attachment.title else "PDF document")]
-    for number, page in enumerate(pages, 1):
-        parts += [dialect.text_part(f"Page {number} of {len(pages)}:"), dialect.image_part(page.view)]
+    if compaction.lacks_pages:
+        numbers = ", ".join(map(str, compaction.page_numbers))
+        parts.append(dialect.text_part(SOME_PAGES_NOTE.format(numbers=numbers, count=compaction.page_count)))
+    for number, page in zip(compaction.page_numbers, compaction.pages, strict=True):
+        parts += [dialect.text_part(f"Page {number} of {compaction.page_count}:"), dialect.image_part(page.view)]
         if page.text:
             parts.append(dialect.text_part(f"The text of page {number}:\n{page.text}"))
     parts[-1] |= {name: attachment.part[name] for name in CACHE_MARKS if name in attachment.part}
