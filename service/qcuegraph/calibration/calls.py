@@ -9,6 +9,7 @@ from PIL import Image
 from qcuegraph.calibration.fitting import PROBE_SIZES, Costs
 from qcuegraph.calibration.pages import TrialPage, draw_page
 from qcuegraph.errors import ReaderBusy, ReaderFailed, ReaderTimeout
+from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.replies import Reply
 from qcuegraph.reader.upstream import Reader
 from qcuegraph.views.draw import View, as_png
@@ -57,7 +58,7 @@ class Calls:
     async def _ask(self, views: Sequence[View], question: str) -> Reply:
         while True:
             try:
-                return await self._reader.ask(views, question)
+                return await self._reader.ask(Prompt(views, question))
             except ReaderBusy as busy:
                 if not self._retries_left:
                     raise

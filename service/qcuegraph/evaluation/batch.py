@@ -1,7 +1,6 @@
 """A reader with no endpoint here: its questions are written to a folder, and its replies come back in a file."""
 
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
@@ -9,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.evaluation.dataset import load_rows
+from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.replies import Reply
 from qcuegraph.views.draw import View
 
@@ -37,19 +37,20 @@ class Batch:
         self._answered_count = 0
         self.row = ""  # whose calls are being made
 
-    def ask(self, views: Sequence[View], question: str) -> Reply:
+    def ask(self, prompt: Prompt) -> Reply:
         """Raises NoReply for a call that has none, once it is exported."""
-        call_id = _digest(question.encode(), *(view.data for view in views))
+        words = prompt.text + (prompt.instruction or "")
+        call_id = _digest(words.encode(), *(view.data for view in prompt.views))
         if call_id in self._replies:
             self._answered_count += 1
             return Reply(self._replies[call_id].strip(), prompt_tokens=0, completion_tokens=0)
         self._unanswered[self.row, call_id] = {
             "id": call_id,
             "row": self.row,
-            "images": list(map(self._save, views)),
-            "question": question,
-            "instruction": self._instruction,
-        }
+            "images": list(map(self._save, prompt.views)),
+            "question": prompt.text,
+            "instruction": self._instruction if prompt.instruction is None else prompt.instruction,
+        } | ({"response_format": prompt.response_format} if prompt.response_format else {})
         raise NoReply
 
     def finish(self) -> str:

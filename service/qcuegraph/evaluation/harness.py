@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import orjson
+from PIL import Image
 from rich.console import Console
 from rich.progress import track
 
@@ -19,16 +20,18 @@ from qcuegraph.evaluation.dataset import Example, load_examples
 from qcuegraph.extraction.source import Source
 from qcuegraph.graph.codec import CorruptGraph
 from qcuegraph.graph.document import Graph
+from qcuegraph.graph.page import Page
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.planner import Planner
+from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.replies import Reply
 from qcuegraph.schemas import Options, ViewChoice
 from qcuegraph.selection.evidence import Selection
 from qcuegraph.service import Service
 from qcuegraph.settings import DEFAULT_TENANT, load_settings
 from qcuegraph.store.base import Key
-from qcuegraph.views.draw import View
+from qcuegraph.views.draw import View, as_png
 
 Item = TypeVar("Item")
 
@@ -66,7 +69,12 @@ class Harness:
     async def cases(self, folder: Path) -> list[Case]:
         """A question set with its documents read, a document's questions together."""
         examples = sorted(load_examples(folder), key=lambda example: example.file)
-        unread = with_progress(list(dict.fromkeys(example.file for example in examples)), "Reading files")
+        documents = await self.documents(folder, [example.file for example in examples])
+        return [Case(example, documents[example.file]) for example in examples]
+
+    async def documents(self, folder: Path, names: Sequence[str]) -> dict[str, Document]:
+        """A set's files, by name."""
+        unread = with_progress(list(dict.fromkeys(names)), "Reading files")
         documents: dict[str, Document] = {}
 
         async def keep_one_worker_busy() -> None:
@@ -78,32 +86,44 @@ class Harness:
                     raise InvalidRequest(f"{path}: {error}") from None
 
         await all_or_none(keep_one_worker_busy() for _ in range(self.service.ocr_pool.size))
-        return [Case(example, documents[example.file]) for example in examples]
+        return documents
 
     async def look(self, case: Case, question: str | None = None, /, **options: object) -> PlannedObservation:
         """The observation for a case's question, or for another question about its document."""
         question = question or case.example.question
         return await self.service.observer.look(case.document, question, Options.model_validate(options))
 
-    async def ask(self, views: Sequence[View], question: str) -> Reply:
+    async def ask(self, prompt: Prompt) -> Reply:
         """The reader's reply, from the cache where the very same call was made before."""
         if self.batch:
-            return self.batch.ask(views, question)
+            return self.batch.ask(prompt)
         settings = self.service.settings
         model = settings.reader_model or settings.reader_url
-        call = orjson.dumps([model, settings.reader_instruction, settings.reader_options, question])
-        digest = hashlib.sha256(call + b"".join(view.data for view in views)).hexdigest()
+        instruction = settings.reader_instruction if prompt.instruction is None else prompt.instruction
+        call = orjson.dumps([model, instruction, settings.reader_options, prompt.text])
+        digest = hashlib.sha256(call + b"".join(view.data for view in prompt.views)).hexdigest()
         path = self._cache / f"{digest}.json"
         with suppress(FileNotFoundError, orjson.JSONDecodeError):
             return Reply(**orjson.loads(path.read_bytes()))
-        reply = await self.service.reader.ask(views, question)
+        reply = await self.service.reader.ask(prompt)
         path.write_bytes(orjson.dumps(asdict(reply)))
         return reply
 
     async def answer_from(self, observation: PlannedObservation, question: str) -> str:
         """What the reader answers when it is shown this observation's view."""
         view = await self.service.renderer.render(observation)
-        return (await self.ask([view], question)).text
+        return (await self.ask(Prompt([view], question))).text
+
+    def baseline_size(self, page: Page, long_px: int) -> tuple[int, int]:
+        """Of a page that is only shrunk to a fixed size, with nothing of the product's choosing."""
+        scale = min(1, long_px / max(page.frame.width, page.frame.height))
+        return max(1, round(page.frame.width * scale)), max(1, round(page.frame.height * scale))
+
+    async def baseline_page(self, document: Document, number: int, long_px: int) -> tuple[View, int]:
+        """The page at that size, and its tokens."""
+        size = self.baseline_size(document.graph.page(number), long_px)
+        pixels = await self.service.renderer.pixels(document, number)
+        return as_png(pixels.resize(size, Image.Resampling.LANCZOS)), self.service.profiles.default.tokens(*size)
 
     async def _document(self, source: Source) -> Document:
         service, key = self.service, Key(DEFAULT_TENANT, source.document_id())

@@ -48,9 +48,11 @@ def _table(summary: Json) -> list[str]:
 def _notes(summary: Json) -> dict[str, str]:
     """The figures that belong to no one row, by title."""
     notes = {title: _with_interval(difference) for title, difference in summary["differences"].items()}
-    for title, name in ("anchor rate", "anchor_rate"), ("right page", "right_page"):
-        if summary[name]:
-            notes[title] = _with_interval(summary[name])
+    for name in "anchor_rate", "right_page", "right_page_among_five", "evidence_page_shown":
+        if summary.get(name):
+            notes[name.replace("_", " ")] = _with_interval(summary[name])
+    if share := summary.get("share_of_document"):
+        notes["/answer's tokens with its text, over those of every page as an image"] = f"{share:.3f}"
     for title, name in ("Δq", "query_gap"), ("Δloc", "location_gap"):
         if summary.get(name) is not None:
             notes[title] = f"{summary[name]:.2f}"

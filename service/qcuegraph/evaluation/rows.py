@@ -2,24 +2,25 @@
 
 import math
 import random
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from PIL import Image
-
 from qcuegraph.evaluation import controls
 from qcuegraph.evaluation.harness import Case, Harness, with_selection
 from qcuegraph.evaluation.measures import anls, covers, relaxed_accuracy, states_answer, union_area
 from qcuegraph.evaluation.sidecar import through_sidecar
+from qcuegraph.evaluation.zooming import readers_own_crop
 from qcuegraph.pipeline.answerer import Answerer
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.reader.citations import is_refusal
+from qcuegraph.reader.prompt import Prompt
+from qcuegraph.reader.replies import Reply
 from qcuegraph.schemas import Options
 from qcuegraph.selection.evidence import Selection
-from qcuegraph.views.draw import as_png
+from qcuegraph.sidecar.files import text_tokens
 
 WINDOW_AREA = 0.19  # the paper's top-2 crop takes this much
 LOCALISATION_ORACLE_REGIONS = 12
@@ -59,6 +60,8 @@ class Result:
     score: float | None = None
     is_right: bool | None = None
     escalated: bool = False
+    pages_shown: Sequence[int] = ()  # in the last call of /answer, in the rows that run it
+    text_tokens: int = 0  # an estimate, of all of its calls
 
 
 Run = Callable[[Case, bool], Awaitable[Result]]  # takes a case, and whether to ask the reader
@@ -95,6 +98,9 @@ class Rows:
             "auto_ungated": Row("none", partial(self._observed, gate=False)),
             "auto_window": Row("none", partial(self._observed, gate=False, max_area=WINDOW_AREA, view="window")),
             "auto_escalating": Row("all", self._escalating),
+            "auto_escalating_in_budget": Row("subset", partial(self._escalating, max_image_tokens=budget)),
+            "self_zoom": Row("subset", self._self_zoom),
+            "either_zoom_oracle": Row("subset", self._either_zoom),
             "shrunken_to_auto": Row("subset", partial(self._shrunken_to, self._observed)),
             "paper_top1": Row("subset", partial(ungated_paper, k=1)),
             "paper_top2": Row("subset", partial(ungated_paper, k=2)),
@@ -126,15 +132,12 @@ class Rows:
     async def _full_page(self, case: Case, ask: bool) -> Result:
         """The baseline: the page at a fixed size, with nothing of the product's choosing but the page."""
         observation = await self._harness.look(case, view="full", branch="text")
-        frame = observation.page.frame
-        scale = min(1, self._setup.full_page_px / max(frame.width, frame.height))
-        size = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
+        size = self._harness.baseline_size(observation.page, self._setup.full_page_px)
         result = replace(await self._result(case, observation, ask=False), tokens=observation.profile.tokens(*size))
         if not ask:
             return result
-        pixels = await self._harness.service.renderer.pixels(case.document, observation.page_number)
-        view = as_png(pixels.resize(size, Image.Resampling.LANCZOS))
-        reply = (await self._harness.ask([view], case.example.question)).text
+        view, _ = await self._harness.baseline_page(case.document, observation.page_number, self._setup.full_page_px)
+        reply = (await self._harness.ask(Prompt([view], case.example.question))).text
         return self._judged(case, result, reply, case.example.answers or [reply])
 
     async def _shrunken_to(self, rival: Run, case: Case, ask: bool) -> Result:
@@ -155,18 +158,39 @@ class Rows:
         result = replace(await self._result(case, observation, ask=False), tokens=tokens)
         if not ask:
             return result
-        return await self._scored(case, result, (await self._harness.ask([view], case.example.question)).text)
+        return await self._scored(case, result, (await self._harness.ask(Prompt([view], case.example.question))).text)
 
-    async def _escalating(self, case: Case, ask: bool) -> Result:
-        """As /answer does it."""
-        result = await self._observed(case, ask=False)
+    async def _escalating(self, case: Case, ask: bool, max_image_tokens: int | None = None) -> Result:
+        """As /answer does it: our view first, and then what the reader asks for."""
+        result = await self._observed(case, ask=False, max_image_tokens=max_image_tokens)
         if not ask:
             return result
-        service = self._harness.service
-        answerer = Answerer(service.observer, service.renderer, self._harness.ask, service.metrics)
-        answer = await answerer.answer(case.document, case.example.question, Options())
-        result = replace(result, tokens=answer.usage.image_tokens, escalated=answer.escalated)
+        service, prompts = self._harness.service, []
+
+        async def ask_and_keep(prompt: Prompt) -> Reply:
+            prompts.append(prompt.text)
+            return await self._harness.ask(prompt)
+
+        answerer = Answerer(service.observer, service.renderer, ask_and_keep, service.metrics)
+        answer = await answerer.answer(case.document, case.example.question, Options(max_image_tokens=max_image_tokens))
+        result = replace(result, tokens=answer.usage.image_tokens, text_tokens=sum(map(text_tokens, prompts)))
+        result = replace(result, escalated=answer.escalated, pages_shown=answer.pages_shown)
         return await self._scored(case, result, answer.answer or "")
+
+    async def _self_zoom(self, case: Case, ask: bool) -> Result:
+        """Both of its calls count. Without a reader there is no crop, and it is the shrunken page."""
+        budget = self._setup.budget
+        page = await self._harness.look(case, view="full", branch="text", max_image_tokens=budget)
+        if not ask:
+            return replace(await self._result(case, page, ask=False), covered=None)
+        result = await self._result(case, await readers_own_crop(self._harness, case, page, budget), ask)
+        return replace(result, tokens=page.plan.tokens + result.tokens)
+
+    async def _either_zoom(self, case: Case, ask: bool) -> Result:
+        """The paper's router that is right if either crop is: the reader's own, or ours."""
+        ours = await self._observed(case, ask, max_image_tokens=self._setup.budget)
+        own = await self._self_zoom(case, ask)
+        return replace(max(ours, own, key=lambda result: result.score or 0), tokens=ours.tokens + own.tokens)
 
     async def _shuffled(self, case: Case, ask: bool) -> Result:
         """The view for another document's question."""
@@ -200,11 +224,10 @@ class Rows:
             return result
         lines = controls.as_text(observation.page)[:MAX_PROBE_CHARACTERS]
         prompt = f"The lines of a page, each after its position:\n{lines}\n\n{case.example.question}"
-        return await self._scored(case, result, (await self._harness.ask([], prompt)).text)
+        return await self._scored(case, result, (await self._harness.ask(Prompt([], prompt))).text)
 
     async def _result(self, case: Case, observation: PlannedObservation, ask: bool) -> Result:
-        example, selection = case.example, observation.selection
-        shown = selection.regions if observation.plan.kind == "packed" else [selection.evidence.box]
+        example, shown = case.example, observation.shown_boxes
         is_right_page = not example.pages or observation.page_number in example.pages
         covered = (is_right_page and covers(shown, example.places)) if example.places else None
         result = Result(observation, covered, union_area(shown) / observation.page.frame.area, observation.plan.tokens)

@@ -1,7 +1,7 @@
 """Results to figures: means with intervals, paired differences, reliability, and why questions were missed."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any, Literal
@@ -32,6 +32,8 @@ COMPARED_ROWS = (
     ("sidecar", "shrunken_to_sidecar"),
     ("auto", "full_page"),
     ("auto", "shrunken_to_auto"),
+    ("auto_in_budget", "self_zoom"),
+    ("auto_escalating_in_budget", "auto_in_budget"),
     ("auto_escalating", "auto"),
     ("auto_escalating", "full_page"),
 )
@@ -45,7 +47,10 @@ def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
     observations = [result.observation for result in next(iter(results.values()))]
     has_anchor = [bool(paper.rank(seen.page, seen.request).anchor_count) for seen in observations]
     is_right_page = [
-        seen.page_number in case.example.pages if case.example.pages else None
+        _has_evidence_page(case, [seen.page_number]) for seen, case in zip(observations, cases, strict=True)
+    ]
+    is_among_five = [
+        _has_evidence_page(case, [page.number for page in seen.selection.pages.ranked[:5]])
         for seen, case in zip(observations, cases, strict=True)
     ]
     summary: Json = {
@@ -58,11 +63,14 @@ def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
         },
         "anchor_rate": _mean(cases, has_anchor),
         "right_page": _mean(cases, is_right_page),
+        "right_page_among_five": _mean(cases, is_among_five),
         **_gaps(cases, results),
     }
     if auto := results.get("auto"):
         summary["reasons"] = Counter(result.observation.selection.reason for result in auto)
         summary["misses"] = Counter(filter(None, map(kind_of_miss, cases, auto)))
+    if answered := results.get("auto_escalating"):
+        summary |= _pages_of_answers(cases, answered)
     summary["reliability"] = {name: _reliability(cases, results[name]) for name in RELIABILITY_ROWS if name in results}
     summary["details"] = [
         _details(case, {name: row[number] for name, row in results.items()}) for number, case in enumerate(cases)
@@ -88,6 +96,26 @@ def kind_of_miss(case: Case, result: Result) -> Miss | None:
     if holds_answer([page.texts[node] for node in nodes], example.answers):
         return "reading"
     return "ranking" if holds_answer(page.texts, example.answers) else "wrong_view"
+
+
+def _has_evidence_page(case: Case, numbers: Sequence[int]) -> bool | None:
+    return not set(numbers).isdisjoint(case.example.pages) if case.example.pages else None
+
+
+def _pages_of_answers(cases: list[Case], row: list[Result]) -> Json:
+    """Whether /answer's last call had an evidence page, and the cost of all its calls over that of every page."""
+    answered = [(case, result) for case, result in zip(cases, row, strict=True) if result.reply is not None]
+    if not any(case.example.pages for case, _ in answered):
+        return {}
+    spent = sum(result.tokens + result.text_tokens for _, result in answered)
+    graphs, profile = [case.document.graph for case, _ in answered], row[0].observation.profile
+    frames = {graph: [graph.page(number).frame for number in range(1, len(graph) + 1)] for graph in set(graphs)}
+    whole = sum(profile.tokens(frame.width, frame.height) for graph in graphs for frame in frames[graph])
+    were_shown = [_has_evidence_page(case, result.pages_shown) for case, result in answered]
+    return {
+        "evidence_page_shown": _mean([case for case, _ in answered], were_shown),
+        "share_of_document": spent / whole,
+    }
 
 
 def _mean(cases: list[Case], values: Iterable[float | None]) -> Json | None:
@@ -165,6 +193,7 @@ def _details(case: Case, results: dict[str, Result]) -> Json:
             "area": result.area,
             "tokens": result.tokens,
             "reply": result.reply,
+            "pages_shown": result.pages_shown,
             "score": result.score,
             "right": result.is_right,
             "reason": result.observation.selection.reason,
