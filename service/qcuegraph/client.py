@@ -22,14 +22,19 @@ from qcuegraph.schemas import (
     Answer,
     Answers,
     DocumentStatus,
+    Extraction,
+    ExtractOptionValues,
     File,
     Observation,
     Observations,
     OptionValues,
+    Outline,
     PageGraph,
     Problem,
+    SchemaLike,
     SuppliedLine,
     SuppliedLines,
+    json_schema_of,
 )
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -99,6 +104,12 @@ class AsyncClient:
         path = f"/documents/{await self._id(file)}/pages/{number}"
         return PageGraph.model_validate_json(await self._call_or_upload(file, "GET", path))
 
+    async def outline(self, file: File, max_characters: int | None = None) -> Outline:
+        """Each page's headings. `max_characters` caps all of them together."""
+        path, cap = f"/documents/{await self._id(file)}/outline", {"max_characters": max_characters}
+        reply = await self._call_or_upload(file, "GET", path, params=None if max_characters is None else cap)
+        return Outline.model_validate_json(reply)
+
     async def observe(self, file: File, question: str, **options: Unpack[OptionValues]) -> Observation:
         """Where the evidence is, and what showing it would cost."""
         return Observation.model_validate_json(await self._ask("/observe", file, {"question": question, **options}))
@@ -122,6 +133,11 @@ class AsyncClient:
         """`answer` for several questions, in one call."""
         reply = await self._ask("/answer", file, {"questions": list(questions), **options})
         return Answers.model_validate_json(reply).answers
+
+    async def extract(self, file: File, schema: SchemaLike, **options: Unpack[ExtractOptionValues]) -> Extraction:
+        """The schema filled in by the reader, with each value checked against the page."""
+        reply = await self._ask("/extract", file, {"schema": json_schema_of(schema), **options})
+        return Extraction.model_validate_json(reply)
 
     async def _ask(self, path: str, file: File, query: dict[str, object]) -> bytes:
         return await self._call_or_upload(file, "POST", path, json={"document": await self._id(file), **query})
@@ -200,8 +216,10 @@ class Client(Blocking[AsyncClient]):
     status = blocking(AsyncClient.status)
     delete = blocking(AsyncClient.delete)
     page = blocking(AsyncClient.page)
+    outline = blocking(AsyncClient.outline)
     observe = blocking(AsyncClient.observe)
     observe_all = blocking(AsyncClient.observe_all)
     render = blocking(AsyncClient.render)
     answer = blocking(AsyncClient.answer)
     answer_all = blocking(AsyncClient.answer_all)
+    extract = blocking(AsyncClient.extract)

@@ -15,7 +15,23 @@ from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.observation import PlannedObservation
-from qcuegraph.schemas import Answer, DocumentStatus, File, Observation, OptionValues, Query, describe_faults
+from qcuegraph.pipeline.outlines import outline_of
+from qcuegraph.reader.schema import Schema
+from qcuegraph.schemas import (
+    Answer,
+    DocumentStatus,
+    Extraction,
+    ExtractOptionValues,
+    ExtractQuery,
+    File,
+    Observation,
+    OptionValues,
+    Outline,
+    Query,
+    SchemaLike,
+    describe_faults,
+    json_schema_of,
+)
 from qcuegraph.service import Service
 from qcuegraph.settings import DEFAULT_TENANT, Settings, load_settings
 from qcuegraph.store.base import Key
@@ -63,6 +79,19 @@ class AsyncLocal:
         document, query = await self._open(file, question, options)
         return await answerer.answer(document, question, query)
 
+    async def extract(self, file: File, schema: SchemaLike, **options: Unpack[ExtractOptionValues]) -> Extraction:
+        """The schema filled in by the reader, with each value checked against the page."""
+        try:
+            query = ExtractQuery.model_validate({"document": "", "schema": json_schema_of(schema), **options})
+        except ValidationError as error:
+            raise InvalidRequest(describe_faults(error)) from None
+        checked, extractor = Schema(query.json_schema), self._service.extractor
+        return await extractor.extract(await self._document(file), checked, query)
+
+    async def outline(self, file: File, max_characters: int | None = None) -> Outline:
+        """Each page's headings. `max_characters` caps all of them together."""
+        return outline_of(await self._document(file), max_characters)
+
     async def _look(self, file: File, question: str, options: OptionValues) -> PlannedObservation:
         document, query = await self._open(file, question, options)
         return await self._service.observer.look(document, question, query)
@@ -72,7 +101,10 @@ class AsyncLocal:
             query = Query(document="", question=question, **options)
         except ValidationError as error:
             raise InvalidRequest(describe_faults(error)) from None
-        return await self._service.ingest.document(Key(DEFAULT_TENANT, (await self.upload(file)).id)), query
+        return await self._document(file), query
+
+    async def _document(self, file: File) -> Document:
+        return await self._service.ingest.document(Key(DEFAULT_TENANT, (await self.upload(file)).id))
 
 
 class Local(Blocking[AsyncLocal]):
@@ -86,3 +118,5 @@ class Local(Blocking[AsyncLocal]):
     render = blocking(AsyncLocal.render)
     overlay = blocking(AsyncLocal.overlay)
     answer = blocking(AsyncLocal.answer)
+    extract = blocking(AsyncLocal.extract)
+    outline = blocking(AsyncLocal.outline)

@@ -22,8 +22,8 @@ class Metrics:
         self.graphs = self._counter("graph_lookups", "Where a graph was found: process, store or miss.", "result")
         self.observations = self._counter("observations", "Observations made.", "strategy", "reason")
         self.tokens = self._counter("image_tokens", "Estimated tokens of pages, and of what was sent.", "use", "image")
-        self.answers = self._counter("answers", "Answers given.", "escalated")
-        self.reader_calls = self._counter("reader_calls", "Calls to the reader, for /answer and relayed.")
+        self.answers = self._counter("answers", "Answers given, and schemas filled in.", "escalated")
+        self.reader_calls = self._counter("reader_calls", "Calls to the reader, our own and relayed.")
         self.reader_errors = self._counter("reader_errors", "Failed calls to the reader.", "code")
         self.sidecar = self._counter("sidecar_requests", "What the sidecar did, and why.", "action", "reason")
         self.sidecar_files = self._counter(

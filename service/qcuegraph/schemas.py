@@ -1,12 +1,14 @@
 """The shapes of requests and replies, shared by the service, its OpenAPI file and the client."""
 
 import os
-from typing import Annotated, Literal, Self, TypedDict
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 MAX_QUESTION_CHARACTERS = 2000
 MAX_QUESTIONS = 64
+MAX_INSTRUCTION_CHARACTERS = 8000
+MAX_CHOSEN_PAGES = 500
 MAX_LINES = 20_000  # on one page
 MIN_COORDINATE_PX, MAX_COORDINATE_PX = -10, 10_000_000  # of a supplied box. OCR engines overshoot an edge a little
 MAX_DESCRIBED_FAULTS = 5
@@ -71,7 +73,9 @@ class Options(BaseModel):
     view: ViewChoice = "auto"
     reader_profile: str | None = Field(None, max_length=100, description="By default, the configured reader's.")
     max_image_tokens: int | None = Field(None, ge=1, description="A hard cap on a view's cost. It outranks the gate.")
-    escalate: bool = Field(True, description="Let /answer ask again with the full page when the view gave no answer.")
+    escalate: bool = Field(
+        True, description="Let /answer call the reader again, with more, where it must or is asked to."
+    )
 
 
 class OptionValues(TypedDict, total=False):
@@ -114,6 +118,41 @@ class Query(Options):
         return self
 
 
+class ExtractOptions(BaseModel):
+    """All that /extract takes besides its document and its schema."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    instructions: str | None = Field(None, max_length=MAX_INSTRUCTION_CHARACTERS, description="For the reader.")
+    pages: list[Annotated[int, Field(ge=1)]] | None = Field(
+        None, min_length=1, max_length=MAX_CHOSEN_PAGES, description="By default, those that the schema needs."
+    )
+    reader_profile: str | None = Field(None, max_length=100, description="By default, the configured reader's.")
+    max_image_tokens: int | None = Field(None, ge=1, description="A hard cap on the images of each call.")
+    escalate: bool = Field(True, description="Let the reader ask for pages, and ask it again for doubtful values.")
+
+
+class ExtractOptionValues(TypedDict, total=False):
+    """`ExtractOptions` as keyword arguments, for type checkers."""
+
+    instructions: str | None
+    pages: list[int] | None
+    reader_profile: str | None
+    max_image_tokens: int | None
+    escalate: bool
+
+
+class ExtractQuery(ExtractOptions):
+    """A schema to fill in from an uploaded document."""
+
+    document: str = Field(max_length=200, description="The id that the upload returned.", examples=[_EXAMPLE_ID])
+    json_schema: dict[str, Any] = Field(
+        alias="schema",
+        description="JSON Schema.",
+        examples=[{"type": "object", "properties": {"total": {"type": "number"}}}],
+    )
+
+
 class Problem(BaseModel):
     """An error, as RFC 9457 has it."""
 
@@ -143,6 +182,14 @@ class DocumentStatus(BaseModel):
 
 File = str | os.PathLike[str] | bytes | DocumentStatus
 """What the Python interfaces take for a document: a path, a file's bytes, or what `upload` returned."""
+
+
+SchemaLike = dict[str, Any] | type[BaseModel]
+"""What they take for a schema: JSON Schema, or a pydantic model."""
+
+
+def json_schema_of(schema: SchemaLike) -> dict[str, Any]:
+    return schema.model_json_schema() if isinstance(schema, type) else schema
 
 
 class Node(BaseModel):
@@ -203,6 +250,19 @@ class PageGraph(BaseModel):
     tables: list[Table]
 
 
+class PageOutline(BaseModel):
+    page: int = Field(examples=[60])
+    printed: int | None = Field(description="The number that is printed on it, if any.", examples=[58])
+    headings: list[str] = Field(description="With captions and tables' titles.", examples=[["Balance Sheets"]])
+
+
+class Outline(BaseModel):
+    """What each page is about."""
+
+    document: str = Field(examples=[_EXAMPLE_ID])
+    pages: list[PageOutline]
+
+
 class ChosenNode(Node):
     """A line or a detection that the view shows."""
 
@@ -255,7 +315,7 @@ class Observations(BaseModel):
 
 
 class Citation(BaseModel):
-    """A line in which the answer appears."""
+    """A line in which an answer or a value appears."""
 
     page: int
     box: Box
@@ -279,13 +339,29 @@ class Answer(BaseModel):
     note: str | None = Field(None, description="Why there is no answer, or that it is from only some pages.")
     citations: list[Citation] = []
     observation: Observation = Field(description="Of the first view, also when the reader was asked again.")
-    pages_shown: list[int] = []
-    escalated: bool = False
+    pages_shown: list[int] = Field([], description="In the last call.")
+    escalated: bool = Field(False, description="Whether the reader was called more than once.")
     usage: Usage = Usage()
 
 
 class Answers(BaseModel):
     answers: list[Answer]
+
+
+class CheckedValue(BaseModel):
+    verified: bool = Field(description="Whether it stands on the page, in any usual notation. A null does not.")
+    citations: list[Citation]
+
+
+class Extraction(BaseModel):
+    """A schema filled in, with each value checked against the page."""
+
+    data: Any = Field(description="It fits the schema, but any property may be null.", examples=[{"total": 1284.5}])
+    fields: dict[str, CheckedValue] = Field(description="For each value in `data`, by its JSON Pointer.")
+    note: str | None = Field(None, description="That the data is from only some pages, or a second call failed.")
+    pages_shown: list[int]
+    escalated: bool = Field(description="Whether the reader was called more than once.")
+    usage: Usage
 
 
 def describe_faults(error: ValidationError) -> str:

@@ -28,6 +28,7 @@ from qcuegraph.settings import MB, Settings
 from qcuegraph.sidecar import files
 from qcuegraph.sidecar.compactor import Compactor
 from qcuegraph.sidecar.focuser import Focuser
+from qcuegraph.sidecar.page_chooser import PageChooser
 from qcuegraph.sidecar.rewriter import Rewriter
 from qcuegraph.store.base import Key, Store
 from qcuegraph.store.memory import MemoryStore
@@ -36,12 +37,13 @@ from qcuegraph.views.profiles import Profiles
 if TYPE_CHECKING:
     from qcuegraph.ingest.queue import Queue
     from qcuegraph.pipeline.answerer import Answerer
+    from qcuegraph.pipeline.extractor import Extractor
     from qcuegraph.reader.upstream import Reader
 
 MAX_DEFAULT_WORKERS = 8  # each holds its own models
 SWEEP_S = 2
 MAX_PAGES_DETECTED_AT_UPLOAD = 16  # later pages wait for their first question
-SIDECAR_GRAPH_SHARE = 0.25  # of the sidecar's cache, where it focuses. The rest holds compact pages
+SIDECAR_GRAPH_SHARE = 0.15  # of the sidecar's cache where it focuses, for images and again for PDFs. The rest is pages
 
 
 class Service:
@@ -74,9 +76,13 @@ class Service:
 
         cache_bytes = settings.sidecar_cache_mb * MB
         graph_bytes = round(SIDECAR_GRAPH_SHARE * cache_bytes) if settings.sidecar_focus else 0
-        self._compactor = Compactor(self._sidecar_pool, self._large_page_pool, extraction, cache_bytes - graph_bytes)
+        compact_bytes = cache_bytes - 2 * graph_bytes
+        self._compactor = Compactor(self._sidecar_pool, self._large_page_pool, extraction, compact_bytes)
+        self._page_chooser = PageChooser(
+            self._sidecar_pool, self.ocr_pool, self.builder.extract, extraction, graph_bytes
+        )
         self.focuser = Focuser(self.ocr_pool, extraction, self.observer, self.renderer, graph_bytes, metrics)
-        self.rewriter = Rewriter(self._compactor, self.focuser, self.profiles, settings, metrics)
+        self.rewriter = Rewriter(self._compactor, self.focuser, self._page_chooser, self.profiles, settings, metrics)
 
     @cached_property
     def reader(self) -> "Reader":
@@ -91,6 +97,14 @@ class Service:
 
         self.reader.require_url()
         return Answerer(self.observer, self.renderer, self.reader.ask, self.metrics)
+
+    @cached_property
+    def extractor(self) -> "Extractor":
+        """Raises ReaderNotConfigured where there is no reader."""
+        from qcuegraph.pipeline.extractor import Extractor
+
+        self.reader.require_url()
+        return Extractor(self.observer, self.renderer, self.profiles, self.reader.ask, self.metrics)
 
     async def __aenter__(self) -> Self:
         self._background.start(self._sweep_forever)
@@ -151,6 +165,7 @@ class Service:
             self.documents.sweep()
             self._compactor.sweep()
             self.focuser.sweep()
+            self._page_chooser.sweep()
 
 
 def _open_store(settings: Settings) -> Store:

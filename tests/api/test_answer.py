@@ -60,17 +60,17 @@ def test_several_questions_get_their_own_answers(server, sample, reader):
     assert [each["citations"][0]["text"] for each in reply.json()["answers"]] == ["EJ-20417", "$963.60"]
 
 
-def test_rival_pages_are_shown_together(server, reader):
+def test_a_short_document_whose_page_is_in_doubt_is_shown_whole(server, reader):
     other = [(text.replace("742.10", "88.00"), x, y) for text, x, y in NOTE]
     reader.script.append("$88.00")
     reply = server.post("/answer", server.upload(pdf_of([[("Contents", 99, 99)], NOTE, other]))).json()
-    assert (reply["pages_shown"][:2], reply["citations"][0]["page"]) == ([2, 3], 3)
+    assert (reply["pages_shown"], reply["citations"][0]["page"]) == ([1, 2, 3], 3)
 
 
 def test_one_pages_answer_is_never_given_as_the_documents(server, reader):
-    long = server.post("/answer", server.upload(report(12)), "How many tables are there?").json()
+    long = server.post("/answer", server.upload(report(101)), "How many tables are there?").json()
     assert (long["answer"], reader.received) == (None, [])
-    assert "12 pages" in long["note"]
+    assert "101 pages" in long["note"]
     partial = server.post("/answer", server.upload(report(12)), "Which balance is the highest?").json()
     assert (partial["pages_shown"][0], "not from all 12" in partial["note"]) == (7, True)
     reader.received.clear()

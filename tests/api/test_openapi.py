@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from qcuegraph.schemas import Options, OptionValues
+from qcuegraph.schemas import ExtractOptions, ExtractOptionValues, Options, OptionValues
 from qcuegraph.settings import Settings
 from qcuegraph.views.profiles import Profiles
 
@@ -28,6 +28,7 @@ def test_generated_requests_get_no_5xx_and_no_reply_off_the_schema(server, sampl
     query["properties"]["reader_profile"] = {"enum": list(Profiles().by_name)}
     query["properties"]["page"] = {"enum": [1, 2, None]}
     query["examples"][0]["document"] = sample
+    spec["components"]["schemas"]["ExtractQuery"]["properties"]["document"] = {"enum": ["unknown"]}  # or a 502 is right
     (tmp_path / "spec.json").write_text(json.dumps(spec))
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     options = (
@@ -46,5 +47,6 @@ def test_generated_requests_get_no_5xx_and_no_reply_off_the_schema(server, sampl
 
 def test_the_clients_keywords_and_the_docs_keep_up():
     assert list(OptionValues.__annotations__) == list(Options.model_fields)
+    assert list(ExtractOptionValues.__annotations__) == list(ExtractOptions.model_fields)
     documented = (ROOT / "docs" / "configuration.md").read_text()
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in documented] == []

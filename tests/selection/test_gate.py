@@ -71,9 +71,12 @@ def test_a_count_is_a_lookup_only_where_one_row_prints_it():
 
 
 def test_close_runners_up_are_shown_too_but_no_more_than_two():
-    assert gate.rival_pages(look(document_of(TABLE, NOTE, TABLE, NOTE, *[TABLE] * 8), BALANCE).selection) == [4]
-    assert gate.rival_pages(look(document_of(TABLE, *[NOTE] * 5), BALANCE).selection) == [3, 4]
-    assert gate.rival_pages(look(document_of(TABLE, NOTE, *[TABLE] * 6), BALANCE).selection) == []
+    def rivals(*pages, has_outline=False):
+        return gate.rival_pages(look(document_of(*pages), BALANCE).selection, has_outline=has_outline)
+
+    assert rivals(TABLE, NOTE, TABLE, NOTE, *[TABLE] * 8) == [4]
+    assert (rivals(TABLE, *[NOTE] * 5), rivals(TABLE, *[NOTE] * 5, has_outline=True)) == ([3, 4], [3])
+    assert rivals(TABLE, NOTE, *[TABLE] * 6) == []
 
 
 @pytest.mark.parametrize(
@@ -82,14 +85,16 @@ def test_close_runners_up_are_shown_too_but_no_more_than_two():
         (8, "Which balance is the highest?", True, True),
         (9, "Which balance is the highest?", True, False),
         (3, "Which balance on page 2 is the highest?", False, False),
-        (3, BALANCE, False, False),
+        (3, BALANCE, False, True),
         (1, "Which balance is the highest?", False, False),
     ],
 )
-def test_a_comparison_takes_in_every_page_of_a_short_document(page_count, question, needs_others, shows_all):
+def test_a_comparison_or_a_page_in_doubt_takes_in_every_page_of_a_short_document(
+    page_count, question, needs_others, shows_all
+):
     found = look(document_of(*[NOTE] * page_count), question)
     assert gate.needs_other_pages(found.request, found.selection) == needs_others
-    assert gate.shows_every_page(found.request, found.selection) == shows_all
+    assert gate.shows_every_page(found.request, found.selection, is_on=True) == shows_all
 
 
 def test_an_answer_that_the_page_does_not_print_is_doubted_unless_it_is_about_a_photograph():
@@ -98,8 +103,6 @@ def test_an_answer_that_the_page_does_not_print_is_doubted_unless_it_is_about_a_
     verdicts = ["supported", "unsupported", "refusal"]
     assert [gate.doubts_answer(text, verdict) for verdict in verdicts] == [False, True, True]
     assert [gate.doubts_answer(photo, verdict) for verdict in verdicts] == [False, False, True]
-    page = look(NOTE, BALANCE, view="full").selection
-    assert (gate.could_show_more([page, text]), gate.could_show_more([page])) == (True, False)
 
 
 def test_whole_pages_that_a_budget_makes_illegible_are_not_worth_a_second_call():

@@ -17,6 +17,7 @@ from qcuegraph.api import spec
 from qcuegraph.api.bodies import BodyLimiter
 from qcuegraph.api.browsers import AllowedHosts
 from qcuegraph.api.documents import document_routes
+from qcuegraph.api.extract import extract_routes
 from qcuegraph.api.middleware import RequestMiddleware
 from qcuegraph.api.probes import probe_routes
 from qcuegraph.api.problems import problem
@@ -65,6 +66,7 @@ def create_app(
         direct = [route for route in questions.routes if isinstance(route, APIRoute)]
         for prefix in PREFIXES:
             app.router.add_route(prefix + "{path:path}", Sidecar(service, bodies), include_in_schema=False)  # type: ignore[arg-type]
+        app.include_router(extract_routes(service, bodies))
         app.include_router(document_routes(service, bodies))
         app.router.add_route("/", _inspector, include_in_schema=False)
         app.mount("/inspector", StaticFiles(directory=INSPECTOR))

@@ -12,7 +12,7 @@ from python_multipart.exceptions import FormParserError
 from starlette.requests import Request
 
 from qcuegraph.api.body_budget import BodyBudget, Claim
-from qcuegraph.errors import EmptyFile, InvalidRequest, TooLarge
+from qcuegraph.errors import EmptyFile, InvalidRequest, QCueGraphError, TooLarge
 from qcuegraph.extraction.source import Source
 from qcuegraph.json_size import has_more_values
 from qcuegraph.settings import MB
@@ -24,15 +24,21 @@ MAX_FIELDS = 100
 FORM_PART_BYTES = MB  # parsed at once. The event loop cannot run while a part is copied
 
 
-async def read_query(request: Request) -> bytes:
-    """The body of a JSON request, which must be small."""
+async def read_query(
+    request: Request, max_values: int = MAX_QUERY_VALUES, if_too_large: QCueGraphError | None = None
+) -> bytes:
+    """The body of a JSON request, which must be small. `if_too_large` is raised in place of the usual errors."""
     body = b""
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_QUERY_BYTES:
-            raise TooLarge("A JSON request may be 1 MB. Upload the file to /documents, and send its id.")
-    if has_more_values(body, MAX_QUERY_VALUES):
-        raise InvalidRequest(f"The request has over {MAX_QUERY_VALUES} options and values. See /openapi.json.")
+            raise if_too_large or TooLarge(
+                "A JSON request may be 1 MB. Upload the file to /documents, and send its id."
+            )
+    if has_more_values(body, max_values):
+        raise if_too_large or InvalidRequest(
+            f"The request has over {max_values} options and values. See /openapi.json."
+        )
     return body
 
 
@@ -84,6 +90,16 @@ async def read_form(request: Request, body: bytes) -> tuple[Source, dict[str, li
     if len(files) > 1:
         raise InvalidRequest("file: send one file in a request.")
     return Source(files[0], lines[-1].removeprefix(BOM_UTF8)), fields
+
+
+def as_text(fields: dict[str, list[bytes]], lists: str) -> dict[str, object]:
+    """A form's fields. The one that `lists` names has all of its values, and any other its last."""
+    try:
+        return {
+            name: [*map(bytes.decode, given)] if name == lists else given[-1].decode() for name, given in fields.items()
+        }
+    except UnicodeDecodeError:
+        raise InvalidRequest("A field of the form is not UTF-8.") from None
 
 
 def _parse_form(content_type: str, body: bytes) -> dict[str, list[bytes]]:

@@ -1,8 +1,9 @@
 """The routes of documents."""
 
+import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Path, Request, Response
+from fastapi import APIRouter, Header, Path, Query, Request, Response
 
 from qcuegraph.api import spec
 from qcuegraph.api.bodies import BodyLimiter, is_multipart, read_form
@@ -10,12 +11,16 @@ from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.api.page_graph import page_graph_of
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
+from qcuegraph.pipeline.outlines import outline_of
 from qcuegraph.pipeline.oversized import work_on
-from qcuegraph.schemas import Branch, DocumentStatus, PageGraph
+from qcuegraph.schemas import Branch, DocumentStatus, Outline, PageGraph
 from qcuegraph.service import Service
 from qcuegraph.store.base import Key
 
 PageNumber = Annotated[int, Path(description="From 1.")]
+MaxCharacters = Annotated[
+    int | None, Query(ge=0, description="Of all the headings together. The least prominent are left out.")
+]
 
 
 def key_of(request: Request, document: str) -> Key:
@@ -60,6 +65,12 @@ def document_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
     async def delete(request: Request, id: str) -> None:
         """Removes the original and all that was made from it. Deleting what is not there is no error."""
         await service.documents.delete(key_of(request, id))
+
+    @router.get("/documents/{id}/outline")
+    async def outline(request: Request, id: str, max_characters: MaxCharacters = None) -> Outline:
+        """Each page's headings, captions and tables' titles, without the running heads."""
+        document = await service.ingest.document(key_of(request, id))
+        return await asyncio.to_thread(outline_of, document, max_characters)
 
     @router.get("/documents/{id}/pages/{n}", response_model=PageGraph)
     async def page_graph(request: Request, id: str, n: PageNumber) -> Response:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
 from qcuegraph.api import spec
-from qcuegraph.api.bodies import BodyLimiter, is_multipart, read_form, read_query
+from qcuegraph.api.bodies import BodyLimiter, as_text, is_multipart, read_form, read_query
 from qcuegraph.api.documents import key_of
 from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.errors import InvalidRequest
@@ -33,8 +33,7 @@ def question_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
     async def read_with_file(request: Request) -> Query:
         async with bodies.read(request) as body:
             source, fields = await read_form(request, body)
-            values = {name: given if name == "questions" else given[-1] for name, given in fields.items()}
-            query = Query.model_validate(_as_text(values) | {"document": ""})
+            query = Query.model_validate(as_text(fields, lists="questions") | {"document": ""})
             service.profiles.named(query.reader_profile)  # a bad option is refused before any work
             query.document = (await service.ingest.upload(request.scope["tenant"], source)).id
         return query
@@ -82,13 +81,3 @@ def question_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
         return Response(reply.model_dump_json(), media_type=JSON)
 
     return router
-
-
-def _as_text(values: dict[str, bytes | list[bytes]]) -> dict[str, object]:
-    try:
-        return {
-            name: value.decode() if isinstance(value, bytes) else [*map(bytes.decode, value)]
-            for name, value in values.items()
-        }
-    except UnicodeDecodeError:
-        raise InvalidRequest("A field of the form is not UTF-8.") from None

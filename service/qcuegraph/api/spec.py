@@ -4,7 +4,7 @@ from http import HTTPStatus
 from typing import Any
 
 from qcuegraph.api.problems import MEDIA_TYPE
-from qcuegraph.schemas import Options, Problem, Query
+from qcuegraph.schemas import ExtractOptions, ExtractQuery, Options, Problem, Query
 
 Responses = dict[int | str, dict[str, Any]]
 
@@ -42,6 +42,16 @@ QUERY = _body(
         ),
     }
 )
+EXTRACT = _body(
+    {
+        "application/json": _reference("ExtractQuery"),
+        "multipart/form-data": _form(
+            {"schema": {"type": "string", "description": "JSON Schema, as text."}}
+            | ExtractOptions.model_json_schema()["properties"],
+            "schema",
+        ),
+    }
+)
 IMAGE: Responses = {200: {"content": {"image/png": {"schema": _BINARY}, "image/jpeg": {"schema": _BINARY}}}}
 NO_KEY: dict[str, Any] = {"security": []}
 
@@ -55,6 +65,6 @@ def problems(*statuses: int) -> Responses:
 def complete(schema: dict[str, Any]) -> None:
     """Adds the models that no route's signature names, and the API key."""
     components = schema["components"]
-    components["schemas"] |= {model.__name__: model.model_json_schema() for model in (Query, Problem)}
+    components["schemas"] |= {model.__name__: model.model_json_schema() for model in (Query, ExtractQuery, Problem)}
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     schema["security"] = [{"key": []}, {}]

@@ -110,6 +110,41 @@ def ask(
 
 
 @app.command()
+def extract(
+    file: File,
+    schema: Annotated[Path, Argument(help="A file of JSON Schema.")],
+    instructions: Annotated[str | None, Option(help="For the reader.")] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    page: Annotated[list[int] | None, Option(help="Only this page. It may be given several times.")] = None,
+    reader_profile: Profile = None,
+    max_image_tokens: Budget = None,
+) -> None:
+    """Fill a schema in through the reader, and check each value against the page. Prints the data as JSON."""
+    import json
+
+    from qcuegraph.cli import output
+
+    try:
+        wanted = json.loads(schema.read_bytes())
+    except ValueError as error:
+        raise InvalidRequest(f"{schema} is not JSON: {error}") from None
+    with _answerer(url) as answerer:
+        found = answerer.extract(
+            file,
+            wanted,
+            instructions=instructions,
+            pages=page or None,
+            reader_profile=reader_profile,
+            max_image_tokens=max_image_tokens,
+        )
+    if as_json:
+        print(found.model_dump_json())
+    else:
+        output.print_extraction(found)
+
+
+@app.command()
 def ingest(
     paths: Annotated[list[Path], Argument(help="Files, or folders to search.")],
     url: Url = None,

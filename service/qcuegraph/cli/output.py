@@ -1,12 +1,15 @@
 """Results as people read them."""
 
 import io
+import json
+import sys
 from pathlib import Path
 
 from PIL import Image
 
 from qcuegraph.errors import InvalidRequest
-from qcuegraph.schemas import Answer, Observation
+from qcuegraph.json_pointer import follow
+from qcuegraph.schemas import Answer, Extraction, Observation
 
 MAX_NODES = 12  # that are listed
 JPEG_QUALITY = 95
@@ -35,9 +38,22 @@ def describe_answer(answer: Answer) -> str:
     """The answer, then its citations and its cost."""
     lines = [printable(line) for line in (answer.answer or answer.note or "").splitlines()]
     lines += [f"  page {cited.page} {list(cited.box)}: {printable(cited.text)}" for cited in answer.citations]
-    again = ", asked again with the full page" if answer.escalated else ""
+    again = ", asked again with more" if answer.escalated else ""
     lines.append(f"  {answer.usage.image_tokens} image tokens in place of {answer.observation.view.page_tokens}{again}")
     return "\n".join(lines)
+
+
+def print_extraction(extraction: Extraction) -> None:
+    """The data goes to standard output, for other programs. What was not verified goes to standard error."""
+    written = json.dumps(extraction.data, indent=2, ensure_ascii=False)
+    print("".join(each if each.isprintable() or each == "\n" else json.dumps(each)[1:-1] for each in written))
+    filled = {
+        pointer: field for pointer, field in extraction.fields.items() if follow(pointer, extraction.data) is not None
+    }
+    unverified, count = [pointer for pointer, field in filled.items() if not field.verified], len(filled)
+    lines = [f"{count - len(unverified)} of {count} values verified, for {extraction.usage.image_tokens} image tokens"]
+    lines += [f"  not verified: {pointer}" for pointer in unverified] + [extraction.note or ""]
+    print(*map(printable, filter(None, lines)), sep="\n", file=sys.stderr)
 
 
 def save_image(data: bytes, path: Path) -> None:

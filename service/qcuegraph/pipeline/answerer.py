@@ -1,9 +1,7 @@
 """/answer: shows the reader a view, checks its answer against the page, and asks again with more where it must."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-
-import numpy as np
+from collections.abc import Sequence
 
 from qcuegraph.concurrency import all_or_none
 from qcuegraph.ingest.documents import Document
@@ -11,21 +9,21 @@ from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.observer import Observer
 from qcuegraph.pipeline.oversized import work_on
-from qcuegraph.pipeline.planner import whole_page_view
 from qcuegraph.pipeline.renderer import Renderer
-from qcuegraph.question.request import Request
+from qcuegraph.pipeline.rounds import AskReader, Rounds, Task
+from qcuegraph.pipeline.showing import Showing, Shown, page_numbers
 from qcuegraph.reader.citations import ShownLines, check, cite
 from qcuegraph.reader.replies import NOTES, Reply
-from qcuegraph.schemas import Answer, Citation, Options, Usage
+from qcuegraph.reader.showing_more import InvalidWish, wish_in
+from qcuegraph.schemas import Answer, Citation, Options
 from qcuegraph.selection import gate
+from qcuegraph.selection.closeups import nodes_within
 from qcuegraph.selection.cuttings import pieces_of
 from qcuegraph.selection.evidence import TextEvidence
-from qcuegraph.views.draw import View
 
 QUESTIONS_AT_ONCE = 4
-
-AskReader = Callable[[Sequence[View], str], Awaitable[Reply]]
-Shown = list[PlannedObservation]  # the pages of one call to the reader
+MAX_CALLS = 3  # for one question
+STILL_ASKING = "The reader gave no answer, and was still asking to see more after its last call."
 
 
 class Answerer:
@@ -45,129 +43,105 @@ class Answerer:
         return await all_or_none(map(answer_when_free, questions))
 
     async def answer(self, document: Document, question: str, options: Options) -> Answer:
-        """Observes, asks the reader, asks once more with whole pages if the answer is doubted, and cites it."""
+        """Observes, asks the reader until it answers, asks once more if the answer is doubted, and cites it."""
         first = await self._observer.look(document, question, options)
-        shown = await self._pages_to_show(first, question, options)
-        note = _note_on_pages_left_out(first, shown)
+        showing = Showing(self._observer, self._renderer, document, question, options, first.profile)
+        rounds, task = Rounds(showing, self._ask, self._metrics), Task(question)
+        shown, outline = await _first_call(first, showing, rounds)
         if not shown:
-            return Answer(answer=None, note=note, observation=first.as_model())
+            return Answer(answer=None, note=_note_on_pages_left_out(first, shown), observation=first.as_model())
 
-        usage = Usage()
-        reply = await self._ask_reader(shown, question, usage)
-        whole_pages = await self._pages_for_second_call(reply, shown, question, options)
-        if whole_pages:
-            shown = whole_pages
-            reply = await self._ask_reader(shown, question, usage)
+        reply, shown = await rounds.ask_until_answered(task, shown, MAX_CALLS - 1, outline)
+        if rounds.usage.calls < MAX_CALLS and (more := await _more_for_doubt(reply, shown, first, showing, rounds)):
+            has_new_pages = not set(page_numbers(more)) <= set(page_numbers(shown))
+            offers = MAX_CALLS - 1 - rounds.usage.calls if has_new_pages and len(more) < showing.page_count else 0
+            outline = await rounds.outline(first.selection.pages) if offers and not outline else ""
+            reply, shown = await rounds.ask_until_answered(task, more, offers, outline)
 
-        self._metrics.answers.labels("true" if whole_pages else "false").inc()
-        self._metrics.count_tokens("answer", sum(page.page_tokens for page in shown), usage.image_tokens)
+        is_escalated, fault = rounds.usage.calls > 1, _why_no_answer(reply)
+        self._metrics.answers.labels("true" if is_escalated else "false").inc()
+        rounds.count_tokens("answer", shown)
         return Answer(
-            answer=None if reply.fault else reply.text,
-            note=NOTES[reply.fault] if reply.fault else note,
-            citations=[] if reply.fault else await work_on(document.graph, _citations, reply.text, shown),
+            answer=None if fault else reply.text,
+            note=fault or _note_on_pages_left_out(first, shown),
+            citations=[] if fault else await work_on(document.graph, _citations, reply.text, first, shown),
             observation=first.as_model(),
-            pages_shown=[page.page_number for page in shown],
-            escalated=bool(whole_pages),
-            usage=usage,
+            pages_shown=page_numbers(shown),
+            escalated=is_escalated,
+            usage=rounds.usage,
         )
 
-    async def _pages_to_show(self, first: PlannedObservation, question: str, options: Options) -> Shown:
-        """Empty where the question needs more pages than one call can show."""
-        document, selection = first.document, first.selection
-        if gate.shows_every_page(first.request, selection):
-            numbers = range(1, selection.pages.page_count + 1)
-            every_page = await self._look_at_each(document, numbers, question, _whole_pages(first.request, options))
-            if len(_within_budget(every_page, options)) == len(every_page):
-                return every_page
-        if gate.needs_every_page_or_none(selection):
-            return []
-        rivals = await self._look_at_each(document, gate.rival_pages(selection), question, options)
-        return _within_budget([first, *rivals], options)
 
-    async def _pages_for_second_call(self, reply: Reply, shown: Shown, question: str, options: Options) -> Shown:
-        """The same pages whole. Empty where the answer is accepted, or a budget would make them too small to read."""
-        if not options.escalate or not gate.could_show_more([page.selection for page in shown]):
-            return []
-        if reply.fault in ("cut_off", "refused"):  # which more of the page would not mend
-            return []
-        first = shown[0]
-        if not await work_on(first.document.graph, _is_doubted, reply.text, shown):
-            return []
-        numbers = [page.page_number for page in shown]
-        whole = await self._look_at_each(first.document, numbers, question, _whole_pages(first.request, options))
-        whole = _within_budget(whole, options)
-        are_legible = all(page.plan.legible for page in whole)
-        return whole if gate.is_second_call_useful(bool(options.max_image_tokens), are_legible) else []
-
-    async def _look_at_each(self, document: Document, numbers: Iterable[int], question: str, options: Options) -> Shown:
-        shown = []
-        for number in numbers:
-            shown.append(await self._observer.look(document, question, options.model_copy(update={"page": number})))
-            await asyncio.sleep(0)  # so that other callers are served meanwhile
-        return shown
-
-    async def _ask_reader(self, shown: Shown, question: str, usage: Usage) -> Reply:
-        """Adds the call's cost to `usage`."""
-        views = [await self._renderer.render(page) for page in shown]
-        with self._metrics.timing("reader"):
-            reply = await self._ask(views, question)
-        usage.calls += 1
-        usage.prompt_tokens += reply.prompt_tokens
-        usage.completion_tokens += reply.completion_tokens
-        usage.total_tokens += reply.prompt_tokens + reply.completion_tokens
-        usage.image_tokens += _image_tokens(shown)
-        return reply
+async def _first_call(first: PlannedObservation, showing: Showing, rounds: Rounds) -> tuple[Shown, str]:
+    """The views, and the outline if the reader is to have it. No views where the question needs too many pages."""
+    request, selection = first.request, first.selection
+    if gate.shows_every_page(request, selection, is_on=showing.options.gate):
+        if every_page := await showing.every_page():
+            return every_page, ""
+        if gate.needs_every_page_or_none(request, selection):
+            return [], ""
+    has_outline = rounds.may_offer and gate.shows_outline(request, selection)
+    rivals = gate.rival_pages(selection, has_outline=has_outline)
+    shown = await showing.pages(rivals, whole=False, after=[await showing.drawn(first)])
+    return shown, await rounds.outline(selection.pages) if has_outline else ""
 
 
-def _whole_pages(request: Request, options: Options) -> Options:
-    return options.model_copy(update={"view": whole_page_view(request, options)})
+async def _more_for_doubt(
+    reply: Reply, shown: Shown, first: PlannedObservation, showing: Showing, rounds: Rounds
+) -> Shown:
+    """The same pages whole and, after a refusal, other pages. Empty where the answer is accepted."""
+    if not showing.options.escalate or reply.fault in ("cut_off", "refused"):  # which more would not mend
+        return []
+    seen, seen_whole = page_numbers(shown), page_numbers([each for each in shown if each.is_whole_page])
+    unseen = [] if rounds.has_chosen else gate.pages_after_refusal(first.selection.pages, seen)
+    if len(seen_whole) == len(seen) and not unseen:
+        return []
+    verdict = await work_on(first.document.graph, check, reply.text, first.request, _lines_in(shown))
+    if not gate.doubts_answer(first.selection, verdict):
+        return []
+    wanted = [number for number in seen if number not in seen_whole] + (unseen if verdict == "refusal" else [])
+    more = await showing.pages(wanted + seen_whole) if wanted else []
+    are_legible = all(each.observation.plan.legible for each in more)
+    return more if gate.is_second_call_useful(bool(showing.options.max_image_tokens), are_legible) else []
 
 
-def _image_tokens(shown: Shown) -> int:
-    return sum(page.plan.tokens for page in shown)
-
-
-def _within_budget(shown: Shown, options: Options) -> Shown:
-    """The cap is on a call, so pages are dropped from the end until the rest fit."""
-    while options.max_image_tokens and _image_tokens(shown) > options.max_image_tokens:
-        shown = shown[:-1]
-    return shown
+def _why_no_answer(reply: Reply) -> str | None:
+    if reply.fault:
+        return NOTES[reply.fault]
+    return None if wish_in(reply.text) in (None, InvalidWish()) else STILL_ASKING
 
 
 def _note_on_pages_left_out(first: PlannedObservation, shown: Shown) -> str | None:
     page_count = first.selection.pages.page_count
     if not shown:
         return f"This question needs all {page_count} pages, more than one call can show. Ask a `page` at a time."
-    if len(shown) < page_count and gate.needs_other_pages(first.request, first.selection):
+    if len(page_numbers(shown)) < page_count and gate.needs_other_pages(first.request, first.selection):
         return f"This answer is from `pages_shown` alone, not from all {page_count} pages."
     return None
 
 
-def _lines_in_view(observation: PlannedObservation) -> ShownLines:
-    page, evidence = observation.page, observation.selection.evidence
-    if isinstance(evidence, TextEvidence) and observation.plan.kind == "packed":
-        nodes = {piece for piece in pieces_of(evidence.cuttings) if piece < len(page)}
-    else:
-        line_boxes = page.boxes[: len(page)]
-        middles = (line_boxes[:, :2] + line_boxes[:, 2:]) / 2
-        shown = observation.selection.regions if observation.plan.kind == "packed" else [evidence.box]
-        is_inside = np.any([((middles >= box[:2]) & (middles <= box[2:])).all(axis=1) for box in shown], axis=0)
-        nodes = set(np.flatnonzero(is_inside).tolist())
-    scores = evidence.scores.tolist() if isinstance(evidence, TextEvidence) else [0.0] * len(page)
-    return ShownLines(observation.page_number, page, nodes, scores)
+def _lines_in(shown: Shown) -> list[ShownLines]:
+    """For each page, the lines in any of its views."""
+    by_page: dict[int, ShownLines] = {}
+    for observation, _ in reversed(shown):
+        page, number, evidence = observation.page, observation.page_number, observation.selection.evidence
+        if isinstance(evidence, TextEvidence) and observation.plan.kind == "packed":
+            nodes = {piece for piece in pieces_of(evidence.cuttings) if piece < len(page)}
+        else:
+            nodes = {node for box in observation.shown_boxes for node in nodes_within(page, box)}
+        has_scores = isinstance(evidence, TextEvidence) and len(evidence.scores) == len(page)
+        scores = evidence.scores.tolist() if has_scores else [0.0] * len(page)
+        by_page[number] = ShownLines(
+            number, page, nodes.union(by_page[number].nodes if number in by_page else ()), scores
+        )
+    return [by_page[number] for number in page_numbers(shown)]
 
 
-def _is_doubted(answer: str, shown: Shown) -> bool:
-    first = shown[0]
-    return gate.doubts_answer(first.selection, check(answer, first.request, list(map(_lines_in_view, shown))))
-
-
-def _citations(answer: str, shown: Shown) -> list[Citation]:
-    first = shown[0]
+def _citations(answer: str, first: PlannedObservation, shown: Shown) -> list[Citation]:
     # A count or a sum is worked out, so a line that prints the same digits is not its source.
     if first.selection.is_for_global_question and not any(map(str.isalpha, answer)):
         return []
-    place = cite(answer, first.request, list(map(_lines_in_view, shown)))
+    place = cite(answer, first.request, _lines_in(shown))
     if place is None:
         return []
     page, number = place.lines.page, place.lines.page_number

@@ -39,6 +39,11 @@ class PlannedObservation:
     def page_number(self) -> int:
         return self.selection.pages.best.number
 
+    @property
+    def shown_boxes(self) -> list[Box]:
+        """The parts of the page that the view shows."""
+        return self.selection.regions if self.plan.kind == "packed" else [self.selection.evidence.box]
+
     def as_model(self) -> Observation:
         return Observation.model_validate_json(self.as_json())
 

@@ -53,7 +53,7 @@ class Observer:
         start = time.perf_counter()
         planner = Planner(document, profile or self._profiles.named(options.reader_profile), options)
 
-        request = self._request_of(document.key.tenant, question)
+        request = self.understand(document, question)
         pages = await work_on(document.graph, retrieve, document.graph, request, options.page)
         ranking = await self._rank(document, pages, request, options)
         evidence = await work_on(document.graph, _expand, ranking, options)
@@ -64,6 +64,9 @@ class Observer:
         self._seconds.observe(time.perf_counter() - start)
         self._observations(observation.selection.strategy, observation.selection.reason).inc()
         return observation
+
+    def understand(self, document: Document, question: str) -> Request:
+        return self._request_of(document.key.tenant, question)
 
     def _understand(self, tenant: str, question: str) -> Request:
         """The tenant is part of the cache's key, so that a reply's speed says nothing of what others have asked."""

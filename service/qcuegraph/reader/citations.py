@@ -1,6 +1,6 @@
 """Holds a reader's answer against the lines that it was shown."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -15,6 +15,7 @@ from qcuegraph.question.patterns import any_of
 from qcuegraph.question.request import Request
 from qcuegraph.question.word_lists import STOP_WORDS
 from qcuegraph.selection.gate import Verdict
+from qcuegraph.values.printed import PrintedValues, only_value_in
 
 MAX_ANSWER_WORDS = 80  # that are checked
 MAX_REFUSAL_CHARACTERS = 500  # from the start of an answer, in which a refusal is sought
@@ -75,7 +76,8 @@ def check(answer: str, request: Request, shown: Sequence[ShownLines]) -> Verdict
     """Whether the answer is a refusal, and if not, whether the lines that were shown bear it out."""
     if is_refusal(answer):
         return "refusal"
-    return "supported" if is_supported(answer, request, shown) else "unsupported"
+    is_printed = is_supported(answer, request, shown) or _places_in_other_notations(answer, map(_search_of, shown))
+    return "supported" if is_printed else "unsupported"
 
 
 def is_refusal(answer: str) -> bool:
@@ -112,12 +114,29 @@ def cite(answer: str, request: Request, shown: Sequence[ShownLines]) -> CitedLin
     for sought in whole_answer, _claim(answer, request):
         found = (_place_from(node, sought, search.lines) for search in searches for node in search.nodes)
         if places := [place for place in found if place]:
-            best, *others = sorted(places, key=lambda place: -place.score)
-            # A name that stands twice is the same fact. A short number that does may be another one.
-            is_distinctive = len("".join(sought)) >= MIN_DISTINCTIVE_CHARACTERS
-            rivals = [place.score for place in others] + [score for search in searches for score in search.left_out]
-            return best if is_distinctive or not rivals or best.score > CLEAR_LEAD * max(rivals) else None
-    return None
+            return _clear_best(places, searches, sought)
+    places = _places_in_other_notations(answer, searches)
+    return _clear_best(places, searches, _claim(answer, request)) if places else None
+
+
+def _clear_best(places: list[CitedLines], searches: list[_Search], sought: list[str]) -> CitedLines | None:
+    """A name that stands twice is the same fact. A short number that does may be another one."""
+    best, *others = sorted(places, key=lambda place: -place.score)
+    is_distinctive = len("".join(sought)) >= MIN_DISTINCTIVE_CHARACTERS
+    rivals = [place.score for place in others] + [score for search in searches for score in search.left_out]
+    return best if is_distinctive or not rivals or best.score > CLEAR_LEAD * max(rivals) else None
+
+
+def _places_in_other_notations(answer: str, searches: Iterable[_Search]) -> list[CitedLines]:
+    """For an answer with one date or one amount: "2026-03-14" stands in "14 March 2026", and "1284.5" in "1.284,50"."""
+    value = only_value_in(answer[:MAX_REFUSAL_CHARACTERS])
+    if value is None:
+        return []
+    return [
+        CitedLines(search.lines, place.nodes)
+        for search in searches
+        for place in PrintedValues(search.lines.page_number, search.lines.page, search.nodes).find(value)
+    ]
 
 
 def _search_of(lines: ShownLines) -> _Search:

@@ -1,11 +1,11 @@
-"""HTTP to the reader: /answer's own calls, and the requests that the sidecar relays.
+"""HTTP to the reader: the calls of /answer and /extract, and the requests that the sidecar relays.
 
 It uses aiohttp, though the Python client uses httpx2. That one's pool goes through every open connection for each
 request, so its latency grows with the number of open streams.
 """
 
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from http import HTTPStatus
 from typing import Any
 
@@ -24,10 +24,10 @@ from qcuegraph.errors import (
     ReaderUnreachable,
 )
 from qcuegraph.metrics import Metrics
+from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.proxy import proxy_for
 from qcuegraph.reader.replies import Reply, parse_reply
 from qcuegraph.settings import Settings
-from qcuegraph.views.draw import View
 
 WAITING_PER_CALL = 4  # calls that may wait for each one in flight
 CONNECT_TIMEOUT_S = 10
@@ -39,6 +39,7 @@ SEND_PART_BYTES = 256 << 10
 DEFAULT_OPTIONS: dict[str, Any] = {"temperature": 0}
 
 _BAD_REQUEST = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+_MAY_REFUSE_A_FORMAT = (*_BAD_REQUEST, HTTPStatus.INTERNAL_SERVER_ERROR, HTTPStatus.NOT_IMPLEMENTED)
 _OVERLOADED = 529  # Anthropic's
 _REMEDIES = {
     400: "Check QCUEGRAPH_READER_MODEL and QCUEGRAPH_READER_OPTIONS.",
@@ -50,6 +51,10 @@ _REMEDIES = {
 
 class _TemperatureRefused(Exception):
     """The model takes no temperature but its own, as reasoning models do."""
+
+
+class _FormatRefused(Exception):
+    """The reader may have no structured output, or none for this schema."""
 
 
 class _Body(aiohttp.Payload):
@@ -103,14 +108,15 @@ class Reader:
         self._model = self._model or await self._only_model()
         return self._model
 
-    async def ask(self, views: Sequence[View], question: str) -> Reply:
-        """One chat completion: the views, then the question and the configured instruction."""
-        images = [{"type": "image_url", "image_url": {"url": view.as_data_url()}} for view in views]
-        text = {"type": "text", "text": f"{question}\n{self._settings.reader_instruction}".strip()}
+    async def ask(self, prompt: Prompt) -> Reply:
+        """One chat completion. A reader that refuses the prompt's `response_format` is asked without it."""
+        images = [{"type": "image_url", "image_url": {"url": view.as_data_url()}} for view in prompt.views]
+        instruction = self._settings.reader_instruction if prompt.instruction is None else prompt.instruction
+        text = {"type": "text", "text": f"{prompt.text}\n{instruction}".strip()}
         async with self._limiter:
             request = {"model": await self.model(), "messages": [{"role": "user", "content": [*images, text]}]}
             with self._counted():
-                reply = parse_reply(await self._complete(request))
+                reply = parse_reply(await self._complete_in_format(request, prompt.response_format))
         if reply.fault:
             self._metrics.reader_errors.labels(f"reader_{reply.fault}").inc()
         return reply
@@ -147,6 +153,13 @@ class Reader:
         except QCueGraphError as error:
             self._metrics.reader_errors.labels(error.code).inc()
             raise
+
+    async def _complete_in_format(self, request: dict[str, Any], response_format: dict[str, Any] | None) -> bytes:
+        """A refusal is not remembered, since it may be of this one schema."""
+        if response_format:
+            with suppress(_FormatRefused):
+                return await self._complete(request | {"response_format": response_format})
+        return await self._complete(request)
 
     async def _complete(self, request: dict[str, Any]) -> bytes:
         """A model that refuses the default temperature is asked without it from then on."""
@@ -186,6 +199,8 @@ class Reader:
         has_default_temperature = self._settings.reader_options is None and "temperature" in (request or {})
         if response.status in _BAD_REQUEST and has_default_temperature and b"temperature" in body.lower():
             raise _TemperatureRefused
+        if response.status in _MAY_REFUSE_A_FORMAT and "response_format" in (request or {}).keys() - self._options:
+            raise _FormatRefused
         if response.status != HTTPStatus.OK:
             # Its own message is not passed on, since some readers repeat the key in it.
             remedy = _REMEDIES.get(response.status, "See its logs.")

@@ -5,23 +5,24 @@ answer appears on the page. The rules here come in the order in which they are m
 
     1. whether the evidence or the whole page is shown
     2. what changes once the view's cost is known
-    3. which further pages /answer shows
-    4. whether /answer calls the reader a second time
+    3. which pages /answer and /extract show, and which the sidecar keeps
+    4. whether the reader is called again
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Literal
 
 from qcuegraph.graph.kinds import Kind, bits
 from qcuegraph.graph.page import Content, Page
 from qcuegraph.question import scene
 from qcuegraph.question.cues import Cue, says_what_or_where
-from qcuegraph.question.pages import named_page
+from qcuegraph.question.pages import takes_in_every_page
 from qcuegraph.question.request import Request
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.ranking.request_ranking import RequestRanking
-from qcuegraph.retrieval.pages import RetrievedPages
+from qcuegraph.retrieval.pages import PageProbability, RetrievedPages
 from qcuegraph.selection.evidence import Evidence, Reason, Selection, TextEvidence
 from qcuegraph.selection.paper import AnchorRanking
 from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking, plausible
@@ -35,8 +36,13 @@ MIN_DETECTION_SCORE = 0.1  # a best detection below this is a guess
 MAX_PLAUSIBLE_DETECTIONS = 3  # of one target. With more, there is no telling which is meant
 MAX_PLAUSIBLE_FOR_CROPS = 12  # the same, where each can be shown in a crop of its own
 MAX_PAGES_FOR_LOOKUP = 3
+MAX_PAGES_BESIDE_OUTLINE = 2  # fewer, since the reader can ask for the others
 RIVAL_PAGE_SHARE = 0.2  # of the best page's probability, from which a runner-up is shown too
-MAX_PAGES_SHOWN_WHOLE = 8  # a document this short is shown whole for a question that needs all of it
+MAX_PAGES_SHOWN_WHOLE = 8  # a document this short is shown whole wherever its page is in doubt
+MAX_PAGES_SHOWN_FOR_LISTS = 32  # and one this short for a schema with a list, whose rows may be on any page
+MIN_CHANCE_OF_KEPT_PAGES = 0.98  # for a PDF's other pages to be dropped, where the reader cannot ask for them
+MAX_SEARCHABLE_PICTURE_SHARE = 0.3
+MAX_KEPT_SHARE = 0.6  # of a PDF's pages. Dropping fewer is not worth the risk
 
 Ranking = RequestRanking | AnchorRanking | ObjectRanking | SceneTextRanking
 Verdict = Literal["supported", "unsupported", "refusal"]  # of a reader's answer, held against the lines shown
@@ -56,7 +62,7 @@ def apply(
     """
     if wants_page:
         return _whole_page(pages, evidence, "requested")
-    if is_on and pages.runners_up and request.intent == "document" and not named_page(request, pages.page_count):
+    if is_on and pages.runners_up and request.intent == "document" and not pages.named:
         return _whole_page(pages, evidence, "whole_document", probability=0.0)
     if evidence.is_whole_page and isinstance(ranking, ObjectRanking):
         return _whole_page(pages, evidence, "global_question")
@@ -211,32 +217,87 @@ def needs_other_pages(request: Request, selection: Selection) -> bool:
     """Whether a count, a list or a comparison may take in pages besides the selected one."""
     if not selection.pages.runners_up or not selection.is_for_global_question:
         return False
-    return not named_page(request, selection.pages.page_count)
+    return not selection.pages.named
 
 
-def shows_every_page(request: Request, selection: Selection) -> bool:
-    """Whether such a question gets all the pages, as it does in a short document."""
-    return selection.pages.page_count <= MAX_PAGES_SHOWN_WHOLE and needs_other_pages(request, selection)
+def is_sure_of_page(pages: RetrievedPages) -> bool:
+    """Pages that a question names are sure together."""
+    return pages.best.probability >= MIN_CONFIDENCE or bool(pages.named)
 
 
-def needs_every_page_or_none(selection: Selection) -> bool:
+def shows_every_page(request: Request, selection: Selection, *, is_on: bool) -> bool:
+    """Whether all the pages are to be shown, if the reader can take them."""
+    is_in_doubt = needs_other_pages(request, selection) or (is_on and not is_sure_of_page(selection.pages))
+    return selection.reason == "whole_document" or (is_in_doubt and is_short(selection.pages.page_count))
+
+
+def is_short(page_count: int, *, wants_lists: bool = False) -> bool:
+    return page_count <= (MAX_PAGES_SHOWN_FOR_LISTS if wants_lists else MAX_PAGES_SHOWN_WHOLE)
+
+
+def needs_every_page_or_none(request: Request, selection: Selection) -> bool:
     """Whether an answer from only some pages would be wrong, as a count of a document's tables would."""
-    return selection.reason == "whole_document"
+    return selection.reason == "whole_document" and takes_in_every_page(request)
 
 
-def rival_pages(selection: Selection) -> list[int]:
-    """The page with the table's headers, and the runners-up that are likely enough to be shown beside the best."""
-    least = RIVAL_PAGE_SHARE * selection.pages.best.probability
-    likely = [page.number for page in selection.pages.runners_up if page.probability >= least]
-    return list(dict.fromkeys(filter(None, [selection.page_with_headers, *likely])))[: MAX_PAGES_FOR_LOOKUP - 1]
+def shows_outline(request: Request, selection: Selection) -> bool:
+    """Whether a reader that can ask for pages is to choose them."""
+    return needs_other_pages(request, selection) or not is_sure_of_page(selection.pages)
 
 
-# 4. A second call to the reader.
+def rival_pages(selection: Selection, *, has_outline: bool) -> list[int]:
+    """Other named pages, that with the table's headers, and runners-up that are likely enough to be shown too."""
+    pages = selection.pages
+    least = RIVAL_PAGE_SHARE * pages.best.probability
+    likely = [page.number for page in pages.runners_up if page.probability >= least]
+    count = (MAX_PAGES_BESIDE_OUTLINE if has_outline else MAX_PAGES_FOR_LOOKUP) - 1
+    rivals = [*pages.named, *list(filter(None, [selection.page_with_headers, *likely]))[:count]]
+    return [number for number in dict.fromkeys(rivals) if number != pages.best.number]
 
 
-def could_show_more(shown: Sequence[Selection]) -> bool:
-    """Whether any page of a call was shown only in part."""
-    return not all(selection.is_whole_page for selection in shown)
+def pages_if_sure_of_each(best_pages: Sequence[PageProbability]) -> list[int]:
+    """From the best page of each of a schema's fields. Empty if any is in doubt."""
+    is_sure = all(page.probability >= MIN_CONFIDENCE for page in best_pages)
+    return sorted({page.number for page in best_pages}) if is_sure else []
+
+
+def pages_for_fields(pages: RetrievedPages, *, has_outline: bool) -> list[int]:
+    """Of a long document, where a schema's pages are in doubt."""
+    return [page.number for page in pages.ranked[: MAX_PAGES_BESIDE_OUTLINE if has_outline else MAX_PAGES_SHOWN_WHOLE]]
+
+
+def may_hide_evidence(page: Page) -> bool:
+    """Whether a page may hold what its words do not show, as one with a large picture or a chart does."""
+    return page.content != "text" or page.picture_share > MAX_SEARCHABLE_PICTURE_SHARE or _cannot_be_searched(page)
+
+
+def pages_to_keep(ranked: Sequence[PageProbability], also: Collection[int]) -> list[int] | None:
+    """The pages that surely hold a lookup's evidence, of all that are ranked. None to keep every page.
+
+    The best page's neighbours are kept too, since a sentence or a table may run over.
+    """
+    chances = accumulate(page.probability for page in ranked)
+    count = 1 + sum(chance < MIN_CHANCE_OF_KEPT_PAGES for chance in chances)
+    neighbours = [page.number for page in ranked if abs(page.number - ranked[0].number) == 1]
+    kept = {*(page.number for page in ranked[:count]), *neighbours, *also}
+    return sorted(kept) if len(kept) <= MAX_KEPT_SHARE * len(ranked) else None
+
+
+# 4. A further call to the reader.
+
+
+def pages_after_refusal(pages: RetrievedPages, seen: Sequence[int]) -> list[int]:
+    """Where the reader found nothing on the pages that it saw: all of a short document, or else the next likeliest."""
+    if pages.named or not pages.runners_up:
+        return []
+    if is_short(pages.page_count):
+        return [number for number in range(1, pages.page_count + 1) if number not in seen]
+    return [page.number for page in pages.ranked if page.number not in seen][:MAX_PAGES_FOR_LOOKUP]
+
+
+def has_found_phrase(selection: Selection) -> bool:
+    """Whether what the reader asked to be shown was found, with the gate off. A guess would only mislead it."""
+    return selection.reason in ("anchored", "detected", "scene_text")
 
 
 def doubts_answer(selection: Selection, verdict: Verdict) -> bool:

@@ -45,7 +45,8 @@ def plan_compact(
     seen_scale = profile.resize_factor(*layout.size)  # over 1 for a reader that enlarges images
     page_tokens = profile.tokens(*layout.size)
     if is_from_pdf:  # enlarged print may cost more than the page, and is still the better use of that many tokens
-        budget = min(budget or page_tokens, page_tokens)
+        allowed = max(page_tokens, profile.smallest_view_tokens)
+        budget = min(budget or allowed, allowed)
     plan = _plan_bands(layout, seen_scale, profile, budget, is_from_pdf) if layout.letter_px else None
     if plan and (is_from_pdf or plan.tokens < page_tokens):
         return plan

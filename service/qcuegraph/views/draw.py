@@ -16,6 +16,7 @@ from qcuegraph.views.tiled import PageImage, TiledImage, part_of
 
 MAX_PNG_PIXELS = 2_500_000  # a larger view takes too long to encode exactly
 JPEG_QUALITY = 95
+BASE64_GROWTH = 4 / 3
 PREVIEW_PX = 2400
 REDUCING_GAP = (
     3  # Pillow shrinks by whole factors first, down to this many times the size. It is quick, and looks alike
@@ -29,6 +30,11 @@ class View:
 
     data: bytes
     media_type: str
+
+    @property
+    def encoded_bytes(self) -> int:
+        """About what it takes in a request."""
+        return round(BASE64_GROWTH * len(self.data))
 
     def as_base64(self) -> str:
         return pybase64.b64encode_as_string(self.data)

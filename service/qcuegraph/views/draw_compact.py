@@ -1,10 +1,12 @@
 """Draws a compact view. Only Pillow's whole-number arithmetic touches its pixels, so every machine draws the same."""
 
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from PIL import Image
 
-from qcuegraph.graph.layout import Band, Layout, Span
+from qcuegraph.graph.layout import Band, Layout, Span, length
 from qcuegraph.views.compact import CompactPlan
 from qcuegraph.views.draw import REDUCING_GAP, View, encode, encoded, on_canvas
 from qcuegraph.views.pixels import background, closed, needs_tiles_to_rotate, rotated
@@ -14,6 +16,15 @@ MAX_QUICK_PNG_PIXELS = 400_000
 JPEG_QUALITY = 90  # with colour at full resolution, so that thin coloured strokes stay sharp
 SHADE_STEP = 5  # grey levels. It halves a PNG, and is finer than the faintest ink that counts
 _FEWER_SHADES = [round(shade / SHADE_STEP) * SHADE_STEP for shade in range(256)]
+
+
+class PlacedBand(NamedTuple):
+    """What a band shows of the levelled page, and where it is drawn. It starts at the left edge."""
+
+    rows: list[Span]
+    columns: list[Span]
+    top: int
+    size: tuple[int, int]
 
 
 def render_compact(page: PageImage, plan: CompactPlan, *, is_from_pdf: bool = False) -> View:
@@ -41,20 +52,29 @@ def levelled(page: PageImage, layout: Layout) -> PageImage:
 
 def draw_compact(page: PageImage, plan: CompactPlan) -> Image.Image:
     layout, level = plan.layout, levelled(page, plan.layout)
+    drawn = Image.new(level.mode, plan.drawn_size[::-1] if layout.is_transposed else plan.drawn_size, background(level))
+    for band in placed_bands(plan):
+        sheet = closed(level, band.rows, band.columns)
+        drawn.paste(sheet.resize(band.size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), (0, band.top))
+    return on_canvas(drawn.transpose(Image.Transpose.TRANSPOSE) if layout.is_transposed else drawn, plan.size)
+
+
+def placed_bands(plan: CompactPlan) -> Iterator[PlacedBand]:
+    """From the top down, before a transposed page is turned back."""
+    layout = plan.layout
     sheet_width, sheet_height = plan.sheet_size[::-1] if layout.is_transposed else plan.sheet_size
     width, height = plan.drawn_size[::-1] if layout.is_transposed else plan.drawn_size
     across, down = width / sheet_width, height / sheet_height
     in_use = min(band.columns[0][0] for band in layout.bands), max(band.columns[-1][1] for band in layout.bands)
 
-    drawn, top = Image.new(level.mode, (width, height), background(level)), 0.0
+    top = 0.0
     for band, scale in zip(layout.bands, plan.scales, strict=True):
-        sheet = closed(level, band.rows, _reopened(band, in_use, int(sheet_width / scale)))
-        bottom = top + sheet.height * scale * down
-        size = min(width, round(sheet.width * scale * across)), min(height, round(bottom)) - round(top)
+        columns = _reopened(band, in_use, int(sheet_width / scale))
+        bottom = top + length(band.rows) * scale * down
+        size = min(width, round(length(columns) * scale * across)), min(height, round(bottom)) - round(top)
         if min(size) > 0:  # a tiny budget may leave a band no row at all
-            drawn.paste(sheet.resize(size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), (0, round(top)))
+            yield PlacedBand(band.rows, columns, round(top), size)
         top = bottom
-    return on_canvas(drawn.transpose(Image.Transpose.TRANSPOSE) if layout.is_transposed else drawn, plan.size)
 
 
 def _reopened(band: Band, in_use: Span, width: int) -> list[Span]:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from qcuegraph.errors import BadSetting, InvalidRequest
 from qcuegraph.views.token_rules import NO_LIMIT, TokenRule
 
 DEFAULT_PROFILE = "qwen2.5-vl"
+BYTES_PER_MB = 10**6  # the smaller of the two things that a vendor may mean by it
 MAX_MODEL_NAME_CHARACTERS = 200  # that are searched. The name is a caller's
 
 
@@ -45,9 +47,24 @@ class Profile(TokenRule):
 
     pdf_parts: Literal["keep", "text_and_picture", "unsupported"] = "keep"  # what it makes of a PDF in a request
     max_images: PositiveInt = 100  # in one request
+    max_call_tokens: PositiveInt = 24_000  # of the images in one call of /answer or /extract. It suits a context of 32k
+    asks_for_more: bool = True  # it can follow the offer to be shown a page, a phrase or a region
     max_request_mb: PositiveFloat = NO_LIMIT
     crowded_images: PositiveInt = NO_LIMIT  # in a request with more images than this,
     crowded_long_px: PositiveInt = NO_LIMIT  # no image may have a longer side than this
+
+    @property
+    def smallest_view_tokens(self) -> int:
+        """What a view costs however little it shows, since a small one is padded."""
+        return self.tokens(self.min_side_px, self.min_side_px)
+
+    def takes_images(self, long_sides: Sequence[int]) -> bool:
+        """Whether one request may have images with these longer sides."""
+        is_crowded = len(long_sides) > self.crowded_images and max(long_sides) > self.crowded_long_px
+        return not is_crowded and len(long_sides) <= self.max_images
+
+    def takes_bytes(self, request_bytes: int) -> bool:
+        return request_bytes <= self.max_request_mb * BYTES_PER_MB
 
     def with_detail(self, detail: str | None) -> "Profile":
         """The profile for an image that is sent with this `detail`. A value that is not known counts as `auto`."""

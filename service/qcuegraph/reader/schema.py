@@ -1,0 +1,135 @@
+"""A caller's JSON Schema: what is refused, what the reader is told, and whether its data fits.
+
+Any property may be null, whatever the schema says, since a field that the document lacks must not be made up.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import jsonschema_rs
+import orjson
+
+from qcuegraph.errors import InvalidRequest
+from qcuegraph.json_pointer import pointer_to
+from qcuegraph.reader.schema_tree import Json, as_one, without_references
+from qcuegraph.reader.structured_output import response_format_for
+from qcuegraph.values.value import Path, Value
+
+MAX_SCHEMA_BYTES = 64 << 10
+TOO_LARGE = f"schema: it may be {MAX_SCHEMA_BYTES >> 10} KB. Split it, or shorten its descriptions."
+MAX_FAULT_CHARACTERS = 200
+MAX_FAULTS = 5  # that the reader is told of
+# These bound the time that a `pattern` can take.
+_PATTERN_LIMITS = jsonschema_rs.FancyRegexOptions(backtrack_limit=20_000, size_limit=1 << 20)
+
+
+class Schema:
+    def __init__(self, given: Json) -> None:
+        """Raises InvalidRequest for one that is invalid, is too large, or refers to anything outside itself."""
+        try:
+            self.text = orjson.dumps(given).decode()
+        except orjson.JSONEncodeError:
+            raise InvalidRequest("schema: it is nested too deeply, or has a number of over 64 bits.") from None
+        if len(self.text.encode()) > MAX_SCHEMA_BYTES:
+            raise InvalidRequest(TOO_LARGE)
+        self._tree = without_references(orjson.loads(self.text))
+        try:
+            self._validator = jsonschema_rs.Draft202012Validator(
+                self._tree, validate_formats=True, pattern_options=_PATTERN_LIMITS
+            )
+        except ValueError as error:
+            raise InvalidRequest(f"schema: it is not valid JSON Schema. {_describe(error)}") from None
+        self.fields = list(_fields_of(self._tree, ()))
+        if not any(field.path for field in self.fields):
+            raise InvalidRequest(
+                "schema: it asks for nothing. Give an object with `properties`, or an array's `items`."
+            )
+        self.response_format = response_format_for(self._tree)
+
+    @property
+    def has_lists(self) -> bool:
+        return any(field.item for field in self.fields)
+
+    def faults_in(self, data: Any) -> list[str]:
+        """The first few ways in which the data does not fit."""
+        properties = as_one(self._tree, data).get("properties", {})
+        if isinstance(data, dict) and data and properties and properties.keys().isdisjoint(data):
+            return ["It has none of the schema's properties."]
+        errors = self._validator.iter_errors(_without_nulls(data))
+        return [_describe(error) for error, _ in zip(errors, range(MAX_FAULTS), strict=False)]
+
+    def completed(self, data: Any) -> Any:
+        """The data with null for every property that it leaves out or leaves blank."""
+        return _completed(self._tree, data)
+
+    def values_in(self, data: Any) -> list[Value]:
+        """Everything in the data that is neither a list nor an object."""
+        return list(_values_in(self._tree, data, ()))
+
+    def response_format_for_values(self, values: Sequence[Value], data: Any) -> Json | None:
+        """For an object that has some of the data's values again, each under its pointer."""
+        return response_format_for({"properties": {value.pointer: self._part_for(value, data) for value in values}})
+
+    def _part_for(self, value: Value, data: Any) -> Json:
+        schema = self._tree
+        for step in value.path:
+            schema, data = _schema_under(as_one(schema, data), step), data[step]
+        return schema
+
+
+def _describe(error: ValueError) -> str:
+    where = pointer_to(getattr(error, "instance_path", []))
+    message = getattr(error, "message", str(error))
+    return (f"At {where}: {message}" if where else message)[:MAX_FAULT_CHARACTERS]
+
+
+def _schema_under(schema: Json, step: str | int) -> Json:
+    if isinstance(step, str):
+        found = schema.get("properties", {}).get(step, schema.get("additionalProperties"))
+    else:
+        in_order = schema.get("prefixItems", [])
+        found = in_order[step] if step < len(in_order) else schema.get("items")
+    return found if isinstance(found, dict) else {}
+
+
+def _as_value(schema: Json, path: Path, content: Any) -> Value:
+    return Value(path, content, str(schema.get("description", "")), is_choice="enum" in schema or "const" in schema)
+
+
+def _fields_of(schema: Json, path: Path) -> Iterator[Value]:
+    """What the schema asks for, with one item of each list."""
+    schema = as_one(schema)
+    steps: list[str | int] = list(schema.get("properties", {}))
+    if "items" in schema or "prefixItems" in schema or (path and schema.get("type") == "array"):
+        steps.append(0)
+    if isinstance(schema.get("additionalProperties"), dict):
+        steps.append("")
+    for step in steps:
+        yield from _fields_of(_schema_under(schema, step), (*path, step))
+    if not steps:
+        yield _as_value(schema, path, None)
+
+
+def _values_in(schema: Json, data: Any, path: Path) -> Iterator[Value]:
+    schema = as_one(schema, data)
+    if not isinstance(data, dict | list):
+        yield _as_value(schema, path, data)
+        return
+    for step, part in data.items() if isinstance(data, dict) else enumerate(data):
+        yield from _values_in(_schema_under(schema, step), part, (*path, step))
+
+
+def _completed(schema: Json, data: Any) -> Any:
+    schema = as_one(schema, data)
+    if isinstance(data, list):
+        return [_completed(_schema_under(schema, place), part) for place, part in enumerate(data)]
+    if not isinstance(data, dict):
+        return data
+    parts = dict.fromkeys(schema.get("properties", {})) | data
+    return {key: None if part == "" else _completed(_schema_under(schema, key), part) for key, part in parts.items()}
+
+
+def _without_nulls(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _without_nulls(part) for key, part in data.items() if part is not None and part != ""}
+    return list(map(_without_nulls, data)) if isinstance(data, list) else data

@@ -1,0 +1,183 @@
+import pytest
+
+from qcuegraph.errors import InvalidRequest, PageNotFound, ReaderFailed, ReaderTimeout
+from qcuegraph.reader.replies import Reply
+from tests.support.asking import chapters, drawn_document, extract, list_of, object_of, profile_with
+from tests.support.pages import NOTE, PROSE, box_of
+
+HEAD = ("No.", "Item", "Qty", "Price", "Amount")
+ROWS = [
+    ("1", "Rope", "2", "10.00", "20.00"),
+    ("2", "Deck paint", "3", "20.00", "60.00"),
+    ("3", "Chain", "1", "45.50", "45.50"),
+]
+MORE_ROWS = [("4", "Shackle", "6", "3.25", "19.50"), ("5", "Rope", "2", "10.00", "20.00")]
+
+
+def table(rows, top):
+    return [
+        (text, 60 + 300 * column, top + 60 * row) for row, cells in enumerate(rows) for column, text in enumerate(cells)
+    ]
+
+
+def items(rows):
+    return [{"item": item, "qty": int(qty), "price": float(price)} for _, item, qty, price, _ in rows]
+
+
+FIRST_PAGE = [*NOTE, *table([HEAD, *ROWS], 650), *PROSE]
+FIELDS = {"invoice_number": "string", "delivery_date": {"type": "string", "format": "date"}, "balance_due": "number"}
+SCHEMA = object_of(**FIELDS, fax="string", items=list_of(item="string", qty="integer", price="number"))
+RIGHT = {"invoice_number": "HS-48213", "delivery_date": "2026-03-14", "balance_due": 742.1, "items": items(ROWS)}
+
+
+def bill():
+    return drawn_document(FIRST_PAGE)
+
+
+def unverified(found):
+    return [pointer for pointer, field in found.fields.items() if not field.verified]
+
+
+def with_cell(row, **changed):
+    return RIGHT | {"items": [item | changed if place == row else item for place, item in enumerate(RIGHT["items"])]}
+
+
+def test_right_values_take_one_call_and_are_cited_and_an_absent_one_is_null():
+    found, script = extract(bill(), SCHEMA, RIGHT, instructions="Prices are net.")
+    assert (found.data, unverified(found), found.pages_shown) == (RIGHT | {"fax": None}, ["/fax"], [1])
+    (cited,) = found.fields["/delivery_date"].citations
+    assert (cited.page, cited.text, cited.box) == (1, "14 March 2026", box_of("14 March 2026", 560, 220))
+    (prompt,) = script.prompts
+    assert all(part in prompt.text for part in ("Prices are net.", '"balance_due"'))
+    assert (prompt.response_format["type"], found.usage.calls, found.escalated) == ("json_schema", 1, False)
+
+
+def test_an_items_value_is_cited_in_its_own_row_and_column():
+    found, _ = extract(bill(), SCHEMA, RIGHT)
+    cited = [found.fields[pointer].citations[0].box for pointer in ("/items/0/qty", "/items/1/price", "/items/2/price")]
+    assert cited == [box_of("2", 660, 710), box_of("20.00", 960, 770), box_of("45.50", 960, 830)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "pointer"),
+    [
+        (RIGHT | {"invoice_number": "HS-48218"}, "/invoice_number"),
+        (RIGHT | {"delivery_date": "2026-08-14"}, "/delivery_date"),
+        (RIGHT | {"balance_due": -742.1}, "/balance_due"),
+        (RIGHT | {"balance_due": 20}, "/balance_due"),
+        (with_cell(0, qty=3), "/items/0/qty"),
+        (with_cell(0, qty=1), "/items/0/qty"),
+        (with_cell(0, price=20), "/items/0/price"),
+        (with_cell(2, item="Chair"), "/items/2/item"),
+    ],
+    ids=["a digit", "a month", "a sign", "a short number elsewhere", "the next row's", "the row's number",
+         "the next column's", "a letter"],
+)  # fmt: skip
+def test_a_misread_value_is_not_verified_even_if_it_stands_elsewhere(reply, pointer):
+    found, script = extract(bill(), SCHEMA, reply, escalate=False)
+    assert (set(unverified(found)), found.fields[pointer].citations, len(script.prompts)) == ({pointer, "/fax"}, [], 1)
+
+
+def test_doubtful_values_are_read_again_together_from_one_sharp_view():
+    first = with_cell(1, qty=8) | {"balance_due": 742.18}
+    found, script = extract(bill(), SCHEMA, first, {"/balance_due": 742.1, "/items/1/qty": 3, "/fax": "made up"})
+    assert (found.data, unverified(found), found.escalated) == (RIGHT | {"fax": None}, ["/fax"], True)
+    second = script.prompts[1]
+    assert second.response_format["json_schema"]["schema"]["required"] == ["/balance_due", "/items/1/qty"]
+    assert '"Deck paint"' in second.text
+    assert (len(second.views), found.usage.calls, found.usage.prompt_tokens) == (1, 2, 140)
+    one_call, _ = extract(bill(), SCHEMA, first, escalate=False)
+    assert found.usage.image_tokens > one_call.usage.image_tokens
+
+
+@pytest.mark.parametrize(
+    ("second", "balance", "has_note"),
+    [
+        (RIGHT, 742.1, False),
+        ({"/balance_due": None}, 12345.67, False),
+        ({"/balance_due": "a lot"}, 12345.67, False),
+        ("I cannot tell.", 12345.67, True),
+        (ReaderTimeout("Too slow."), 12345.67, True),
+    ],
+    ids=["in the data's shape", "not in view", "of another type", "no JSON", "a failed call"],
+)
+def test_a_second_reading_never_loses_the_first(second, balance, has_note):
+    found, script = extract(bill(), SCHEMA, RIGHT | {"balance_due": 12345.67}, second)
+    assert (found.data["balance_due"], found.fields["/balance_due"].verified) == (balance, balance == 742.1)
+    assert (bool(found.note), len(script.prompts)) == (has_note, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "value"),
+    [
+        ("is_paid", "boolean", False),
+        ("kind", {"enum": ["bill", "credit"]}, "bill"),
+        ("summary", "string", "An invoice from Harbour Supply Company for goods."),
+        ("item_count", "integer", 7),
+        ("total_price", "number", 75.5),
+        ("balance_in_euros", {"type": "number", "description": "Calculate it at 0.9"}, 667.89),
+    ],
+)
+def test_a_derived_value_is_left_unverified_without_a_further_call(name, schema, value):
+    schema = SCHEMA | {"properties": SCHEMA["properties"] | object_of(**{name: schema})["properties"]}
+    found, script = extract(bill(), schema, RIGHT | {name: value})
+    assert (found.data[name], found.fields[f"/{name}"].verified, len(script.prompts)) == (value, False, 1)
+
+
+def test_a_reply_that_does_not_fit_is_asked_for_again_and_then_refused():
+    unfit = RIGHT | {"balance_due": "$742.10"}
+    found, script = extract(bill(), SCHEMA, unfit, RIGHT)
+    assert (found.data["balance_due"], "At /balance_due" in script.prompts[1].text) == (742.1, True)
+    with pytest.raises(ReaderFailed, match="/balance_due"):
+        extract(bill(), SCHEMA, unfit)
+    with pytest.raises(ReaderFailed, match="cut off"):
+        extract(bill(), SCHEMA, Reply("", 70, 5, "cut_off"))
+
+
+def test_line_items_run_over_pages_and_a_repeated_one_has_its_own_row():
+    document = drawn_document(*chapters(10, page_1=FIRST_PAGE, page_10=table(MORE_ROWS, 100)))
+    found, script = extract(document, SCHEMA, RIGHT | {"items": items(ROWS + MORE_ROWS)})
+    assert (found.pages_shown, unverified(found), len(script.prompts)) == (list(range(1, 11)), ["/fax"], 1)
+    assert [found.fields[f"/items/{row}/item"].citations[0].page for row in (0, 4)] == [1, 10]
+
+
+def test_a_date_that_is_printed_once_counts_for_the_rows_under_it_but_not_past_the_next():
+    rows = [
+        ("Date", "Payee", "Paid"),
+        ("03/14/2026", "Harbour", "12.75"),
+        ("", "Lowtown", "8.15"),
+        ("03/15/2026", "Quay", "9.35"),
+    ]
+    document = drawn_document([line for line in table(rows, 200) if line[0]])
+    payments = [{"date": "2026-03-14", "payee": payee} for _, payee, _ in rows[1:]]
+    found, _ = extract(document, list_of(date="string", payee="string"), payments, escalate=False)
+    assert unverified(found) == ["/2/date"]
+
+
+def test_fields_that_are_surely_found_in_a_long_document_get_their_page_alone():
+    data = {name: RIGHT[name] for name in FIELDS}
+    found, script = extract(drawn_document(*chapters(12, page_7=NOTE)), object_of(**FIELDS), data)
+    assert (found.pages_shown, unverified(found), len(script.prompts), found.note) == ([7], [], 1, None)
+
+
+def test_otherwise_the_reader_chooses_pages_from_the_outline():
+    document = drawn_document(*chapters(12, page_7=NOTE))
+    found, script = extract(document, object_of(sum_owed="number"), "SHOW PAGES 7", {"sum_owed": 742.1})
+    first, second = script.prompts
+    assert ("9: Fuel Review 9" in first.text, first.response_format, "SHOW" in second.text) == (True, None, False)
+    assert (found.pages_shown, unverified(found), "not from all 12" in found.note) == ([7], [], True)
+
+
+def test_the_callers_own_pages_are_shown_or_refused(tmp_path):
+    document, schema = drawn_document(*chapters(12, page_7=NOTE)), object_of(balance_due="number")
+    found, _ = extract(document, schema, {"balance_due": 742.1}, pages=[3, 2], escalate=False)
+    assert (found.pages_shown, unverified(found)) == ([2, 3], ["/balance_due"])
+    with pytest.raises(PageNotFound):
+        extract(document, schema, {}, pages=[13])
+    with pytest.raises(InvalidRequest, match="do not fit"):
+        extract(document, schema, {}, pages=list(range(1, 13)), settings=profile_with(tmp_path, "max_images = 11"))
+
+
+def test_under_a_cap_a_short_documents_pages_share_it():
+    found, _ = extract(drawn_document(FIRST_PAGE, FIRST_PAGE), SCHEMA, RIGHT, max_image_tokens=200)
+    assert (found.pages_shown, 100 < found.usage.image_tokens <= 200) == ([1, 2], True)

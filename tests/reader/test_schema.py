@@ -1,0 +1,129 @@
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+import pytest
+from openai.types.shared import ResponseFormatJSONSchema
+from pydantic import BaseModel, Field
+
+from qcuegraph.errors import InvalidRequest
+from qcuegraph.reader.filling import UnfitReply, data_in
+from qcuegraph.reader.schema import Schema
+from tests.support.asking import list_of, object_of
+
+
+class Item(BaseModel):
+    name: str
+    price: Decimal
+
+
+class Invoice(BaseModel):
+    number: str = Field(pattern=r"^HS-\d+$", description="As printed")
+    due: date | None = None
+    kind: Literal["invoice", "credit"]
+    items: list[Item]
+
+
+class Section(BaseModel):
+    title: str
+    parts: list["Section"]
+
+
+INVOICE = Schema(Invoice.model_json_schema())
+
+
+def doubling(levels):
+    definitions = {str(level): {"allOf": [{"$ref": f"#/$defs/{level + 1}"}] * 2} for level in range(levels)}
+    return object_of(a={"$ref": "#/$defs/0"}) | {"$defs": definitions | {str(levels): {"type": "string"}}}
+
+
+def nested(depth):
+    return object_of(a=nested(depth - 1)) if depth else {"type": "string"}
+
+
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        (object_of(total="money"), "not valid JSON Schema"),
+        (object_of(total="number") | {"required": "total"}, "not valid JSON Schema"),
+        ({"properties": ["total"]}, "not valid JSON Schema"),
+        (object_of(code={"pattern": "("}), "not valid JSON Schema"),
+        (object_of(a={"$ref": "http://schemas.example/a.json"}), "No URL"),
+        (object_of(a={"$ref": "file:///etc/a.json"}), "No URL"),
+        (object_of(a="string") | {"$defs": {"unused": {"$ref": "https://schemas.example/a.json"}}}, "No URL"),
+        (object_of(a={"$ref": "#/$defs/Missing"}), "nothing at"),
+        ({}, "asks for nothing"),
+        ({"total": "number"}, "asks for nothing"),
+        ({"$ref": "#"}, "asks for nothing"),
+        (object_of(a={"description": "x" * 70_000}), "64 KB"),
+        (doubling(14), "too large"),
+        (nested(40), "too large"),
+        (object_of(a={"maximum": 10**30}), "64 bits"),
+    ],
+)
+def test_a_bad_schema_is_refused_with_its_cause(schema, cause):
+    with pytest.raises(InvalidRequest, match=cause):
+        Schema(schema)
+
+
+def test_a_keywords_name_may_be_a_propertys_and_a_drafts_address_is_no_reference():
+    schema = object_of(**{"$ref": "string", "id": "string", "required": "boolean", "format": "string"})
+    schema |= {"$schema": "http://json-schema.org/draft-07/schema#", "$id": "https://schemas.example/a"}
+    assert [field.pointer for field in Schema(schema).fields] == ["/$ref", "/id", "/required", "/format"]
+
+
+def test_an_absent_field_is_null_though_the_schema_requires_it():
+    data = data_in('Here it is:\n```json\n{"number": null, "kind": "", "items": [{"price": "1.50"}]}\n```', INVOICE)
+    assert data == {"number": None, "due": None, "kind": None, "items": [{"name": None, "price": "1.50"}]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        ("The number is HS-1.", "not JSON"),
+        ('{"number": "HS-1", "items": [{"name": "a"}', "not JSON"),
+        ('{"items": [{"price": NaN}]}', "not JSON"),
+        ('{"items": [{"price": 1e999}]}', "/items/0/price"),
+        ('{"number": "48213"}', "/number"),
+        ('{"due": "14.03.2026"}', "/due"),
+        ('{"kind": "receipt"}', "/kind"),
+        ('{"items": [{"name": 7}]}', "/items/0/name"),
+        ('{"invoice": {"number": "HS-1"}}', "none of the schema's"),
+        ('["HS-1"]', "object"),
+    ],
+)
+def test_a_reply_that_does_not_fit_is_refused_with_its_fault(reply, fault):
+    with pytest.raises(UnfitReply, match=fault):
+        data_in(reply, INVOICE)
+
+
+def test_values_have_pointers_names_and_descriptions():
+    schema = Schema(object_of(**{"a/b~": "string", "lineItems": list_of(unitPrice={"description": "Net"})}))
+    first, second = schema.values_in({"a/b~": "x", "lineItems": [{"unitPrice": 2}]})
+    assert (first.pointer, first.item) == ("/a~1b~0", None)
+    assert (second.pointer, second.name, second.description) == (
+        "/lineItems/0/unitPrice",
+        "line items unit price",
+        "Net",
+    )
+
+
+def test_a_schema_may_hold_itself():
+    data = data_in('{"title": "A", "parts": [{"parts": [{"title": "C"}]}]}', Schema(Section.model_json_schema()))
+    assert data["parts"] == [{"title": None, "parts": [{"title": "C", "parts": None}]}]
+
+
+def test_structured_output_is_in_the_strict_subset_with_every_property_nullable():
+    sent = ResponseFormatJSONSchema.model_validate(INVOICE.response_format).json_schema
+    shape, null = sent.schema_, {"type": "null"}
+    assert (sent.strict, shape["required"], shape["additionalProperties"]) == (True, list(Invoice.model_fields), False)
+    assert shape["properties"]["number"] == {"anyOf": [{"type": "string"}, null]}
+    assert shape["properties"]["due"] == {"anyOf": [{"type": "string", "format": "date"}, null]}
+    assert shape["properties"]["kind"] == {"anyOf": [{"type": "string", "enum": ["invoice", "credit"]}, null]}
+    item = shape["properties"]["items"]["anyOf"][0]["items"]
+    assert item["properties"]["price"] == {"anyOf": [{"type": "number"}, {"type": "string"}, null]}
+
+
+@pytest.mark.parametrize("schema", [list_of(a="string"), object_of(a="object"), object_of(a={"description": "Any"})])
+def test_a_shape_that_strict_mode_cannot_say_has_no_structured_output(schema):
+    assert Schema(schema).response_format is None
