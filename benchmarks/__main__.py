@@ -10,7 +10,7 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-USUAL = ["observe", "views", "sidecar", "startup", "ingest", "pdfs", "needs"]
+USUAL = ["observe", "views", "extract", "sidecar", "startup", "ingest", "pdfs", "needs"]
 SLOW = [
     "large_pages",
     "traffic",

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from qcuegraph.evaluation.measures import states_answer
-from tests.support.pages import NOTE, draw, saved
+from tests.support.pages import NOTE, draw, pdf_of, saved
 from tests.support.servers import command
 
 QUESTIONS = [
@@ -58,3 +58,30 @@ def test_views_are_exported_without_answers_and_replies_are_scored(tmp_path, rea
 
     (tmp_path / "replies.jsonl").write_text('{"id": "of another export", "reply": "7"}')
     assert "no id is one of these views'" in evaluate("--replies", "replies.jsonl").stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("box", "own_crop_is_right"), [("SHOW REGION 0, 0, 100, 60", 1), ("SHOW REGION 0, 90, 9, 99", 0)]
+)
+def test_self_zoom_shows_the_readers_box_and_either_zoom_takes_the_better(tmp_path, box, own_crop_is_right):
+    (tmp_path / "set" / "files").mkdir(parents=True)
+    (tmp_path / "set" / "files" / "a.pdf").write_bytes(pdf_of([NOTE]))
+    (tmp_path / "set" / "questions.jsonl").write_text(json.dumps({"file": "a.pdf"} | QUESTIONS[0]))
+    (replies := tmp_path / "replies.jsonl").touch()
+    rows = "auto_in_budget,self_zoom,either_zoom_oracle"
+    for own_reply in box, "$742.10" if own_crop_is_right else "Not stated.", None:
+        command("eval", "set", "--rows", rows, "--export", "calls", "--replies", replies, cwd=tmp_path)
+        calls = map(json.loads, (tmp_path / "calls" / "questions.jsonl").read_text().splitlines())
+        by_row = {"auto_in_budget": "$742.10", "self_zoom": own_reply}
+        with replies.open("a") as file:
+            file.writelines(
+                json.dumps({"id": call["id"], "reply": by_row[call["row"]]}) + "\n"
+                for call in calls
+                if call["row"] in by_row
+            )
+    found = json.loads((tmp_path / "qcuegraph-eval" / "set.json").read_text())["rows"]
+    ours, own, either = (found[name] for name in rows.split(","))
+    assert (own["right"]["mean"], either["right"]["mean"]) == (own_crop_is_right, 1)
+    assert (own["area"]["mean"] > 0.5) == own_crop_is_right
+    assert either["tokens"]["mean"] == ours["tokens"]["mean"] + own["tokens"]["mean"]

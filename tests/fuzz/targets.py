@@ -13,7 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from qcuegraph import json_size
-from qcuegraph.errors import InvalidRequest, QCueGraphError, TooLarge
+from qcuegraph.errors import InvalidRequest, QCueGraphError, ReaderFailed, TooLarge
 from qcuegraph.evaluation.dataset import load_examples
 from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.source import Source
@@ -21,7 +21,11 @@ from qcuegraph.extraction.supplied_lines import check_lines
 from qcuegraph.graph import codec
 from qcuegraph.graph.document import Graph, encode_graph
 from qcuegraph.ingest.documents import Document
-from qcuegraph.schemas import Options
+from qcuegraph.json_pointer import follow
+from qcuegraph.pipeline.answerer import MAX_CALLS, Answerer
+from qcuegraph.pipeline.extractor import Extractor
+from qcuegraph.reader.schema import Schema
+from qcuegraph.schemas import ExtractOptions, Options
 from qcuegraph.sidecar import body
 from qcuegraph.sidecar.dialects import DIALECTS
 from qcuegraph.sidecar.rewriter import Incoming
@@ -29,12 +33,23 @@ from qcuegraph.store.base import Key
 from tests.fuzz.mutations import ODD_VALUES, mutated_bytes, mutated_json, mutated_value
 from tests.sidecar.bodies import ASKED, ASKS_FOR_BOX, EVERY_DIALECT, MARK
 from tests.sidecar.in_process import Sidecar, shared_service
+from tests.support.asking import Script, chapters, drawn_document, list_of, object_of
 from tests.support.pages import NOTE, TABLE, box_of, draw, graph_of, pdf_of, saved
 
 PAGE, PDF = saved(draw()), pdf_of([NOTE])
 LINES = [{"text": text, "box": list(box_of(text, x, y)), "page": 1} for text, x, y in NOTE]
 EXAMPLE = {"id": "1", "file": "a.png", "question": ASKED, "answers": ["7"], "pages": [1], "places": [[[1, 2, 30, 40]]]}
 QUERIES = [{}, {"gate": False}, {"policy": "paper"}, {"gate": False, "view": "window"}, {"max_image_tokens": 16}]
+
+SCHEMA = object_of(
+    balance_due={"type": ["number", "null"], "minimum": 0},
+    delivery={"$ref": "#/$defs/day"},
+    customer={"oneOf": [{"type": "string", "pattern": "^[A-Z]"}, object_of(name="string")]},
+    kind={"allOf": [{"enum": ["note", "bill"]}]},
+    items=list_of(name="string", count="integer"),
+) | {"$defs": {"day": {"type": "string", "format": "date", "description": "When it came."}}}
+DATA = {"balance_due": 742.7, "delivery": "2026-03-14", "customer": "Acme", "items": [{"name": "Rope", "count": 3}]}
+WISHES = ["SHOW PAGES 2, 5-7", "SHOW PAGE", "SHOW TEXT balance due", "SHOW REGION 10, 0.5, 60, 99 OF PAGE 7"]
 
 
 def dialects(random):
@@ -126,7 +141,40 @@ def question_sets(random):
                 assert all(example.places)
 
 
-TARGETS = [dialects, large_bodies, lines, graph_bytes, question_sets]
+def schemas_and_replies(random):
+    """A schema or its reply is refused, or gives data that fits it, in which each pointer leads to a value."""
+    given = mutated_value(SCHEMA, random) if random.random() < 0.5 else SCHEMA
+    replies = [mutated_json(each, random).decode(errors="replace") for each in (DATA, DATA, {"/balance_due": 742.1})]
+    script = Script(random.choice([replies, [DATA, replies[2]], [replies[0], replies[2]]]))
+    service = shared_service()
+    extractor = Extractor(service.observer, service.renderer, service.profiles, script.ask, service.metrics)
+    try:
+        schema = Schema(given if isinstance(given, dict) else {})
+        found = _loop().run_until_complete(extractor.extract(drawn_document(NOTE), schema, ExtractOptions()))
+    except (InvalidRequest, ReaderFailed):
+        return
+    data = json.loads(found.model_dump_json())["data"]
+    assert not schema.faults_in(data)
+    for pointer, field in found.fields.items():
+        assert not isinstance(follow(pointer, data), dict | list)
+        assert field.verified == bool(field.citations)
+
+
+def requests_to_see_more(random):
+    """Whatever the reader asks for, its calls are bounded, and each shows something."""
+    numbers = ["0", "1", "7", "12", "13", "99.9", "100", "-1", "99999"]
+    wishes = [random.choice(WISHES).replace(random.choice("0257"), random.choice(numbers)) for _ in range(MAX_CALLS)]
+    script = Script([random.choice([each, mutated_bytes(each.encode(), random).decode("latin-1")]) for each in wishes])
+    service, document = shared_service(), drawn_document(*chapters(12, page_7=NOTE))
+    answerer = Answerer(service.observer, service.renderer, script.ask, service.metrics)
+    question, cap = random.choice([ASKED, "Who is the captain?"]), random.choice([None, 16, 300])
+    answer = _loop().run_until_complete(answerer.answer(document, question, Options(max_image_tokens=cap)))
+    assert answer.usage.calls == len(script.prompts) <= MAX_CALLS
+    assert all(prompt.views for prompt in script.prompts)
+    assert not cap or answer.usage.image_tokens <= cap * answer.usage.calls
+
+
+TARGETS = [dialects, large_bodies, lines, graph_bytes, question_sets, schemas_and_replies, requests_to_see_more]
 
 
 @cache

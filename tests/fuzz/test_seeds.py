@@ -17,6 +17,8 @@ SEEDS = {
     targets.lines: range(30),
     targets.graph_bytes: [*range(100), 924, 1633, 11838, 27754, 67192],
     targets.question_sets: range(410),
+    targets.schemas_and_replies: range(200),
+    targets.requests_to_see_more: range(40),
 }
 
 
