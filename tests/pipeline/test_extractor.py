@@ -78,6 +78,15 @@ def test_a_misread_value_is_not_verified_even_if_it_stands_elsewhere(reply, poin
     assert (set(unverified(found)), found.fields[pointer].citations, len(script.prompts)) == ({pointer, "/fax"}, [], 1)
 
 
+def test_an_items_value_does_not_count_in_the_pages_head_or_in_a_column_that_one_other_item_shares():
+    rows = [(str(number), f"Part {name}", "1", f"{number}4.25", "") for number, name in enumerate("ABCDEF", 1)]
+    document = drawn_document([*NOTE, *table([HEAD, *[row[:4] for row in rows]], 650)])
+    listed = items(rows)
+    listed[2]["qty"], listed[4]["price"] = 3, 742.1
+    found, _ = extract(document, object_of(items=SCHEMA["properties"]["items"]), {"items": listed}, escalate=False)
+    assert unverified(found) == ["/items/2/qty", "/items/4/price"]
+
+
 def test_doubtful_values_are_read_again_together_from_one_sharp_view():
     first = with_cell(1, qty=8) | {"balance_due": 742.18}
     found, script = extract(bill(), SCHEMA, first, {"/balance_due": 742.1, "/items/1/qty": 3, "/fax": "made up"})

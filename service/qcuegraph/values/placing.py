@@ -17,6 +17,7 @@ MIN_CHANCE_BY_NAME = 0.1  # that the ranker must give a line, for a short value 
 MAX_WEIGHT = 8  # characters. A longer value says no more about which row is its item's
 MAX_ROWS_TRIED = 24  # for one item
 MIN_OTHER_CELLS, MAX_CELLS_COMPARED = 2, 40  # of a field, that say where its column is
+MIN_SHARE_IN_LINE = 1 / 3  # of those, that a short value must line up with. A list may be set in two halves
 
 # In text heights.
 MAX_ROW_OFFSET = 0.6  # between the middles of two lines in a row
@@ -116,7 +117,7 @@ class _ListPlacer:
         near = [place for place in self._found[cell.path] if reach is None or _offset(row, place) <= reach]
         fitting = [place for place in near if self._is_free(place) and self._suits_column(cell, row, place)]
         if fitting:
-            place = min(fitting, key=lambda each: (round(_offset(row, each)), self._off_column(cell, each)))
+            place = min(fitting, key=lambda each: (round(_offset(row, each)), -self._count_in_line(cell, each)))
             self._places[cell.path] = place
             for span in place.spans:
                 self._taken.setdefault((place.page_number, span.node), []).append(span)
@@ -136,24 +137,33 @@ class _ListPlacer:
         taken = ((span, self._taken.get((place.page_number, span.node), [])) for span in place.spans)
         return not any(span.start < other.end and other.start < span.end for span, others in taken for other in others)
 
+    def _runs_down_rows(self, cell: Value) -> bool:
+        """Whether most of the other items have this field in their own rows."""
+        others = len(self._others_in_column(cell))
+        return others >= MIN_OTHER_CELLS and 2 * others >= min(len(self._items), MAX_CELLS_COMPARED)
+
     def _suits_column(self, cell: Value, row: Place, place: Place) -> bool:
-        """A short value must stand as those of its field do in other items: in the row, and in line with one."""
+        """Where other items have the field in their rows, a value must be in its own row or in line with theirs.
+
+        A short value must be both.
+        """
         others = self._others_in_column(cell)
-        if is_distinctive(cell) or not others:
+        if not others:
             return True
-        is_in_line = len(others) < MIN_OTHER_CELLS or self._off_column(cell, place) <= MAX_COLUMN_OFFSET
-        return is_in_line and _offset(row, place) <= MAX_SHORT_VALUE_OFFSET
+        is_in_row = _offset(row, place) <= MAX_SHORT_VALUE_OFFSET
+        is_in_line = self._count_in_line(cell, place) >= MIN_SHARE_IN_LINE * len(others)
+        if is_distinctive(cell):
+            return is_in_row or is_in_line or not self._runs_down_rows(cell)
+        return is_in_row and (is_in_line or len(others) < MIN_OTHER_CELLS)
 
     def _others_in_column(self, cell: Value) -> list[Place]:
         return [place for path, place in self._columns.get(cell.keys, {}).items() if path != cell.path]
 
-    def _off_column(self, cell: Value, place: Place) -> float:
-        """In text heights, to the nearest of the others. A list may be set in two halves, side by side."""
+    def _count_in_line(self, cell: Value, place: Place) -> int:
+        """Of the field's cells in other items, those that stand above or below this place."""
         left, _, right, _ = place.first_line
-        gaps = (
-            max(0, left - other.first_line[2], other.first_line[0] - right) for other in self._others_in_column(cell)
-        )
-        return min(gaps, default=0) / place.page.text_height
+        gaps = (max(left - other.first_line[2], other.first_line[0] - right) for other in self._others_in_column(cell))
+        return sum(gap <= MAX_COLUMN_OFFSET * place.page.text_height for gap in gaps)
 
 
 def _weight(value: Value) -> int:
