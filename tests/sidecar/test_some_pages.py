@@ -54,6 +54,12 @@ def test_a_page_that_cannot_be_searched_is_kept(shared):
     assert pages_in(send(shared, pdf_of(chapters(12, page_7=NOTE, page_11=[])))) == [6, 7, 8, 11]
 
 
+def test_a_page_that_alone_has_a_word_of_the_question_is_kept_however_low_it_ranks(shared):
+    report = pdf_of(chapters(12, page_7=NOTE, page_11=[("Fuel is bought in euros.", 100, 300)]))
+    question = "What is the invoice's balance due in euros at the delivery date?"
+    assert pages_in(send(shared, report, question)) == [6, 7, 8, 11]
+
+
 def test_a_pdf_is_not_read_while_the_workers_are_busy_or_focus_is_off():
     busy, off = Sidecar(), Sidecar(sidecar_focus=False)
     busy.ocr_pool.has_idle_worker = False

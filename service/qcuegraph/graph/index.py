@@ -124,6 +124,12 @@ class PageIndex:
         np.maximum.at(found, self._entry_pages[entries], self._weights[entries])
         return found
 
+    def pages_with_rare(self, terms: Iterable[str], max_pages: int) -> set[int]:
+        """The numbers of the pages that hold any term that at most `max_pages` hold."""
+        entries, pages_holding = self._entries_of(terms)
+        is_rare = np.repeat(pages_holding <= max_pages, pages_holding)
+        return {place + 1 for place in self._entry_pages[entries[is_rare]].tolist()}
+
     def _entries_of(self, terms: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """The entries of one term after another, and how many each has."""
         hashes = _hashes(terms)

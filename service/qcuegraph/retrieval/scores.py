@@ -24,6 +24,7 @@ FRAMING_SHARE, DOUBTFUL_SHARE = 0.2, 0.6  # of those, for a framing word, and fo
 LENGTH_POWER = 0.4  # they are divided by this power of the number of words, since a long question says less in each
 MIN_LENGTH = 2
 CAPTION_WEIGHT = 2.0
+MAX_PAGES_OF_RARE_TERM = 2
 
 # What is added for a page.
 ANY_WORD_BONUS = 2.0
@@ -49,6 +50,12 @@ def page_scores(graph: Graph, request: Request) -> Floats:
     scores -= DEPTH_PENALTY * np.log(np.arange(len(graph)) + DEPTH_START)
     scores[0] += FIRST_PAGE_BONUS
     return scores
+
+
+def pages_with_rare_wording(graph: Graph, request: Request) -> set[int]:
+    """Those that are almost alone in holding one of the question's words, or a pair of them, whatever they score."""
+    stems, _ = _stems_with_shares(request)
+    return graph.index.pages_with_rare([*stems, *map(index.pair_term, stems, stems[1:])], MAX_PAGES_OF_RARE_TERM)
 
 
 def _stems_with_shares(request: Request) -> tuple[list[str], dict[str, float]]:
