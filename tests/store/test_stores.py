@@ -189,6 +189,7 @@ async def test_a_large_value_that_loses_a_part_as_it_is_written_is_not_stored(re
     with pytest.raises(StoreUnavailable, match="lost"):
         await writing
     assert await store.read(KEY, "value", "pages") == [None, None]
+    assert not any(name.startswith(b"value") for name in redis_server.client.hkeys(redis_key(KEY)))
     await store.close()
 
 

@@ -7,7 +7,7 @@ A large value is kept in parts, so that no one command holds Redis up. The value
 from qcuegraph.store.base import RECORD_ID, RESERVATION_S
 
 PART_BYTES = 2 << 20
-PARTS_MISSING = -1  # what UPDATE gives if some were lost while the rest were written, as in a failover
+PARTS_MISSING = -1  # what UPDATE gives if some were lost while the rest were written. It drops the rest
 RESERVABLE_SHARE = 0.25  # of `maxmemory`. Redis evicts the oldest of a sample, which must hold something else
 
 # In the scripts on a record, ARGV[1] is the time to live.
@@ -62,8 +62,12 @@ return redis.call('HGET', KEYS[1], '{RECORD_ID}')
 UPDATE = f"""{_FUNCTIONS}
 if redis.call('HGET', KEYS[1], '{RECORD_ID}') ~= ARGV[2] then return 0 end
 for i = 3, #ARGV, 2 do
-  for part = 0, (ARGV[i]:sub(-1) == '#' and tonumber(ARGV[i + 1]) or 0) - 1 do
-    if redis.call('HEXISTS', KEYS[1], ARGV[i] .. part) == 0 then return {PARTS_MISSING} end
+  local count = ARGV[i]:sub(-1) == '#' and tonumber(ARGV[i + 1]) or 0
+  for part = 0, count - 1 do
+    if redis.call('HEXISTS', KEYS[1], ARGV[i] .. part) == 0 then
+      for other = 0, count - 1 do redis.call('HDEL', KEYS[1], ARGV[i] .. other) end
+      return {PARTS_MISSING}
+    end
   end
 end
 set_fields(3)
