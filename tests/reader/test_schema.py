@@ -127,3 +127,10 @@ def test_structured_output_is_in_the_strict_subset_with_every_property_nullable(
 @pytest.mark.parametrize("schema", [list_of(a="string"), object_of(a="object"), object_of(a={"description": "Any"})])
 def test_a_shape_that_strict_mode_cannot_say_has_no_structured_output(schema):
     assert Schema(schema).response_format is None
+
+
+def test_nulls_for_absent_fields_cannot_swell_a_small_reply_without_bound():
+    schema = Schema(object_of(rows=list_of(**{f"c{number}": "string" for number in range(1000)})))
+    assert len(schema.values_in(schema.completed({"rows": [{"c1": "x"}] * 40}))) == 40_000
+    with pytest.raises(InvalidRequest, match="over 50000 values"):
+        schema.completed({"rows": [{"c1": "x"}] * 60})

@@ -4,6 +4,7 @@ Any property may be null, whatever the schema says, since a field that the docum
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any
 
 import jsonschema_rs
@@ -17,6 +18,7 @@ from qcuegraph.values.value import Path, Value
 
 MAX_SCHEMA_BYTES = 64 << 10
 TOO_LARGE = f"schema: it may be {MAX_SCHEMA_BYTES >> 10} KB. Split it, or shorten its descriptions."
+MAX_VALUES = 50_000  # of the data, with a null for each absent field
 MAX_FAULT_CHARACTERS = 200
 MAX_FAULTS = 5  # that the reader is told of
 # These bound the time that a `pattern` can take.
@@ -39,6 +41,7 @@ class Schema:
             )
         except ValueError as error:
             raise InvalidRequest(f"schema: it is not valid JSON Schema. {_describe(error)}") from None
+        self._chosen_branches: dict[object, Json] = {}
         self.fields = list(_fields_of(self._tree, ()))
         if not any(field.path for field in self.fields):
             raise InvalidRequest(
@@ -59,12 +62,12 @@ class Schema:
         return [_describe(error) for error, _ in zip(errors, range(MAX_FAULTS), strict=False)]
 
     def completed(self, data: Any) -> Any:
-        """The data with null for every property that it leaves out or leaves blank."""
-        return _completed(self._tree, data)
+        """The data with null for every property that it leaves out or leaves blank. Raises InvalidRequest."""
+        return self._completed(self._tree, data, count())
 
     def values_in(self, data: Any) -> list[Value]:
         """Everything in the data that is neither a list nor an object."""
-        return list(_values_in(self._tree, data, ()))
+        return list(self._values_in(self._tree, data, ()))
 
     def response_format_for_values(self, values: Sequence[Value], data: Any) -> Json | None:
         """For an object that has some of the data's values again, each under its pointer."""
@@ -73,8 +76,39 @@ class Schema:
     def _part_for(self, value: Value, data: Any) -> Json:
         schema = self._tree
         for step in value.path:
-            schema, data = _schema_under(as_one(schema, data), step), data[step]
+            schema, data = _schema_under(self._suited(schema, data), step), data[step]
         return schema
+
+    def _suited(self, schema: Json, data: Any) -> Json:
+        """`as_one` for a part of the tree. The items of a list mostly have one shape, so its choice is remembered."""
+        if not schema:
+            return schema
+        shape = id(schema), type(data), tuple(data) if isinstance(data, dict) else ()
+        if shape not in self._chosen_branches:
+            self._chosen_branches[shape] = as_one(schema, data)
+        return self._chosen_branches[shape]
+
+    def _values_in(self, schema: Json, data: Any, path: Path) -> Iterator[Value]:
+        schema = self._suited(schema, data)
+        if not isinstance(data, dict | list):
+            yield _as_value(schema, path, data)
+            return
+        for step, part in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from self._values_in(_schema_under(schema, step), part, (*path, step))
+
+    def _completed(self, schema: Json, data: Any, counter: Iterator[int]) -> Any:
+        if next(counter) > MAX_VALUES:
+            raise InvalidRequest(f"schema: its data has over {MAX_VALUES} values. Split it, or ask for fewer `pages`.")
+        schema = self._suited(schema, data)
+        if isinstance(data, list):
+            return [self._completed(_schema_under(schema, place), part, counter) for place, part in enumerate(data)]
+        if not isinstance(data, dict):
+            return data
+        parts = dict.fromkeys(schema.get("properties", {})) | data
+        return {
+            key: None if part == "" else self._completed(_schema_under(schema, key), part, counter)
+            for key, part in parts.items()
+        }
 
 
 def _describe(error: ValueError) -> str:
@@ -108,25 +142,6 @@ def _fields_of(schema: Json, path: Path) -> Iterator[Value]:
         yield from _fields_of(_schema_under(schema, step), (*path, step))
     if not steps:
         yield _as_value(schema, path, None)
-
-
-def _values_in(schema: Json, data: Any, path: Path) -> Iterator[Value]:
-    schema = as_one(schema, data)
-    if not isinstance(data, dict | list):
-        yield _as_value(schema, path, data)
-        return
-    for step, part in data.items() if isinstance(data, dict) else enumerate(data):
-        yield from _values_in(_schema_under(schema, step), part, (*path, step))
-
-
-def _completed(schema: Json, data: Any) -> Any:
-    schema = as_one(schema, data)
-    if isinstance(data, list):
-        return [_completed(_schema_under(schema, place), part) for place, part in enumerate(data)]
-    if not isinstance(data, dict):
-        return data
-    parts = dict.fromkeys(schema.get("properties", {})) | data
-    return {key: None if part == "" else _completed(_schema_under(schema, key), part) for key, part in parts.items()}
 
 
 def _without_nulls(data: Any) -> Any:

@@ -49,6 +49,8 @@ def as_one(schema: Any, data: Any = None) -> Json:
     """One schema for a part of the tree: all of its `allOf`, and the branch of its `anyOf` that suits the data best."""
     if not isinstance(schema, dict):
         return {}
+    if "allOf" not in schema and "anyOf" not in schema:
+        return schema
     parts = [as_one(part, data) for part in schema.get("allOf", [])]
     if branches := [as_one(branch, data) for branch in schema.get("anyOf", [])]:
         parts.append(max(branches, key=lambda branch: _suitability(branch, data)))
