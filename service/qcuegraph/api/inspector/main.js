@@ -129,7 +129,7 @@ function ask() {
     });
     const { answer, note, citations, usage, escalated } = await reply.json();
     $("answer").textContent = answer ?? note;
-    $("usage").textContent = `${usage.image_tokens} image tokens${escalated ? ", asked again with the full page" : ""}${citations.length ? "" : "; no citation"}`;
+    $("usage").textContent = `${usage.image_tokens} image tokens${escalated ? ", asked again with more" : ""}${citations.length ? "" : "; no citation"}`;
     if (citations.length) await showPage(citations[0].page, signal);
     drawMarks(state.graph, state.graph.page === state.observation.page ? state.observation : null, citations);
   });
