@@ -64,6 +64,14 @@ def test_a_phrase_leads_to_its_page_and_what_was_shown_stays():
     assert (found.pages_shown[-1], script.prompts[1].views[:-1]) == (7, script.prompts[0].views)
 
 
+def test_a_phrase_is_sought_with_the_words_that_a_question_would_drop():
+    often = [("Phone", 100, 200), ("Charge the phone before you pair the phone.", 100, 300)]
+    once = [("Then touch Find my Phone on the watch.", 100, 300)]
+    manual = drawn_document(*chapters(12, page_3=often, page_5=often, page_7=often, page_9=once))
+    found, _ = answer(manual, "Does it ring when muted?", "SHOW TEXT Find my Phone", "Yes")
+    assert 9 in found.pages_shown
+
+
 @pytest.mark.parametrize("wish", ["SHOW TEXT balance due", "SHOW REGION 0, 0, 60, 30"])
 def test_a_phrase_or_a_region_is_shown_sharp_within_the_cap(wish):
     found, script = answer(one_page(), VAGUE, wish, "$742.10", view="compact", max_image_tokens=64)

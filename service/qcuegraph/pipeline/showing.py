@@ -160,7 +160,9 @@ class Showing:
     async def _phrase_wanted(self, phrase: str, shown: Shown) -> Shown:
         """The phrase close up on a page that the reader has seen, and any other page that is likely to have it."""
         options = self.options.model_copy(update={"gate": False, "view": "auto", "policy": "auto"})
-        found = await self.observer.look(self.document, phrase, options, self.profile)
+        names_a_thing = all(each.observation.page.content == "photo" for each in shown)
+        sought = phrase if names_a_thing else f'"{phrase}"'  # in quotes, no word is taken for a question's framing
+        found = await self.observer.look(self.document, sought, options, self.profile)
         if not gate.has_found_phrase(found.selection):
             return []
         best, *others = found.selection.pages.ranked[:MAX_PAGES_FOR_PHRASE]
