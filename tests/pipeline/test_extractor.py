@@ -87,6 +87,62 @@ def test_an_items_value_does_not_count_in_the_pages_head_or_in_a_column_that_one
     assert unverified(found) == ["/items/2/qty", "/items/4/price"]
 
 
+def statement(count):
+    """A document, its schema, and its right rows. A fee stands under the amounts."""
+    rows = [(f"Shop number {700 + 7 * place}", f"{21 + 3.07 * place:.2f}") for place in range(count)]
+    pages = [table([("Payee", "Debit"), *rows[start : start + 12]], 100) for start in range(0, count, 12)]
+    pages[-1] += table([("Fee", "12.95")], 900)
+    schema = list_of(payee="string", debit="number", pending="boolean")
+    return (
+        drawn_document(*pages),
+        schema,
+        [{"payee": payee, "debit": float(debit), "pending": False} for payee, debit in rows],
+    )
+
+
+def unverified_debits(found):
+    return [int(pointer.split("/")[1]) for pointer in unverified(found) if pointer.endswith("/debit")]
+
+
+@pytest.mark.parametrize(
+    "taken_from", [{place: place + 1 for place in range(23)}, {2: 20, 20: 2}], ids=["slipped a row", "swapped"]
+)
+def test_another_rows_amount_is_not_verified(taken_from):
+    document, schema, rows = statement(24)
+    wrong = [row | {"debit": rows[taken_from.get(place, place)]["debit"]} for place, row in enumerate(rows)]
+    assert unverified_debits(extract(document, schema, wrong, escalate=False)[0]) == sorted(taken_from)
+
+
+def test_an_amount_under_the_table_is_no_items_and_many_truth_values_leave_room_to_ask_again():
+    document, schema, rows = statement(72)
+    misread = [*rows[:71], rows[71] | {"debit": 12.95}]
+    assert extract(document, schema, misread, {"/71/debit": rows[71]["debit"]})[0].data == rows
+
+
+def test_a_sign_that_the_reader_added_is_kept():
+    document, schema, rows = statement(12)
+    signed = [row | {"debit": -row["debit"]} for row in rows]
+    misread = [signed[0] | {"debit": -27.5}, *signed[1:]]
+    found, script = extract(document, schema, misread, {"/0/debit": 21.0})
+    assert (found.data, "/1/debit" in script.prompts[1].text) == (signed, False)
+
+
+@pytest.mark.parametrize(
+    ("schema", "misread"),
+    [
+        (object_of(summary=object_of(balance_due="number")), {"summary": {"balance_due": 742.7}}),
+        (object_of(id={"description": "The number of this invoice. Do not infer it."}), {"id": "HS-48218"}),
+        (list_of(item="string", qty="integer", price="number", amount="number"),
+         [{"item": "Chain", "qty": 1, "price": 46.5, "amount": 46.5}]),
+        (list_of(item="string", qty="integer", price="number", amount="number"),
+         [{"item": "Chain", "qty": 1, "price": 45.5, "amount": 46.5}]),
+    ],
+    ids=["under a summary", "described as printed", "misread twice alike", "off by the quantity"],
+)  # fmt: skip
+def test_a_misread_value_is_not_taken_for_a_derived_one(schema, misread):
+    assert len(extract(bill(), schema, misread, {})[1].prompts) == 2
+
+
 def test_doubtful_values_are_read_again_together_from_one_sharp_view():
     first = with_cell(1, qty=8) | {"balance_due": 742.18}
     found, script = extract(bill(), SCHEMA, first, {"/balance_due": 742.1, "/items/1/qty": 3, "/fax": "made up"})
@@ -105,10 +161,20 @@ def test_doubtful_values_are_read_again_together_from_one_sharp_view():
         (RIGHT, 742.1, False),
         ({"/balance_due": None}, 12345.67, False),
         ({"/balance_due": "a lot"}, 12345.67, False),
+        ({"/balance_due": "$742.10"}, 742.1, False),
+        ({"/balance_due": 999}, 12345.67, False),
         ("I cannot tell.", 12345.67, True),
         (ReaderTimeout("Too slow."), 12345.67, True),
     ],
-    ids=["in the data's shape", "not in view", "of another type", "no JSON", "a failed call"],
+    ids=[
+        "in the data's shape",
+        "not in view",
+        "of another type",
+        "as text",
+        "unlike and unprinted",
+        "no JSON",
+        "a failed call",
+    ],
 )
 def test_a_second_reading_never_loses_the_first(second, balance, has_note):
     found, script = extract(bill(), SCHEMA, RIGHT | {"balance_due": 12345.67}, second)
@@ -134,7 +200,7 @@ def test_a_derived_value_is_left_unverified_without_a_further_call(name, schema,
 
 
 def test_a_reply_that_does_not_fit_is_asked_for_again_and_then_refused():
-    unfit = RIGHT | {"balance_due": "$742.10"}
+    unfit = RIGHT | {"balance_due": "about $742"}
     found, script = extract(bill(), SCHEMA, unfit, RIGHT)
     assert (found.data["balance_due"], "At /balance_due" in script.prompts[1].text) == (742.1, True)
     with pytest.raises(ReaderFailed, match="/balance_due"):

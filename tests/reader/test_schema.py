@@ -85,16 +85,40 @@ def test_an_absent_field_is_null_though_the_schema_requires_it():
         ('{"items": [{"price": NaN}]}', "not JSON"),
         ('{"items": [{"price": 1e999}]}', "/items/0/price"),
         ('{"number": "48213"}', "/number"),
-        ('{"due": "14.03.2026"}', "/due"),
+        ('{"due": "03/04/2026"}', "/due"),
         ('{"kind": "receipt"}', "/kind"),
         ('{"items": [{"name": 7}]}', "/items/0/name"),
-        ('{"invoice": {"number": "HS-1"}}', "none of the schema's"),
+        ('{"invoice": {"number": "HS-1"}}', "has no /invoice"),
+        ('{"number": "HS-1", "items": [{"title": "Rope", "price": 2}]}', "has no /items/0/title"),
         ('["HS-1"]', "object"),
     ],
 )
 def test_a_reply_that_does_not_fit_is_refused_with_its_fault(reply, fault):
     with pytest.raises(UnfitReply, match=fault):
         data_in(reply, INVOICE)
+
+
+@pytest.mark.parametrize(
+    ("reply", "mended"),
+    [
+        ('{"Number": "HS-1", "Kind": "Invoice"}', {"number": "HS-1", "kind": "invoice"}),
+        ('{"number": "N/A", "due": "-", "kind": " "}', {}),
+        ('{"due": "14.03.2026", "remark": null}', {"due": "2026-03-14"}),
+        (
+            '{"items": [{"name": "None", "price": "$1,284.50", "sure": 0.9}]}',
+            {"items": [{"name": "None", "price": 1284.5}]},
+        ),
+        ('So:\n```json\n{"number": "HS-1"}\n```\nI left {due} out.', {"number": "HS-1"}),
+    ],
+)
+def test_a_harmless_slip_of_form_is_mended(reply, mended):
+    assert data_in(reply, INVOICE) == dict.fromkeys(Invoice.model_fields) | mended
+
+
+def test_a_number_as_text_and_a_wrapped_list_are_mended_and_zods_optional_has_structured_output():
+    optional = {"anyOf": [{"not": {}}, {"type": "null"}, {"type": "number"}]}
+    assert data_in('{"rows": [{"a": "742.10"}]}', Schema(list_of(a=optional))) == [{"a": 742.1}]
+    assert Schema(object_of(a=optional)).response_format
 
 
 def test_values_have_pointers_names_and_descriptions():

@@ -40,6 +40,13 @@ def stands(value, *texts):
         ("VAT 19 %", 0.19, 1.9),
         ("Postage - 4.50", 4.5, 45),
         ("$1.2 million", 1200000, 120000),
+        ("1 250 000 €", 1250000, 250),
+        ("12 345 €", 12345, 345),
+        ("1.234,50- EUR", -1234.5, 1234.5),
+        ("Rs 2.5 lakh", 250000, 2500000),
+        ("$2.5MM", 2500000, 2500),
+        ("$1,234.50", "USD 1,234.50", "EUR 1,234.50"),
+        ("Change -745", "-745", "745"),
         ("$55/0%", 55, 550),
         ("03/14/2026", 2026, 14),
         ("$742.10", "742.1", "-742.10"),
@@ -78,6 +85,12 @@ def test_a_pages_other_dates_settle_whether_the_day_comes_first():
     assert [stands(day, "03.04.2026") for day in ("2026-04-03", "2026-03-04")] == [True, False]
 
 
+def test_so_do_those_of_the_documents_other_pages():
+    pages = {number: graph_of([(text, 100, 100)]) for number, text in enumerate(["04/18/2026", "03/05/2026"], 1)}
+    second = PrintedValues.of_pages(pages)[2]
+    assert [bool(second.find(day)) for day in ("2026-03-05", "2026-05-03")] == [True, False]
+
+
 def test_a_date_without_its_year_needs_that_year_elsewhere_on_the_page():
     assert [stands(day, "Statement for 2026", "Mar 14") for day in ("2026-03-14", "2025-03-14")] == [True, False]
     assert not stands("2026-03-12", "2026", "Kumar 12")
@@ -96,6 +109,15 @@ def test_a_date_without_its_year_needs_that_year_elsewhere_on_the_page():
         (["Aspirin 1.5 mg"], "Aspirin 1.5mg", "Aspirin 15 mg"),
         (["Unit 4, Quayside Park", "Eastport Road"], "Quayside Park, Eastport Road", "Quayside Park, Westport Road"),
         (["Street: 4 Quay Lane", "City: Lowtown"], "4 Quay Lane, Lowtown", "4 Quay Lane, Newtown"),
+        (["Take .5 mg"], ".5 mg", "5 mg"),
+        (["1/2 tablet"], "1/2 tablet", "12 tablet"),
+        (["Keep at −18.5 C"], "-18.5 C", "18.5 C"),
+        (["Lead < 0.05 mg"], "<0.05 mg", ">0.05 mg"),
+        (["Blood group A+"], "A+", "A-"),
+        (["Mail: John.Doe@acme.example"], "john.doe@acme.example", "johndoe@acme.example"),
+        (["john.doe@acme.example."], "john.doe@acme.example", "doe@acme.example"),
+        (["14.03.2026 10:22"], "2026-03-14T10:22:00", "2026-03-14T10:23:00"),
+        (["03/14/2026", "3:05:09 PM"], "2026-03-14T15:05:09Z", "2026-03-14T03:05:09Z"),
         (["☐ Male ☑ Female"], "Female", "Male"),
         (["销售方北京海港有限公司"], "北京海港有限公司", "北京海巷有限公司"),
         (["INV 204170"], "INV 204170", "INW 204170"),

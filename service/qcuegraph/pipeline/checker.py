@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from qcuegraph.graph.page import Page
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.observer import Observer
 from qcuegraph.pipeline.oversized import work_on
-from qcuegraph.values.derived import is_derived
+from qcuegraph.values.derived import follows_from, is_meant_to_be_worked_out
 from qcuegraph.values.placing import Placing, place_values
 from qcuegraph.values.printed import PrintedValues
-from qcuegraph.values.value import Path, Place, Value
+from qcuegraph.values.value import Content, Path, Place, Value
 
 MAX_DOUBTED_VALUES = 60  # that are read again. With more, the first reading is past mending
+MAX_SOUGHT_VALUES = 400  # among which those are sought
 MAX_RANKED_PAGES = 8  # for one value
 MAX_ALIKE_LINES = 3  # that are shown for one value
 MIN_CHANCE_OF_LINE = 0.25  # that the ranker must give a line, for a value to be looked for there
@@ -29,7 +31,10 @@ class Checker:
 
     def __init__(self, observer: Observer, document: Document, pages: Mapping[int, Page]) -> None:
         self._observer, self._document = observer, document
-        self._pages = {number: PrintedValues(number, page) for number, page in pages.items()}
+        self._pages = PrintedValues.of_pages(pages)
+
+    def is_printed(self, content: Content) -> bool:
+        return any(page.find(content) for page in self._pages.values())
 
     async def place(self, values: Sequence[Value]) -> Placing:
         found = await asyncio.to_thread(self._find_all, values)
@@ -43,13 +48,19 @@ class Checker:
     async def doubted(self, values: Sequence[Value], placing: Placing) -> list[tuple[Value, Lines]]:
         """The values that may have been misread, each with the lines where it should stand."""
         unplaced = [value for value in values if value.content is not None and value.path not in placing.places]
-        doubted = []
-        for value in unplaced[:MAX_DOUBTED_VALUES]:
-            if not await asyncio.to_thread(is_derived, value, values):
+        placed = [value for value in values if value.path in placing.places]
+        doubted: list[tuple[Value, Lines]] = []
+        for value in islice(filterfalse(is_meant_to_be_worked_out, unplaced), MAX_SOUGHT_VALUES):
+            if len(doubted) < MAX_DOUBTED_VALUES and not await asyncio.to_thread(self._is_derived, value, placed):
                 lines = await self._where_it_should_stand(value, placing)
                 if any(lines.values()):
                     doubted.append((value, lines))
         return doubted
+
+    def _is_derived(self, value: Value, placed: Sequence[Value]) -> bool:
+        """As a sum is, or a debit that the reader has given a sign that is not printed."""
+        has_added_sign = value.is_below_zero and self.is_printed(-float(str(value.content)))
+        return has_added_sign or follows_from(value, placed)
 
     def _find_all(self, values: Sequence[Value]) -> dict[Path, list[Place]]:
         pages = self._pages.values()

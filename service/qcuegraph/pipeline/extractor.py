@@ -71,7 +71,7 @@ class _Extracting:
         values = await asyncio.to_thread(self._schema.values_in, data)
         placing = await checker.place(values)
         if self._options.escalate and (doubted := await checker.doubted(values, placing)):
-            data = await self._second_reading(data, values, doubted, shown)
+            data = await self._second_reading(data, values, doubted, shown, checker)
             values = await asyncio.to_thread(self._schema.values_in, data)
             placing = await checker.place(values)
 
@@ -129,11 +129,13 @@ class _Extracting:
         return _Reading(await self._data_in(await self._rounds.ask(self._task, shown), shown), shown)
 
     async def _data_in(self, reply: Reply, shown: Shown) -> Any:
-        """A reader whose reply does not fit is told why, and asked once more."""
+        """A reader whose reply does not fit is told why, and asked once more. It may have misread, so it gets more."""
         try:
             return await asyncio.to_thread(self._parsed, reply)
         except UnfitReply as fault:
             text = filling.request_to_fill(self._schema, self._options.instructions, fault)
+        if self._options.escalate:
+            shown = await self._showing.sharper(shown)
         try:
             return await asyncio.to_thread(self._parsed, await self._rounds.ask(replace(self._task, text=text), shown))
         except UnfitReply as fault:
@@ -145,7 +147,7 @@ class _Extracting:
         return filling.data_in(reply.text, self._schema)
 
     async def _second_reading(
-        self, data: Any, values: list[Value], doubted: list[tuple[Value, Lines]], shown: Shown
+        self, data: Any, values: list[Value], doubted: list[tuple[Value, Lines]], shown: Shown, checker: Checker
     ) -> Any:
         """The data, with what the reader makes of close-ups. If that call fails, the first reading still stands."""
         closeups = []
@@ -161,14 +163,14 @@ class _Extracting:
         except (UnfitReply, *_FAULTS_OF_A_CALL) as fault:
             self._notes.append(f"Doubtful values were not read again, since that call failed. {fault}")
             return data
-        return await asyncio.to_thread(self._corrected, data, in_view, reply)
+        return await asyncio.to_thread(self._corrected, data, in_view, reply, checker)
 
-    def _corrected(self, data: Any, doubted: list[Value], reply: Any) -> Any:
-        """A second reading takes the place of the first, if the data then still fits the schema."""
+    def _corrected(self, data: Any, doubted: list[Value], reply: Any, checker: Checker) -> Any:
+        """A second reading takes the place of the first if it fits the schema, and is printed or is like the first."""
         data = deepcopy(data)
         for value in doubted:
-            content = filling.second_reading(reply, value)
-            if content is not None:
+            content = self._schema.mended(filling.second_reading(reply, value), value, data)
+            if content is not None and (filling.are_alike(value.content, content) or checker.is_printed(content)):
                 _put(data, value, content)
                 if self._schema.faults_in(data):
                     _put(data, value, value.content)

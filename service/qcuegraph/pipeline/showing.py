@@ -114,6 +114,10 @@ class Showing:
     async def every_page(self) -> Shown:
         return await self.all_of(range(1, self.page_count + 1))
 
+    async def sharper(self, shown: Shown) -> Shown:
+        """The same pages with larger text, or as they are if they would then not fit."""
+        return await replace(self, profile=_sharp(self.profile)).all_of(page_numbers(shown)) or shown
+
     async def closeup_of_lines(self, whole_page: ShownView, nodes: Sequence[int]) -> ShownView:
         evidence = await work_on(self.document.graph, closeups.around_lines, whole_page.observation.page, nodes)
         return await self._closeup(whole_page.observation, evidence, "packed")
@@ -174,8 +178,9 @@ class Showing:
 
     async def _region_wanted(self, wish: RegionWanted, shown: Shown) -> Shown:
         pointed_at = [each.observation for each in shown if locating.can_be_pointed_at(each.observation.plan)]
-        meant = [each for each in pointed_at if each.page_number == wish.page_number or len(pointed_at) == 1]
-        box = locating.box_on_page(meant[0].plan, meant[0].page.frame, wish.shares) if meant else None
+        meant = [each for each in pointed_at if wish.page_number in (each.page_number, None)]
+        is_clear = len({each.page_number for each in meant}) == 1
+        box = locating.box_on_page(meant[0].plan, meant[0].page.frame, wish.shares) if is_clear else None
         if box is None:
             return []
         evidence = closeups.around_region(meant[0].page, box, meant[0].selection.evidence.scores)

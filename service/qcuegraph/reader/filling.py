@@ -1,19 +1,23 @@
 """The words in which the reader is asked to fill a schema in, and the data in its reply."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import orjson
 import pydantic_core
+from rapidfuzz import fuzz
 
 from qcuegraph.json_pointer import follow
 from qcuegraph.json_size import has_more_values
 from qcuegraph.reader.schema import Schema
-from qcuegraph.values.value import Value
+from qcuegraph.values.value import Content, Value
 
 MAX_REPLY_VALUES = 20_000
 MAX_NEIGHBOURS, MAX_QUOTED_CHARACTERS = 2, 60  # of an item's other values, by which the reader finds its row
 MAX_DESCRIPTION_CHARACTERS = 200
+MIN_LIKENESS = 50  # out of 100, between two readings of one value
+_CODE_FENCE = re.compile(r"```(?:json)?\s*([\[{].*?)```", re.DOTALL)
 
 ONLY_JSON = "Reply with the JSON alone."
 _FILL_IN = (
@@ -55,16 +59,18 @@ def request_to_read_again(doubted: Sequence[Value], values: Sequence[Value], ins
 
 def data_in(reply: str, schema: Schema) -> Any:
     """With null for each absent field. Raises UnfitReply."""
-    data = json_in(reply)
+    data = schema.completed(json_in(reply))
     if faults := schema.faults_in(data):
         raise UnfitReply(f"It does not fit the schema. {' '.join(faults)}")
-    return schema.completed(data)
+    return data
 
 
 def json_in(reply: str) -> Any:
     """The object or the list in a reply, which may have a code fence or a sentence around it. Raises UnfitReply."""
     if has_more_values(reply.encode(), MAX_REPLY_VALUES):
         raise UnfitReply(f"It has over {MAX_REPLY_VALUES} values.")
+    if not reply.startswith(("{", "[")) and (fenced := _CODE_FENCE.search(reply)):
+        reply = fenced[1]
     brackets = sorted((pair for pair in ("{}", "[]") if pair[0] in reply), key=lambda pair: reply.index(pair[0]))
     for opening, closing in map(tuple, brackets[:1] if reply.startswith(("{", "[")) else brackets):
         try:
@@ -81,7 +87,15 @@ def second_reading(reply: Any, value: Value) -> Any:
         content = reply[value.pointer] if is_by_pointer else follow(value.pointer, reply)
     except LookupError:
         return None
-    return None if isinstance(content, dict | list) or content == "" else content
+    if isinstance(content, dict | list):
+        return None
+    # A page may show that an amount is below zero only by its column, which a close-up leaves out.
+    return -abs(content) if value.is_below_zero and isinstance(content, int | float) else content
+
+
+def are_alike(first: Content, second: Content) -> bool:
+    """Whether they may be two readings of the same print. A remark such as "not visible" is none."""
+    return fuzz.ratio(str(first), str(second)) >= MIN_LIKENESS
 
 
 def _quoted(content: Any) -> str:

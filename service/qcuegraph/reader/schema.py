@@ -4,7 +4,7 @@ Any property may be null, whatever the schema says, since a field that the docum
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count, islice
 from typing import Any
 
 import jsonschema_rs
@@ -12,9 +12,10 @@ import orjson
 
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.json_pointer import pointer_to
+from qcuegraph.reader import mending
 from qcuegraph.reader.schema_tree import Json, as_one, without_references
 from qcuegraph.reader.structured_output import response_format_for
-from qcuegraph.values.value import Path, Value
+from qcuegraph.values.value import Content, Path, Value
 
 MAX_SCHEMA_BYTES = 64 << 10
 TOO_LARGE = f"schema: it may be {MAX_SCHEMA_BYTES >> 10} KB. Split it, or shorten its descriptions."
@@ -55,15 +56,17 @@ class Schema:
 
     def faults_in(self, data: Any) -> list[str]:
         """The first few ways in which the data does not fit."""
-        properties = as_one(self._tree, data).get("properties", {})
-        if isinstance(data, dict) and data and properties and properties.keys().isdisjoint(data):
-            return ["It has none of the schema's properties."]
-        errors = self._validator.iter_errors(_without_nulls(data))
-        return [_describe(error) for error, _ in zip(errors, range(MAX_FAULTS), strict=False)]
+        errors = map(_describe, self._validator.iter_errors(_without_nulls(data)))
+        return list(islice(chain(self._unknown_keys(self._tree, data, ()), errors), MAX_FAULTS))
 
     def completed(self, data: Any) -> Any:
-        """The data with null for every property that it leaves out or leaves blank. Raises InvalidRequest."""
-        return self._completed(self._tree, data, count())
+        """The data with its slips of form mended, and null for every property that it lacks. Raises InvalidRequest."""
+        return self._completed(self._tree, mending.unwrapped(data, self._suited(self._tree, data)), count())
+
+    def mended(self, content: Content, value: Value, data: Any) -> Content:
+        """The same for what is to take the place of one of the data's values."""
+        mended: Content = self._completed(self._part_for(value, data), content, count())
+        return mended
 
     def values_in(self, data: Any) -> list[Value]:
         """Everything in the data that is neither a list nor an object."""
@@ -99,16 +102,24 @@ class Schema:
     def _completed(self, schema: Json, data: Any, counter: Iterator[int]) -> Any:
         if next(counter) > MAX_VALUES:
             raise InvalidRequest(f"schema: its data has over {MAX_VALUES} values. Split it, or ask for fewer `pages`.")
-        schema = self._suited(schema, data)
+        suited = self._suited(schema, data)
+        if isinstance(data, str):
+            return mending.mended_text(data, suited, self._suited(schema, 0))
         if isinstance(data, list):
-            return [self._completed(_schema_under(schema, place), part, counter) for place, part in enumerate(data)]
+            return [self._completed(_schema_under(suited, place), part, counter) for place, part in enumerate(data)]
         if not isinstance(data, dict):
             return data
-        parts = dict.fromkeys(schema.get("properties", {})) | data
-        return {
-            key: None if part == "" else self._completed(_schema_under(schema, key), part, counter)
-            for key, part in parts.items()
-        }
+        parts = dict.fromkeys(suited.get("properties", {})) | mending.with_schemas_keys(data, suited)
+        return {key: self._completed(_schema_under(suited, key), part, counter) for key, part in parts.items()}
+
+    def _unknown_keys(self, schema: Json, data: Any, path: Path) -> Iterator[str]:
+        """Such a key may hold the value of a property that would otherwise pass for absent."""
+        if isinstance(data, dict | list):
+            schema = self._suited(schema, data)
+            for key in mending.unknown_keys(data, schema) if isinstance(data, dict) else ():
+                yield f"The schema has no {pointer_to((*path, key))[:MAX_FAULT_CHARACTERS]}."
+            for step, part in data.items() if isinstance(data, dict) else enumerate(data):
+                yield from self._unknown_keys(_schema_under(schema, step), part, (*path, step))
 
 
 def _describe(error: ValueError) -> str:
@@ -146,5 +157,5 @@ def _fields_of(schema: Json, path: Path) -> Iterator[Value]:
 
 def _without_nulls(data: Any) -> Any:
     if isinstance(data, dict):
-        return {key: _without_nulls(part) for key, part in data.items() if part is not None and part != ""}
+        return {key: _without_nulls(part) for key, part in data.items() if part is not None}
     return list(map(_without_nulls, data)) if isinstance(data, list) else data

@@ -65,12 +65,12 @@ def merged(parts: list[Json]) -> Json:
     return whole
 
 
-def _suitability(branch: Json, data: Any) -> tuple[bool, int, int]:
+def _suitability(branch: Json, data: Any) -> tuple[bool, bool, int, int]:
     named = branch.get("type", list(_TYPES))
     types = [_TYPES[name] for name in ([named] if isinstance(named, str) else named) if name in _TYPES]
     has_type = any(data is None or isinstance(data, each) for each in types)
     properties, keys = branch.get("properties", {}), data if isinstance(data, dict) else {}
-    return has_type, sum(key in properties for key in keys), -len(properties) if keys else len(properties)
+    return has_type, bool(types), sum(key in properties for key in keys), -len(properties) if keys else len(properties)
 
 
 class _Writer:
@@ -144,6 +144,8 @@ def _in_new_terms(schema: Json) -> Json:
     schema = {keyword: value for keyword, value in schema.items() if keyword not in _LEFT_OUT}
     if "oneOf" in schema and "anyOf" not in schema:
         schema["anyOf"] = schema.pop("oneOf")
+    if isinstance(schema.get("anyOf"), list):  # zod writes an optional field with a branch that nothing fits
+        schema["anyOf"] = [branch for branch in schema["anyOf"] if branch != {"not": {}}] or schema["anyOf"]
     if isinstance(schema.get("items"), list):  # a tuple, as draft 7 writes it
         schema["prefixItems"] = schema.pop("items")
     return schema

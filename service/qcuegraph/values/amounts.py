@@ -25,7 +25,8 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\d[-/:]$"), re.compile(r"[-/:]\d+(?![\d%])")
 _MINUS_BEFORE = re.compile(rf"(?:(?<!\w){_MINUS}|^\W*{_MINUS} )(?:{_CURRENCY} ?)?$|^{_CURRENCY} ?{_MINUS} ?$")
 _DASH_BEFORE = re.compile(rf"(?:{_MINUS} |{_CURRENCY}{_MINUS})(?:{_CURRENCY} ?)?$")
-_MINUS_AFTER = re.compile(rf"(?: ?{_CURRENCY})? ?{_MINUS}$")
+_MINUS_AFTER = re.compile(rf"(?: ?{_CURRENCY})? ?{_MINUS}(?: ?{_CURRENCY})?$")
+_CURRENCY_AFTER = re.compile(rf" ?{_CURRENCY}(?!\w)")
 _CREDIT_OR_DEBIT = re.compile(r" ?(?i:cr|dr)\b")
 _BRACKET_BEFORE = re.compile(rf"\( ?(?:{_CURRENCY} ?)?$")
 _BRACKET_AFTER = re.compile(rf" ?(?:%|{_CURRENCY})? ?(?:\)|$)")
@@ -33,7 +34,10 @@ _ONLY_A_BRACKET = re.compile(rf"(?:{_CURRENCY} ?)?\( ?(?:{_CURRENCY} ?)?")
 _SCALES = {
     re.compile(r"\)? ?(?:%|per ?cent)"): Decimal("0.01"),
     re.compile(r"\)? ?(?i:thousand|k)\b"): Decimal(10**3),
-    re.compile(r"\)? ?(?i:million(?:s|en)?|mio|mn|m)\b"): Decimal(10**6),
+    re.compile(r"\)? ?(?i:million(?:s|en)?|mio|mn|m|(?-i:MM))\b"): Decimal(10**6),
+    re.compile(r"\)? ?(?i:lakhs?|lacs?)\b"): Decimal(10**5),
+    re.compile(r"\)? ?(?i:crores?)\b"): Decimal(10**7),
+    re.compile(r"\)? ?(?i:trillion|tn)\b"): Decimal(10**12),
     re.compile(r"\)? ?(?i:billion|mrd|bn|b)\b"): Decimal(10**9),
 }
 _AROUND_AN_AMOUNT = re.compile(rf"(?:{_CURRENCY}|{_MINUS}|[ +()%]|,-)*")
@@ -77,10 +81,16 @@ def decimal_mark_of(texts: Iterable[str]) -> str | None:
 
 
 def _number_spans(text: str) -> list[tuple[int, int]]:
-    """In "2 100.00" there may be one number or two. With a decimal comma, as in "2 100,00", there is one."""
-    spaced = [*_GROUPED_BY_SPACES.finditer(text), *_SPACE_AFTER_MARK.finditer(text)]
-    taken = {place for match in spaced if "," in match[0] and match.re is _GROUPED_BY_SPACES for place in _range(match)}
-    return [match.span() for match in spaced + [run for run in _RUN.finditer(text) if run.start() not in taken]]
+    """In "2 100.00" there may be one number or two."""
+    grouped = list(_GROUPED_BY_SPACES.finditer(text))
+    taken = {place for match in grouped if _is_surely_one_number(match) for place in _range(match)}
+    runs = [run for run in _RUN.finditer(text) if run.start() not in taken]
+    return [match.span() for match in [*grouped, *_SPACE_AFTER_MARK.finditer(text), *runs]]
+
+
+def _is_surely_one_number(grouped: re.Match[str]) -> bool:
+    """As "2 100,00", "2 050" and "2 100 €" are."""
+    return "," in grouped[0] or " 0" in grouped[0] or bool(_CURRENCY_AFTER.match(grouped.string, grouped.end()))
 
 
 def _range(match: re.Match[str]) -> range:

@@ -57,7 +57,8 @@ _FORMS = [
     )
 ]
 _HAS_DIGIT = re.compile(r"\d")
-_AROUND_A_DATE = re.compile(r"[\W_]*|[^\W\d]+\.?,? |[T ]00:00(?::00(?:\.0+)?)?Z?")  # a weekday before, or midnight
+# A weekday before, or midnight.
+_AROUND_A_DATE = re.compile(r"[\W_]*|[^\W\d]+\.?,? |[T ]00:00(?::00(?:\.0+)?)?(?:Z|\+00:00)?")
 
 
 class Day(NamedTuple):

@@ -115,7 +115,8 @@ class _ListPlacer:
         if cell.path in self._places or row is None:
             return
         near = [place for place in self._found[cell.path] if reach is None or _offset(row, place) <= reach]
-        fitting = [place for place in near if self._is_free(place) and self._suits_column(cell, row, place)]
+        free = [place for place in near if self._is_free(place) and not self._is_anothers(cell, row, place)]
+        fitting = [place for place in free if self._suits_column(cell, row, place)]
         if fitting:
             place = min(fitting, key=lambda each: (round(_offset(row, each)), -self._count_in_line(cell, each)))
             self._places[cell.path] = place
@@ -136,6 +137,18 @@ class _ListPlacer:
     def _is_free(self, place: Place) -> bool:
         taken = ((span, self._taken.get((place.page_number, span.node), [])) for span in place.spans)
         return not any(span.start < other.end and other.start < span.end for span, others in taken for other in others)
+
+    def _is_anothers(self, cell: Value, row: Place, place: Place) -> bool:
+        """Whether a place outside an item's row is in another's, or the row has something else in this column."""
+        if _offset(row, place) <= MAX_ROW_OFFSET:
+            return False
+        if self._runs_down_rows(cell):
+            others = self._others_in_column(cell)
+            if 2 * sum(_is_blank_under(other, row) for other in others) < len(others):
+                return True
+        is_in_own_column = place.page_number == row.page_number and _gap_across(row, place) <= 0
+        other_rows = (self._rows[item] for item in self._items if item in self._rows)
+        return not is_in_own_column and any(_offset(other, place) <= MAX_ROW_OFFSET for other in other_rows)
 
     def _runs_down_rows(self, cell: Value) -> bool:
         """Whether most of the other items have this field in their own rows."""
@@ -161,8 +174,7 @@ class _ListPlacer:
 
     def _count_in_line(self, cell: Value, place: Place) -> int:
         """Of the field's cells in other items, those that stand above or below this place."""
-        left, _, right, _ = place.first_line
-        gaps = (max(left - other.first_line[2], other.first_line[0] - right) for other in self._others_in_column(cell))
+        gaps = (_gap_across(place, other) for other in self._others_in_column(cell))
         return sum(gap <= MAX_COLUMN_OFFSET * place.page.text_height for gap in gaps)
 
 
@@ -189,6 +201,12 @@ def _offset(row: Place, place: Place) -> float:
         return 0
     (_, top, _, bottom), (_, other_top, _, other_bottom) = row.first_line, place.first_line
     return abs(top + bottom - other_top - other_bottom) / 2 / page.text_height
+
+
+def _gap_across(place: Place, other: Place) -> int:
+    """From side to side. It is below zero where one stands over the other."""
+    (left, _, right, _), (other_left, _, other_right, _) = place.first_line, other.first_line
+    return max(left - other_right, other_left - right)
 
 
 def _is_blank_under(shared: Place, row: Place) -> bool:

@@ -1,7 +1,7 @@
 """The amounts, dates and words that one page prints, by which a value is found on it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from qcuegraph.graph.boxes import gap
 from qcuegraph.graph.page import Page
 from qcuegraph.values.amounts import amounts_in, as_amount, decimal_mark_of
-from qcuegraph.values.dates import Day, as_date, dates_in, day_order_of
+from qcuegraph.values.dates import Day, DayOrder, as_date, dates_in, day_order_of
 from qcuegraph.values.value import Content, Place
 from qcuegraph.values.wording import Span, Wording, letters_of
 
@@ -23,6 +23,7 @@ MIN_ALIKE_LETTERS = 4
 DIGITS_PER_SLIP = 3  # a misread number may differ in one of every so many digits, and in two at most
 MAX_SLIPS = 2
 
+_DATE_AND_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d):(\d\d)(?::(\d\d))?(?:\.0+)?(?:Z|[+-]\d\d:\d\d)?")
 _PART_ENDS = re.compile(r", |\n|; ")
 _MARKS_AN_AMOUNT = re.compile(r"\d[.,'’]\d|[$€£¥₹₩₽₺฿%]|^[-−–(]|[-−–]$")
 _CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "฿": "THB"}
@@ -36,6 +37,15 @@ class PrintedValues:
         """With `nodes`, dates and amounts are sought in those lines alone."""
         self.page_number, self.page = page_number, page
         self._texts = {node: page.texts[node] for node in (range(len(page)) if nodes is None else nodes)}
+        self._document: Collection[PrintedValues] = ()
+
+    @classmethod
+    def of_pages(cls, pages: Mapping[int, Page]) -> "dict[int, PrintedValues]":
+        """For a document's pages, by number. One page's dates may settle the order of another's."""
+        printed = {number: cls(number, page) for number, page in pages.items()}
+        for page in printed.values():
+            page._document = printed.values()
+        return printed
 
     def find(self, content: Content) -> list[Place]:
         """Every place where the value stands exactly, in any usual notation."""
@@ -65,8 +75,11 @@ class PrintedValues:
             return []
         if days := as_date(text):
             return [[span] for day in sorted(days) for span in self._find_day(day)] or list(self._wording.find(text))
+        if (moment := _DATE_AND_TIME.fullmatch(text)) and self._prints_time(int(moment[2]), moment[3], moment[4]):
+            return self._find_text(moment[1])
         if _is_written_as_amount(text):
-            has_currency = all(self._prints_currency(sign) for sign in _CURRENCY_SIGNS if sign in text)
+            named = (sign for sign, code in _CURRENCY_SIGNS.items() if sign in text or code in text)
+            has_currency = all(map(self._prints_currency, named))
             return self._find_amount(set(as_amount(text))) if has_currency else []
         return list(self._wording.find(text)) or self._find_otherwise(text)
 
@@ -106,6 +119,13 @@ class PrintedValues:
         without_year = self._dates.get(day._replace(year=None), []) if day.year in self._years else []
         return self._dates.get(day, []) + without_year
 
+    def _prints_time(self, hour: int, minutes: str, seconds: str | None) -> bool:
+        """On a clock of 24 hours or of 12."""
+        rest = f":{minutes}" + (f":{seconds}" if seconds and seconds != "00" else "(?::\\d\\d)?")
+        own, other = ("p", "a") if hour >= 12 else ("a", "p")
+        time = rf"(?<![\d:])(?:0?{hour}{rest}(?![\d:]| ?{other}\.?m)|0?{hour % 12 or 12}{rest} ?{own}\.?m)"
+        return any(re.search(time, text, re.IGNORECASE) for text in self._texts.values())
+
     def _prints_currency(self, sign: str) -> bool:
         return any(sign in text or _CURRENCY_SIGNS[sign] in text for text in self.page.texts)
 
@@ -121,9 +141,19 @@ class PrintedValues:
         return Wording(self.page)
 
     @cached_property
+    def _own_day_order(self) -> DayOrder | None:
+        return day_order_of(self._texts.values())
+
+    def _day_order(self) -> DayOrder | None:
+        if self._own_day_order:
+            return self._own_day_order
+        orders = {page._own_day_order for page in self._document} - {None}
+        return orders.pop() if len(orders) == 1 else None
+
+    @cached_property
     def _dates(self) -> dict[Day, list[Span]]:
         found: dict[Day, list[Span]] = {}
-        order = day_order_of(self._texts.values())
+        order = self._day_order()
         for node, text in self._texts.items():
             for start, end, readings in dates_in(text, order):
                 for day in readings:

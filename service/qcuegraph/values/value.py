@@ -40,6 +40,10 @@ class Value:
         return " ".join(_BETWEEN_WORDS.sub(" ", " ".join(self.keys[-2:])).lower().split()) or "value"
 
     @property
+    def is_below_zero(self) -> bool:
+        return isinstance(self.content, int | float) and self.content < 0
+
+    @property
     def item(self) -> Path | None:
         """The path of the innermost list's item that it is part of, if any."""
         last = max((place for place, step in enumerate(self.path) if isinstance(step, int)), default=None)

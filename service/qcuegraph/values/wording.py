@@ -12,8 +12,13 @@ from qcuegraph.graph.text import EMPTY_BOX, is_unspaced
 KEY_LETTERS = 3  # by which the places where a word starts are looked up
 MAX_LINES = 40  # that one text may run over
 
-# A number keeps its decimal mark, since "1.5 mg" is not "15 mg". An unread letter stays too, and so matches nothing.
-_WORD = re.compile(rf"(?:[^\W_]|{UNREAD}|[\u0900-\u0963\u0e31-\u0e4e]|(?<=\d)[.,](?=\d))+")
+# A word keeps the marks that change its meaning. An unread letter stays too, and so matches nothing.
+_EMAIL = r"\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+"
+_GRADE = r"\b[A-Z]{1,3}[+−-](?! ?\w)"  # "A+" is not "A-"
+_START_OF_NUMBER = r"[<>≤≥](?= ?\.?\d)|(?<![\w).-])[-−.](?=\d)"  # "-18" is not "18", nor ".5" "5"
+_INSIDE_NUMBER = r"(?<=\d)[.,](?=\d)|(?<=(?<![\w/])\d)/(?=\d(?![\d/]))"  # "1.5" is not "15", nor "1/2" "12"
+_LETTER = rf"[^\W_]|{UNREAD}|[\u0900-\u0963\u0e31-\u0e4e]"
+_WORD = re.compile(rf"{_EMAIL}|{_GRADE}|(?:{_LETTER}|{_START_OF_NUMBER}|{_INSIDE_NUMBER})+")
 _JOINS_A_CODE = re.compile(r"[^\W_][-_@]\d|\d[-_/][^\W_]|[^\W_]@[^\W_]")  # half of "EJ-20417" is not that code
 _UNTICKED = re.compile(rf"{EMPTY_BOX} ?$")
 _FOLLOWING = (Relation.NEXT, Relation.BELOW, Relation.RIGHT)
@@ -93,7 +98,7 @@ class Wording:
 
 
 def _plain(word: str) -> str:
-    return unicodedata.normalize("NFKC", word).casefold().replace(",", ".")
+    return unicodedata.normalize("NFKC", word).casefold().replace(",", ".").replace("−", "-")
 
 
 def _letters_with_edges(text: str) -> _Letters:
