@@ -59,6 +59,21 @@ def test_a_pages_number_is_the_one_that_goes_on_from_its_neighbours(possible, pr
     assert printed_numbers(possible) == printed
 
 
+def test_titles_that_differ_by_a_year_stay_and_give_no_page_number():
+    titles = [f"Annual Results {year}" for year in range(2011, 2023)]
+    outline = document_of(*([(title, 100, 200), *PROSE] for title in titles)).graph.outline()
+    assert (outline.within(None), set(outline.printed_numbers)) == ([[title] for title in titles], {None})
+
+
+def test_a_pages_number_is_found_in_a_head_of_many_parts():
+    def head(number):
+        stamp = ["Case: 21-13199", "Document: 5-1", "Filed: 03/14/2026", f"Page: {number} of 6"]
+        return [(text, 60 + 400 * place, 40) for place, text in enumerate(stamp)]
+
+    outline = document_of(*([*head(number), *PROSE[7:]] for number in range(1, 7))).graph.outline()
+    assert (outline.printed_numbers, outline.within(None)) == ([1, 2, 3, 4, 5, 6], [[]] * 6)
+
+
 def test_a_named_page_is_first_the_one_that_prints_that_number_and_then_that_place_in_the_file():
     def best(question, first_number=1):
         return [page.number for page in retrieve(report(first_number), understand(question)).ranked[:2]]

@@ -103,6 +103,38 @@ def test_calls_are_bounded_and_a_request_is_never_given_as_the_answer():
     assert (found.answer, "still asking" in found.note) == (None, True)
 
 
+def test_nor_is_an_invalid_one_but_a_printed_label_is():
+    found, _ = answer(one_page(), BALANCE, "SHOW REGION 100, 600, 900, 800")
+    assert (found.answer, "still asking" in found.note) == (None, True)
+    manual, label = drawn_document([("The button's label is: SHOW PAGE NUMBERS", 100, 200)]), "SHOW PAGE NUMBERS"
+    assert [(each.answer, each.usage.calls) for each, _ in [answer(manual, "What is the label?", label)]] == [
+        (label, 1)
+    ]
+    assert answer(one_page(), BALANCE, label, escalate=False)[0].answer == label
+
+
+def test_a_region_of_a_page_that_was_not_shown_is_not_cut_from_another():
+    found, script = answer(long_report(), VAGUE, "SHOW REGION 0, 0, 50, 50 OF PAGE 9", "Nothing", page=7)
+    assert (found.pages_shown, len(script.prompts[1].views), "SHOW" in script.prompts[1].text) == ([7], 1, False)
+
+
+def test_a_page_that_is_only_ruled_out_leaves_the_others_and_a_note_says_if_a_named_one_did_not_fit(tmp_path):
+    found, _ = answer(long_report(), "Summarise this report. Ignore the title page.", "Calm")
+    assert (len(found.pages_shown), found.note) == (12, None)
+    found, _ = answer(long_report(), "Summarise pages 1-11.", "Calm")
+    assert (sorted(found.pages_shown), found.note) == (list(range(1, 12)), None)
+    found, _ = answer(
+        long_report(), "Summarise pages 3 to 5.", "Calm", settings=profile_with(tmp_path, "max_images = 2")
+    )
+    assert "not from every page" in found.note
+
+
+def test_a_count_of_the_document_is_whole_under_any_view_and_has_a_note_without_the_gate():
+    count = "How many tables are there?"
+    assert len(answer(long_report(), count, "None", view="compact")[0].pages_shown) == 12
+    assert "not from all 12" in answer(long_report(), count, "None", gate=False)[0].note
+
+
 def test_the_callers_own_page_is_never_left():
     found, _ = answer(long_report(), VAGUE, "SHOW PAGES 7", "Not stated.", page=2)
     assert found.pages_shown == [2]

@@ -36,7 +36,7 @@ _NUMBER = re.compile(
 )
 _CAPTION_START = re.compile(r"[^\Wa-z]\S* ?[\dIVXA-F][\dIVX.-]*[a-f]?(?:[:.—–|]| [-–—|(]| [^\W\d_a-z]|$)")
 # Dots that lead to a page number, unread letters, a notice, a formula, a page number, or a footnote's mark.
-_NOT_IN_A_HEADING = re.compile(rf"(?:\. ?){{4}}|…{{2}}|{UNREAD}|©|=|^(?i:page) \d|^\d+[A-Z][a-z ]")
+_NOT_IN_A_HEADING = re.compile(rf"(?:\. ?){{4}}|…{{2}}|{UNREAD}|©|=|^(?i:page):? \d|^\d+[A-Z][a-z ]")
 _ENDS_MIDWAY = re.compile(r"(?:[,&/-]|\b(?i:and|or|of|the|to|for|in|on|by|with))$")
 _NAMES_OR_SENTENCES = re.compile(r"[a-z]{3}\. \S|(?:\w \w+, .*){3}")
 _END_OF_RUN_IN_TITLE = re.compile(r"(?<=[a-z]{3})\. (?=[A-Z])")  # as in "5.1 Claims. The Committee shall"

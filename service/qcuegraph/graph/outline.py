@@ -42,7 +42,8 @@ class Outline:
 
     @classmethod
     def of(cls, sketches: Sequence[PageSketch]) -> Self:
-        return cls(_without_running_heads(sketches), printed_numbers([each.possible_numbers for each in sketches]))
+        numbers = printed_numbers([each.possible_numbers for each in sketches])
+        return cls(_without_running_heads(sketches, numbers), numbers)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
@@ -71,9 +72,12 @@ class Outline:
         return [[each.text for each in page if (place, each) in kept] for place, page in enumerate(self.headings)]
 
 
-def _without_running_heads(sketches: Sequence[PageSketch]) -> list[list[Heading]]:
+def _without_running_heads(sketches: Sequence[PageSketch], numbers: Sequence[int | None]) -> list[list[Heading]]:
     """A chapter's title that runs along the top of its pages stays on the first of them."""
-    by_page = [{_wording(heading, sketch): heading for heading in reversed(sketch.headings)} for sketch in sketches]
+    by_page = [
+        {_wording(heading, sketch, number): heading for heading in reversed(sketch.headings)}
+        for sketch, number in zip(sketches, numbers, strict=True)
+    ]
     prominences: dict[str, list[float]] = {}
     for wording, heading in (entry for headings in by_page for entry in headings.items()):
         prominences.setdefault(wording, []).append(heading.prominence)
@@ -92,9 +96,9 @@ def _without_running_heads(sketches: Sequence[PageSketch]) -> list[list[Heading]
     return kept
 
 
-def _wording(heading: Heading, sketch: PageSketch) -> str:
+def _wording(heading: Heading, sketch: PageSketch, printed_number: int | None) -> str:
     """In a margin, it is without the page's number."""
     text = fold(heading.text)
-    has_page_number = any(int(number) in sketch.possible_numbers for number in _NUMBER_AT_AN_END.findall(text))
+    has_page_number = any(int(number) == printed_number for number in _NUMBER_AT_AN_END.findall(text))
     is_running_head = heading.node in sketch.margin_nodes and has_page_number and len(text.split()) > 2
     return "".join((_NUMBER_AT_AN_END.sub("", text) if is_running_head else text).split())

@@ -3,35 +3,55 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 from qcuegraph.graph.page import Page
 
-MARGIN_LINES = 3  # at the top of a page and at its foot, in which running heads and page numbers stand
+# At the top of a page and at its foot, in which running heads and page numbers stand.
+MARGIN_ROWS, MAX_MARGIN_LINES = 3, 8
+MAX_NUMBER_IN_HEAD = 999  # a larger one beside other words is a year or an order's number
 NEIGHBOURS = 3  # pages on each side, of which some must go on with a page's numbering
 MIN_AGREEING = 2  # of those
 
-# Alone, as in "- 7 -" and "Page 7 of 20", or at either end of a running head.
-_NUMBER = re.compile(r"^\W*(\d{1,5})(?![\d.,/%)])|(?<![\d.,$/-])(\d{1,5})\W{0,2}$|(?i:page|seite|p[aá]gina) (\d{1,5})")
+_ALONE = re.compile(r"^\W*(\d{1,5})\W*$|(?i:page|seite|p[aá]gina):? (\d{1,5})")  # "- 7 -", or "Page 7 of 20"
+_AT_END_OF_HEAD = re.compile(r"^\W*(\d{1,5})(?![\d.,/%)])|(?<![\d.,$/-])(?<!of )(?<!/ )(\d{1,5})\W{0,2}$")
 
 
 def margin_nodes(page: Page) -> set[int]:
-    """The highest lines of a page, and the lowest."""
+    """The lines in the highest rows of a page, and in the lowest."""
     from_the_top = page.upright_boxes[: len(page), 1].argsort(kind="stable").tolist()
-    return {*from_the_top[:MARGIN_LINES], *from_the_top[-MARGIN_LINES:]}
+    return {*_first_rows(page, from_the_top), *_first_rows(page, from_the_top[::-1])}
+
+
+def _first_rows(page: Page, nodes: list[int]) -> list[int]:
+    nodes = nodes[:MAX_MARGIN_LINES]
+    tops = page.upright_boxes[nodes, 1].tolist()
+    rows = accumulate((abs(top - before) > page.text_height / 2 for before, top in pairwise(tops)), initial=0)
+    return [node for node, row in zip(nodes, rows, strict=False) if row < MARGIN_ROWS]
 
 
 def possible_numbers(page: Page) -> set[int]:
     """The numbers in a page's margins, of which one may be its own."""
-    matches = (match for node in margin_nodes(page) for match in _NUMBER.finditer(page.texts[node]))
-    return {int(match[match.lastindex or 0]) for match in matches}
+    texts = [page.texts[node] for node in margin_nodes(page)]
+    in_heads = {number for number in _numbers(_AT_END_OF_HEAD, texts) if number <= MAX_NUMBER_IN_HEAD}
+    return _numbers(_ALONE, texts) | in_heads
+
+
+def _numbers(pattern: re.Pattern[str], texts: list[str]) -> set[int]:
+    return {int(match[match.lastindex or 0]) for text in texts for match in pattern.finditer(text)}
 
 
 def printed_numbers(possible: Sequence[set[int]]) -> list[int | None]:
     """For each page, the number that goes on from those of the pages near it.
 
-    A page that prints none, as a chapter's first may not, gets the one between its neighbours'.
+    A page that prints none, as a chapter's first may not, gets the one between its neighbours'. A number that the
+    page before or after has too is a chapter's, or a year.
     """
-    offsets = [{number - place for number in numbers} for place, numbers in enumerate(possible)]
+    padded: list[set[int]] = [set(), *possible, set()]
+    offsets = [
+        {number - place for number in numbers - padded[place] - padded[place + 2]}
+        for place, numbers in enumerate(possible)
+    ]
     found: list[int | None] = []
     for place, own in enumerate(offsets):
         before, after = offsets[max(0, place - NEIGHBOURS) : place], offsets[place + 1 : place + 1 + NEIGHBOURS]

@@ -14,7 +14,6 @@ from qcuegraph.pipeline.rounds import AskReader, Rounds, Task
 from qcuegraph.pipeline.showing import Showing, Shown, page_numbers
 from qcuegraph.reader.citations import ShownLines, check, cite
 from qcuegraph.reader.replies import NOTES, Reply
-from qcuegraph.reader.showing_more import InvalidWish, wish_in
 from qcuegraph.schemas import Answer, Citation, Options
 from qcuegraph.selection import gate
 from qcuegraph.selection.closeups import nodes_within
@@ -58,7 +57,7 @@ class Answerer:
             outline = await rounds.outline(first.selection.pages) if offers and not outline else ""
             reply, shown = await rounds.ask_until_answered(task, more, offers, outline)
 
-        is_escalated, fault = rounds.usage.calls > 1, _why_no_answer(reply)
+        is_escalated, fault = rounds.usage.calls > 1, await _why_no_answer(reply, shown, rounds)
         self._metrics.answers.labels("true" if is_escalated else "false").inc()
         rounds.count_tokens("answer", shown)
         return Answer(
@@ -105,10 +104,10 @@ async def _more_for_doubt(
     return more if gate.is_second_call_useful(bool(showing.options.max_image_tokens), are_legible) else []
 
 
-def _why_no_answer(reply: Reply) -> str | None:
+async def _why_no_answer(reply: Reply, shown: Shown, rounds: Rounds) -> str | None:
     if reply.fault:
         return NOTES[reply.fault]
-    return None if wish_in(reply.text) in (None, InvalidWish()) else STILL_ASKING
+    return STILL_ASKING if await rounds.wish_in(reply, shown) else None
 
 
 def _note_on_pages_left_out(first: PlannedObservation, shown: Shown) -> str | None:
@@ -117,6 +116,8 @@ def _note_on_pages_left_out(first: PlannedObservation, shown: Shown) -> str | No
         return f"This question needs all {page_count} pages, more than one call can show. Ask a `page` at a time."
     if len(page_numbers(shown)) < page_count and gate.needs_other_pages(first.request, first.selection):
         return f"This answer is from `pages_shown` alone, not from all {page_count} pages."
+    if not set(first.selection.pages.named) <= set(page_numbers(shown)):
+        return "This answer is from `pages_shown` alone, not from every page that the question may mean."
     return None
 
 

@@ -10,9 +10,10 @@ from qcuegraph.pipeline.showing import Showing, Shown, image_tokens, page_number
 from qcuegraph.reader import guide
 from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.replies import Reply
-from qcuegraph.reader.showing_more import offer, wish_in
+from qcuegraph.reader.showing_more import Wish, offer, wish_in
 from qcuegraph.retrieval.pages import RetrievedPages
 from qcuegraph.schemas import Usage
+from qcuegraph.values.printed import PrintedValues
 from qcuegraph.views.locating import can_be_pointed_at
 
 AskReader = Callable[[Prompt], Awaitable[Reply]]
@@ -36,6 +37,7 @@ class Rounds:
         self.usage = Usage()
         self.may_offer = showing.options.escalate and showing.profile.asks_for_more
         self.has_chosen = False  # the reader has been shown something that it asked for
+        self._has_offered = False
 
     async def outline(self, pages: RetrievedPages) -> str:
         graph, likeliest = self._showing.document.graph, [page.number for page in pages.ranked]
@@ -48,7 +50,8 @@ class Rounds:
         """
         for _ in range(offers if self.may_offer else 0):
             reply = await self._call(task, shown, [outline, self._offer(task, shown)], is_structured=False)
-            wish = wish_in(reply.text)
+            self._has_offered = True
+            wish = await self.wish_in(reply, shown)
             if wish is None:
                 return reply, shown
             granted = await self._showing.granted(wish, shown, task.max_pages)
@@ -57,6 +60,13 @@ class Rounds:
                 break
             self.has_chosen, shown, outline = True, granted, ""
         return await self.ask(task, shown), shown
+
+    async def wish_in(self, reply: Reply, shown: Shown) -> Wish | None:
+        """None where the reader was never told how to ask, or the words are printed, as a button's label may be."""
+        wish = wish_in(reply.text) if self._has_offered else None
+        if wish is None or await work_on(self._showing.document.graph, _is_printed, reply.text, shown):
+            return None
+        return wish
 
     async def ask(self, task: Task, shown: Shown) -> Reply:
         """One call, with no offer."""
@@ -88,3 +98,7 @@ class Rounds:
         self.usage.total_tokens += reply.prompt_tokens + reply.completion_tokens
         self.usage.image_tokens += image_tokens(shown)
         return reply
+
+
+def _is_printed(text: str, shown: Shown) -> bool:
+    return any(PrintedValues(each.page_number, each.observation.page).find(text) for each in shown)

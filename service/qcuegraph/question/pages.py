@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from qcuegraph.question.request import Request
 
-MAX_NAMED_PAGES = 8
+MAX_NAMED_PAGES = 100  # a question that names more is treated as one that names none
+MAX_CONTEXT_CHARACTERS = 60  # before a page's name, in which a word that rules it out is sought
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _CARDINALS = "one two three four five six seven eight nine ten".split()
@@ -14,15 +15,29 @@ _PAGE_NUMBERS = {
     **dict.fromkeys(["cover", "front", "title"], 1),
 }
 _LAST_PAGE = ("last", "final")
-_NUMBERS = r"\d{1,5}(?: ?(?:and|&|to|[-–]) ?\d{1,5}){0,3}"
+_PAGE = r"(?:pages?|pg\.?|pp?\.|slides?|seiten?|pagina) ?(?:no\.? ?|number |#)?"
+_UP_TO = rf" ?(?:to|through|thru|until|bis|[-–]) ?(?:{_PAGE})?"
+_NUMBERS = rf"\d{{1,5}}(?:(?:{_UP_TO}|,? ?(?:and|or|und|&|,) ?)\d{{1,5}}(?!\d|[.,]\d{{3}}))*"
 _NAMED_PAGE = re.compile(
-    rf"\b(?:pages?|pg\.?|pp?\.|slides?|seite|pagina) ?(?:no\.? ?|number |#)?({_NUMBERS}|{'|'.join(_CARDINALS)})\b"
+    rf"\b{_PAGE}({_NUMBERS}|{'|'.join(_CARDINALS)})\b"
     r"|第? ?(\d{1,5}) ?(?:页|ページ)"
     rf"|\b({'|'.join(_ORDINALS)}|cover|front|title|last|final|\d{{1,5}}(?=st|nd|rd|th))(?:st|nd|rd|th)?"
     r" (?:page|slide)\b"
 )
 _OTHER_COVER = re.compile(r"\b(?:second|third|back|rear|inside|inner) (?:cover|title) page")
-_NUMBER_OR_RANGE = re.compile(r"(\d+)(?: ?(?:to|[-–]) ?(\d+))?")
+_BETWEEN = re.compile(rf"\bbetween ({_PAGE}\d{{1,5}}) and (?:{_PAGE})?(?=\d)")
+_NUMBER_OR_RANGE = re.compile(rf"(\d+)(?:{_UP_TO}(\d+))?")
+
+# A page may be named as one to leave out, as where to start or stop, or as an example of how to cite.
+_RULED_OUT_BEFORE = re.compile(
+    r"(?:\b(?:ignor|skip|exclud|omit|disregard|start|begin)\w*|\b(?:except|not|without|other than|apart from|besides?"
+    r"|beyond|after|before|past|since|following|preceding|up to|until|through|cite|example|such as|like|format)\b"
+    r"|n't\b|\be\.g\.)(?:[^\w.?!;]+\w+){0,3}[^\w.?!;]*$"
+)
+_RULED_OUT_AFTER = re.compile(
+    r" (?:onwards?|forwards?|on(?![ \w])|ff\b|(?:and|or) (?:after|later|beyond|following|on)\b|(?:to|until) the\b"
+    r"|(?:of|in) (?:the |each |every )?(?:appendix|annex|section|chapter|exhibit|schedule|part)\b)"
+)
 _TAKES_IN_EVERY_PAGE = re.compile(
     r"\b(?:how many|number of|count|all|every|each|list|sum|total|entire|whole|summar\w+)\b"
 )
@@ -33,17 +48,27 @@ class NamedPage(NamedTuple):
     may_be_printed: bool  # as in "page 7". "The seventh page" and "the cover" are places in the file
 
 
+def mentions_a_page(request: Request) -> bool:
+    return bool(_NAMED_PAGE.search(request.text))
+
+
 def named_pages(request: Request, page_count: int) -> list[NamedPage]:
-    """As in "on page 7", "pages 3 to 5" or "the last slide"."""
-    named = []
-    for match in _NAMED_PAGE.finditer(_OTHER_COVER.sub("", request.text)):
+    """Where a question says that its evidence is, as in "on page 7", "pages 3 to 5" or "the last slide".
+
+    None are named in "ignore the cover page" or "from page 2 onwards", where the evidence may be on any other.
+    """
+    text, named = _BETWEEN.sub(r"\1 - ", _OTHER_COVER.sub("", request.text)), []
+    for match in _NAMED_PAGE.finditer(text):
+        start = max(0, match.start() - MAX_CONTEXT_CHARACTERS)
+        if _RULED_OUT_BEFORE.search(text, start, match.start()) or _RULED_OUT_AFTER.match(text, match.end()):
+            return []
         name, may_be_printed = match[1] or match[2] or match[3], not match[3]
         if name in _LAST_PAGE or name in _PAGE_NUMBERS:
             named.append(NamedPage(_PAGE_NUMBERS.get(name, page_count), may_be_printed))
         for first, last in _NUMBER_OR_RANGE.findall(name):
             numbers = range(int(first), max(int(first), int(last or 0)) + 1)
-            named += [NamedPage(number, may_be_printed) for number in numbers[:MAX_NAMED_PAGES]]
-    return named[:MAX_NAMED_PAGES]
+            named += [NamedPage(number, may_be_printed) for number in numbers[: MAX_NAMED_PAGES + 1]]
+    return named if len(named) <= MAX_NAMED_PAGES else []
 
 
 def takes_in_every_page(request: Request) -> bool:

@@ -11,10 +11,15 @@ MAX_NUMBERS = 200
 PERCENT = 100
 
 _INVITATION = "If you cannot surely answer from what is shown, do not guess. Reply with only one of these lines:"
-# In lower case it may be an answer, such as a menu's "Show page breaks", so there it must end in numbers.
-_ASKS = re.compile(r"^[\W_]*(?:SHOW\b|(?i:show(?= (?:pages?|region)[\W\d]*$)))(.*)$", re.MULTILINE)
+# A request runs to the end of its line. A reader may put words before it, or not keep to capitals.
+_ASKS = re.compile(
+    r"(?:^[\W_]*SHOW\b|\bSHOW(?= (?:PAGES?|TEXT|REGION)\b)|^[\W_]*(?i:show(?= text |(?: the)? (?:pages?|region)"
+    r"(?:[^\w\n]|\d|and|to|of page)*$)))(.*)$",
+    re.MULTILINE,
+)
+_IS_DATA = re.compile(r'(?:```(?:json)?)?[\s\[]*{\s*"')
 _PLACEHOLDER = re.compile("<(?:numbers?|words|left)>")  # a weak reader may repeat the offer
-_PAGES = re.compile(r"\W*(?:the )?pages?\b(.*)", re.IGNORECASE)
+_PAGES = re.compile(r"\W*(?:me )?(?:the )?pages?\b(.*)", re.IGNORECASE)
 _TEXT = re.compile(r"\W*text\b\W*(.*?)\W*$", re.IGNORECASE)
 _REGION = re.compile(r"\W*region\b(.*?)(?:(?:of|on|in) page (\d{1,5}))?\W*$", re.IGNORECASE)
 _PAGE_OR_RANGE = re.compile(r"(\d{1,5})(?: ?(?:[-–]|to) ?(\d{1,5}))?")
@@ -62,7 +67,7 @@ def offer(max_pages: int, *, has_other_pages: bool, is_partial: bool, regions_of
 def wish_in(reply: str) -> Wish | None:
     """None for a reply that asks for nothing. A reader may give its reasons first, or put the line in quotes."""
     lines = _ASKS.findall(reply[-MAX_SEARCHED_CHARACTERS:])
-    if not lines:
+    if not lines or _IS_DATA.match(reply):
         return None
     line = lines[-1].strip()
     return (None if _PLACEHOLDER.search(line) else _wish_of(line)) or InvalidWish()
@@ -75,7 +80,8 @@ def _wish_of(line: str) -> Wish | None:
     if (match := _TEXT.match(line)) and match[1]:
         return PhraseWanted(match[1][:MAX_PHRASE_CHARACTERS])
     if (match := _REGION.match(line)) and len(numbers := _COORDINATE.findall(match[1])) == 4:
-        left, top, right, bottom = (float(number) / PERCENT for number in numbers)
+        whole = 1 if max(map(float, numbers)) <= 1 else PERCENT  # a reader may give shares in place of percent
+        left, top, right, bottom = (float(number) / whole for number in numbers)
         if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
             return RegionWanted((left, top, right, bottom), int(match[2]) if match[2] else None)
     return None

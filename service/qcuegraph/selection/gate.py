@@ -62,7 +62,7 @@ def apply(
     """
     if wants_page:
         return _whole_page(pages, evidence, "requested")
-    if is_on and pages.runners_up and request.intent == "document" and not pages.named:
+    if is_on and _is_about_whole_document(request, pages):
         return _whole_page(pages, evidence, "whole_document", probability=0.0)
     if evidence.is_whole_page and isinstance(ranking, ObjectRanking):
         return _whole_page(pages, evidence, "global_question")
@@ -78,6 +78,10 @@ def apply(
 def targets_to_detect(request: Request, *, is_on: bool) -> list[str]:
     """The things to look for in a picture. A question about the whole scene has none, and so gets all of it."""
     return [] if is_on and scene.is_about_whole_scene(request) else scene.targets(request)
+
+
+def _is_about_whole_document(request: Request, pages: RetrievedPages) -> bool:
+    return request.intent == "document" and bool(pages.runners_up) and not pages.named
 
 
 def _whole_page(pages: RetrievedPages, evidence: Evidence, reason: Reason, probability: float = 1.0) -> Selection:
@@ -215,9 +219,8 @@ def prefers_best_guess(request: Request, selection: Selection, is_cut_by_budget:
 
 def needs_other_pages(request: Request, selection: Selection) -> bool:
     """Whether a count, a list or a comparison may take in pages besides the selected one."""
-    if not selection.pages.runners_up or not selection.is_for_global_question:
-        return False
-    return not selection.pages.named
+    is_global = selection.is_for_global_question or not request.is_lookup
+    return is_global and bool(selection.pages.runners_up) and not selection.pages.named
 
 
 def is_sure_of_page(pages: RetrievedPages) -> bool:
@@ -227,8 +230,9 @@ def is_sure_of_page(pages: RetrievedPages) -> bool:
 
 def shows_every_page(request: Request, selection: Selection, *, is_on: bool) -> bool:
     """Whether all the pages are to be shown, if the reader can take them."""
-    is_in_doubt = needs_other_pages(request, selection) or (is_on and not is_sure_of_page(selection.pages))
-    return selection.reason == "whole_document" or (is_in_doubt and is_short(selection.pages.page_count))
+    pages = selection.pages
+    is_in_doubt = needs_other_pages(request, selection) or not is_sure_of_page(pages)
+    return is_on and (_is_about_whole_document(request, pages) or (is_in_doubt and is_short(pages.page_count)))
 
 
 def is_short(page_count: int, *, wants_lists: bool = False) -> bool:
@@ -237,7 +241,7 @@ def is_short(page_count: int, *, wants_lists: bool = False) -> bool:
 
 def needs_every_page_or_none(request: Request, selection: Selection) -> bool:
     """Whether an answer from only some pages would be wrong, as a count of a document's tables would."""
-    return selection.reason == "whole_document" and takes_in_every_page(request)
+    return _is_about_whole_document(request, selection.pages) and takes_in_every_page(request)
 
 
 def shows_outline(request: Request, selection: Selection) -> bool:

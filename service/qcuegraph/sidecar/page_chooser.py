@@ -9,11 +9,11 @@ from functools import partial
 from qcuegraph.concurrency import InFlight
 from qcuegraph.errors import QCueGraphError
 from qcuegraph.extraction.source import ExtractionSettings, Source
-from qcuegraph.graph.continuation import start_of_first_table
 from qcuegraph.graph.document import Graph
 from qcuegraph.ingest.builder import CountedFile
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.retrieval.pages import rank_pages
+from qcuegraph.retrieval.related import related_pages
 from qcuegraph.retrieval.scores import pages_with_rare_wording
 from qcuegraph.selection import gate
 from qcuegraph.sidecar import files
@@ -99,7 +99,5 @@ def _unsearchable_pages(key: Key, data: bytes) -> frozenset[int]:
 def _choose(key: Key, reading: _Reading, lookup: Lookup) -> list[int] | None:
     graph = Graph(key.document, reading.graph)
     ranked = rank_pages(graph, lookup.request, len(graph))
-    also = {*reading.unsearchable_pages, *pages_with_rare_wording(graph, lookup.request)}
-    if table_start := start_of_first_table(graph, ranked[0].number):
-        also.add(table_start.page_number)
-    return gate.pages_to_keep(ranked, also)
+    also = reading.unsearchable_pages | pages_with_rare_wording(graph, lookup.request)
+    return gate.pages_to_keep(ranked, also | related_pages(graph, ranked[0].number))

@@ -16,6 +16,7 @@ from typing import Literal
 from qcuegraph.pipeline.weights import need_classifier, request_parser
 from qcuegraph.question.appearance import Need
 from qcuegraph.question.definitions import need_of_definition, need_of_model
+from qcuegraph.question.pages import mentions_a_page
 from qcuegraph.question.request import Request
 from qcuegraph.schemas import MAX_QUESTION_CHARACTERS
 from qcuegraph.selection.evidence import Selection, TextEvidence
@@ -135,11 +136,13 @@ def lookup_to_focus(conversation: Conversation, decisions: Sequence[Decision]) -
     if not question.strip() or len(question) > MAX_QUESTION_CHARACTERS:
         return None
     request = request_parser().understand(question)
-    # A page's chance is that of one value. Several may be on as many pages.
-    is_lookup = (
-        request.is_lookup if attachment.kind == "image" else request.intent == "lookup" and len(request.fields) == 1
-    )
+    is_lookup = request.is_lookup if attachment.kind == "image" else _wants_one_value_from_any_page(request)
     return Lookup(question, request, attachment.base64, profile, decision.budget) if is_lookup else None
+
+
+def _wants_one_value_from_any_page(request: Request) -> bool:
+    """A page's chance is that of one value. And a prompt that mentions a page may mean only to rule it out."""
+    return request.intent == "lookup" and len(request.fields) == 1 and not mentions_a_page(request)
 
 
 def may_focus_file(decision: Decision) -> bool:
