@@ -31,7 +31,7 @@ def reading_from(smallest_px):
     return read
 
 
-def act_as(reader, read, tokens=UNSHIPPED.tokens, model="my-vlm", max_pixels=10**8):
+def act_as(reader, read, tokens=UNSHIPPED.tokens, model="my-vlm", max_pixels=10**8, otherwise="OK"):
     """Scripts a reader that charges by `tokens`, or reports no usage where that is None."""
 
     async def handle(request):
@@ -40,7 +40,7 @@ def act_as(reader, read, tokens=UNSHIPPED.tokens, model="my-vlm", max_pixels=10*
         images, question = reader.received[-1].images, reader.received[-1].json["messages"][0]["content"][-1]["text"]
         if any(image.width * image.height > max_pixels for image in images):
             return web.Response(status=400)
-        reply = whole_reply(request.path, read(images[0], question) if question.startswith("What") else "OK")
+        reply = whole_reply(request.path, read(images[0], question) if question.startswith("What") else otherwise)
         reply["usage"] = tokens and {"prompt_tokens": TEXT_TOKENS + sum(tokens(*image.size) for image in images)}
         return web.json_response(reply)
 
@@ -98,6 +98,12 @@ async def test_a_reader_that_really_reads_is_measured_at_the_size_that_it_sees(r
     profile = await calibrated(reader, out, font_sizes_px=(44, 20, 12, 3), pages_per_size=4)
     assert (profile.max_long_px, profile.font_px) == (384, 14.4)
     assert reader.received[-1].images[0].size == (384, 384)
+
+
+@pytest.mark.parametrize(("reply", "asks"), [("SHOW PAGES 2", True), ("$100.", False), ("SHOW PAGES <numbers>", False)])
+async def test_a_reader_that_cannot_ask_for_more_is_not_offered_it(reader, out, reply, asks):
+    act_as(reader, reading_from(36), otherwise=reply)
+    assert (await calibrated(reader, out)).asks_for_more is asks
 
 
 async def test_a_known_model_keeps_its_other_fields_under_the_measured_rule(reader, out):

@@ -9,21 +9,24 @@ from PIL import Image
 from qcuegraph.calibration.fitting import PROBE_SIZES, Costs
 from qcuegraph.calibration.pages import TrialPage, draw_page
 from qcuegraph.errors import ReaderBusy, ReaderFailed, ReaderTimeout
+from qcuegraph.reader import guide
 from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.replies import Reply
+from qcuegraph.reader.showing_more import InvalidWish, offer, wish_in
 from qcuegraph.reader.upstream import Reader
 from qcuegraph.views.draw import View, as_png
 from qcuegraph.views.token_rules import Size
 
 PROBE_QUESTION = "Say OK."
+UNANSWERED_QUESTION = "How much is the balance due? It is given on page 2."
 MAX_RETRIES = 10  # in a whole run, of calls that the reader was too busy for
 DEFAULT_WAIT_S = 10  # where it does not say how long to wait
 MAX_WAIT_S = 60
 
 
 def max_calls(pages: int) -> int:
-    """The most calls that a run with this many pages makes: also the model's name, the text alone and the probes."""
-    return 2 + len(PROBE_SIZES) + pages + MAX_RETRIES
+    """The most calls that a run with this many pages makes: also the model's name, the probes and the offer."""
+    return 3 + len(PROBE_SIZES) + pages + MAX_RETRIES
 
 
 class Calls:
@@ -51,6 +54,16 @@ class Calls:
     async def replies(self, pages: Sequence[TrialPage]) -> dict[str, str]:
         """The reader's reply to each page's question, by the page's name."""
         return {page.name: (await self._ask([draw_page(page)], page.question)).text for page in pages}
+
+    async def asks_for_more(self, size: Size) -> bool:
+        """Whether it takes up the offer of another page, in the form that is offered, when it is shown a blank one."""
+        paragraphs = [
+            guide.what_is_shown([guide.Image(1, is_whole=True)], page_count=2),
+            offer(2, has_other_pages=True, is_partial=False, regions_of_pages=1),
+            UNANSWERED_QUESTION,
+        ]
+        reply = await self._ask([as_png(Image.new("L", size, "white"))], "\n\n".join(paragraphs))
+        return wish_in(reply.text) not in (None, InvalidWish())
 
     async def _prompt_tokens(self, size: Size) -> int:
         return (await self._ask([as_png(Image.new("L", size, "white"))], PROBE_QUESTION)).prompt_tokens

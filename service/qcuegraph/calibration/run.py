@@ -1,7 +1,8 @@
-"""`qcuegraph calibrate`: fits the token rule, then finds the text size, and writes both as a profile."""
+"""`qcuegraph calibrate`: fits the token rule, finds the text size, tries the offer of more, and writes a profile."""
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -34,6 +35,8 @@ async def calibrate(
         # The rule comes first, since it says which size of page the reader takes without resizing it.
         profile = await _measure_rule(calls, profiles, model)
         profile = await _measure_text_size(calls, profile, font_sizes_px, pages_per_size)
+        profile = replace(profile, asks_for_more=await calls.asks_for_more(page_size_for(profile)))
+        _say(f"It {'can' if profile.asks_for_more else 'cannot'} ask to be shown more.")
     finally:
         await reader.close()
     write_profile(for_only(model, profile), out)
