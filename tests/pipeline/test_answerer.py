@@ -110,6 +110,7 @@ def test_nor_is_an_invalid_one_but_a_printed_label_is():
     assert [(each.answer, each.usage.calls) for each, _ in [answer(manual, "What is the label?", label)]] == [
         (label, 1)
     ]
+    assert answer(manual, "What is the label?", f'It says "{label}".')[0].answer == f'It says "{label}".'
     assert answer(one_page(), BALANCE, label, escalate=False)[0].answer == label
 
 

@@ -119,6 +119,19 @@ def test_an_amount_under_the_table_is_no_items_and_many_truth_values_leave_room_
     assert extract(document, schema, misread, {"/71/debit": rows[71]["debit"]})[0].data == rows
 
 
+def test_a_remark_does_not_replace_a_first_reading():
+    misread = {"invoice_number": "HS-48218"}
+    found, script = extract(bill(), object_of(invoice_number="string"), misread, {"/invoice_number": "not visible"})
+    assert (found.data, len(script.prompts)) == (misread, 2)
+
+
+def test_an_item_whose_long_name_pushes_its_amount_to_the_next_line_is_verified():
+    rows = [("Rope", "12.75"), ("Chain", "18.15"), ("Paint", "19.35"), ("Bilge pump, heavy duty, with float switch",)]
+    document = drawn_document([*table(rows, 100), ("219.90", 360, 325)])
+    listed = [{"name": row[0], "amount": float((*row, 219.9)[1])} for row in rows]
+    assert unverified(extract(document, list_of(name="string", amount="number"), listed)[0]) == []
+
+
 def test_a_sign_that_the_reader_added_is_kept():
     document, schema, rows = statement(12)
     signed = [row | {"debit": -row["debit"]} for row in rows]
@@ -162,7 +175,6 @@ def test_doubtful_values_are_read_again_together_from_one_sharp_view():
         ({"/balance_due": None}, 12345.67, False),
         ({"/balance_due": "a lot"}, 12345.67, False),
         ({"/balance_due": "$742.10"}, 742.1, False),
-        ({"/balance_due": 999}, 12345.67, False),
         ("I cannot tell.", 12345.67, True),
         (ReaderTimeout("Too slow."), 12345.67, True),
     ],
@@ -171,7 +183,6 @@ def test_doubtful_values_are_read_again_together_from_one_sharp_view():
         "not in view",
         "of another type",
         "as text",
-        "unlike and unprinted",
         "no JSON",
         "a failed call",
     ],

@@ -1,3 +1,4 @@
+import json
 from datetime import date
 from decimal import Decimal
 from typing import Literal
@@ -90,6 +91,7 @@ def test_an_absent_field_is_null_though_the_schema_requires_it():
         ('{"items": [{"name": 7}]}', "/items/0/name"),
         ('{"invoice": {"number": "HS-1"}}', "has no /invoice"),
         ('{"number": "HS-1", "items": [{"title": "Rope", "price": 2}]}', "has no /items/0/title"),
+        ('{"error": null}', "has no /error"),
         ('["HS-1"]', "object"),
     ],
 )
@@ -105,14 +107,30 @@ def test_a_reply_that_does_not_fit_is_refused_with_its_fault(reply, fault):
         ('{"number": "N/A", "due": "-", "kind": " "}', {}),
         ('{"due": "14.03.2026", "remark": null}', {"due": "2026-03-14"}),
         (
-            '{"items": [{"name": "None", "price": "$1,284.50", "sure": 0.9}]}',
-            {"items": [{"name": "None", "price": 1284.5}]},
+            '{"items": [{"name": "None", "price": "1.50", "sure": 0.9}]}',
+            {"items": [{"name": "None", "price": "1.50"}]},
         ),
         ('So:\n```json\n{"number": "HS-1"}\n```\nI left {due} out.', {"number": "HS-1"}),
     ],
 )
 def test_a_harmless_slip_of_form_is_mended(reply, mended):
     assert data_in(reply, INVOICE) == dict.fromkeys(Invoice.model_fields) | mended
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"type": ["integer", "string"]}, "INV-1234"),
+        ({"anyOf": [{"type": "number"}, {"type": "string"}]}, "+44 207 946"),
+        ({"type": "array", "items": {"type": "string"}}, ["Refund", "", "-"]),
+        ({"enum": ["mW", "MW"]}, "mW"),
+        ({"anyOf": [{"const": "Yes"}, {"const": "N/A"}]}, "N/A"),
+    ],
+)
+def test_what_fits_is_left_as_it_is_also_beside_a_slip(schema, value):
+    for number in 1.5, "1.50":
+        reply = json.dumps({"a": value, "b": number})
+        assert data_in(reply, Schema(object_of(a=schema, b="number"))) == {"a": value, "b": 1.5}
 
 
 def test_a_number_as_text_and_a_wrapped_list_are_mended_and_zods_optional_has_structured_output():

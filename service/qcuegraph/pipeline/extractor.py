@@ -169,7 +169,7 @@ class _Extracting:
         """A second reading takes the place of the first if it fits the schema, and is printed or is like the first."""
         data = deepcopy(data)
         for value in doubted:
-            content = self._schema.mended(filling.second_reading(reply, value), value, data)
+            content = self._schema.mended_value(filling.second_reading(reply, value), value, data)
             if content is not None and (filling.are_alike(value.content, content) or checker.is_printed(content)):
                 _put(data, value, content)
                 if self._schema.faults_in(data):

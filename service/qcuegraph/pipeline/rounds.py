@@ -10,7 +10,7 @@ from qcuegraph.pipeline.showing import Showing, Shown, image_tokens, page_number
 from qcuegraph.reader import guide
 from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.replies import Reply
-from qcuegraph.reader.showing_more import Wish, offer, wish_in
+from qcuegraph.reader.showing_more import Wish, offer, wish_in, words_of_request
 from qcuegraph.retrieval.pages import RetrievedPages
 from qcuegraph.schemas import Usage
 from qcuegraph.values.printed import PrintedValues
@@ -63,10 +63,10 @@ class Rounds:
 
     async def wish_in(self, reply: Reply, shown: Shown) -> Wish | None:
         """None where the reader was never told how to ask, or the words are printed, as a button's label may be."""
-        wish = wish_in(reply.text) if self._has_offered else None
-        if wish is None or await work_on(self._showing.document.graph, _is_printed, reply.text, shown):
+        words = words_of_request(reply.text) if self._has_offered else None
+        if words is None or await work_on(self._showing.document.graph, _is_printed, words, shown):
             return None
-        return wish
+        return wish_in(reply.text)
 
     async def ask(self, task: Task, shown: Shown) -> Reply:
         """One call, with no offer."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qcuegraph.question.request import Request
 
 MAX_NAMED_PAGES = 100  # a question that names more is treated as one that names none
-MAX_CONTEXT_CHARACTERS = 60  # before a page's name, in which a word that rules it out is sought
+MAX_CONTEXT_CHARACTERS = 60  # before a page's name, in which the words that lead up to it are sought
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _CARDINALS = "one two three four five six seven eight nine ten".split()
@@ -16,8 +16,8 @@ _PAGE_NUMBERS = {
 }
 _LAST_PAGE = ("last", "final")
 _PAGE = r"(?:pages?|pg\.?|pp?\.|slides?|seiten?|pagina) ?(?:no\.? ?|number |#)?"
-_UP_TO = rf" ?(?:to|through|thru|until|bis|[-–]) ?(?:{_PAGE})?"
-_NUMBERS = rf"\d{{1,5}}(?:(?:{_UP_TO}|,? ?(?:and|or|und|&|,) ?)\d{{1,5}}(?!\d|[.,]\d{{3}}))*"
+_UP_TO = r" ?(?:to|through|thru|until|bis|[-–]) ?"
+_NUMBERS = rf"\d{{1,5}}(?:(?:{_UP_TO}|,? ?(?:and|or|und|&|,) ?)\d{{1,5}}(?![\d%]|\.\d|,\d{{3}}))*"
 _NAMED_PAGE = re.compile(
     rf"\b{_PAGE}({_NUMBERS}|{'|'.join(_CARDINALS)})\b"
     r"|第? ?(\d{1,5}) ?(?:页|ページ)"
@@ -25,19 +25,28 @@ _NAMED_PAGE = re.compile(
     r" (?:page|slide)\b"
 )
 _OTHER_COVER = re.compile(r"\b(?:second|third|back|rear|inside|inner) (?:cover|title) page")
-_BETWEEN = re.compile(rf"\bbetween ({_PAGE}\d{{1,5}}) and (?:{_PAGE})?(?=\d)")
+_RANGE_IN_WORDS = re.compile(
+    rf"\b(?:(?<!difference )between ({_PAGE}\d{{1,5}}) and|from ({_PAGE}\d{{1,5}}){_UP_TO}) ?(?:{_PAGE})?(?=\d)"
+)
 _NUMBER_OR_RANGE = re.compile(rf"(\d+)(?:{_UP_TO}(\d+))?")
+_NUMBER_AFTER_ONE_PAGE = re.compile(r"\b(page \d{1,5}),(?= ?\d+ (?!and |or |& ))")  # "on page 3, 15 items are"
 
-# A page may be named as one to leave out, as where to start or stop, or as an example of how to cite.
-_RULED_OUT_BEFORE = re.compile(
-    r"(?:\b(?:ignor|skip|exclud|omit|disregard|start|begin)\w*|\b(?:except|not|without|other than|apart from|besides?"
-    r"|beyond|after|before|past|since|following|preceding|up to|until|through|cite|example|such as|like|format)\b"
-    r"|n't\b|\be\.g\.)(?:[^\w.?!;]+\w+){0,3}[^\w.?!;]*$"
+# A page may be named as one to leave out, or as an example of how to cite.
+_RULES_OUT = re.compile(
+    r"\b(?:(?:ignor|skip|exclud|omit|disregard)\w*(?: (?:\w+thing|the text|what is) (?:on|in|from))?"
+    r"|except(?: for| on)?|other than|apart from|besides|without|not(?: on| from| in| counting| including)?"
+    r"|do(?: not|n't) \w+(?: at)?|for example|such as|like|e\.g\.|format)(?: the)?[ ,:(\[\"']+$"
 )
-_RULED_OUT_AFTER = re.compile(
-    r" (?:onwards?|forwards?|on(?![ \w])|ff\b|(?:and|or) (?:after|later|beyond|following|on)\b|(?:to|until) the\b"
-    r"|(?:of|in) (?:the |each |every )?(?:appendix|annex|section|chapter|exhibit|schedule|part)\b)"
+# Or as where to start or stop.
+_STARTS_OR_STOPS_BEFORE = re.compile(
+    r"\b(?:after|before|past|since|beyond|following|preceding|up to|until|(?:start|begin)\w* (?:from|at|with)"
+    r"|starting on)(?: the)? $"
 )
+_STARTS_AFTER = re.compile(
+    r" (?:onwards?|forwards?|on(?![ \w])|ff\b|(?:and|or) (?:after|later|beyond|following)\b"
+    r"|(?:to|until) the (?:end|last))"
+)
+_OF_A_PART = re.compile(r" (?:of|in) (?:the |each |every )?(?:appendix|annex|section|chapter|exhibit|schedule|part)\b")
 _TAKES_IN_EVERY_PAGE = re.compile(
     r"\b(?:how many|number of|count|all|every|each|list|sum|total|entire|whole|summar\w+)\b"
 )
@@ -57,12 +66,16 @@ def named_pages(request: Request, page_count: int) -> list[NamedPage]:
 
     None are named in "ignore the cover page" or "from page 2 onwards", where the evidence may be on any other.
     """
-    text, named = _BETWEEN.sub(r"\1 - ", _OTHER_COVER.sub("", request.text)), []
+    text = _RANGE_IN_WORDS.sub(r"\1\2 - ", _NUMBER_AFTER_ONE_PAGE.sub(r"\1;", _OTHER_COVER.sub("", request.text)))
+    named = []
     for match in _NAMED_PAGE.finditer(text):
-        start = max(0, match.start() - MAX_CONTEXT_CHARACTERS)
-        if _RULED_OUT_BEFORE.search(text, start, match.start()) or _RULED_OUT_AFTER.match(text, match.end()):
-            return []
         name, may_be_printed = match[1] or match[2] or match[3], not match[3]
+        before = text[max(0, match.start() - MAX_CONTEXT_CHARACTERS) : match.start()]
+        is_within_part = not may_be_printed and _OF_A_PART.match(text, match.end())
+        if _STARTS_OR_STOPS_BEFORE.search(before) or _STARTS_AFTER.match(text, match.end()) or is_within_part:
+            return []
+        if _RULES_OUT.search(before):
+            continue
         if name in _LAST_PAGE or name in _PAGE_NUMBERS:
             named.append(NamedPage(_PAGE_NUMBERS.get(name, page_count), may_be_printed))
         for first, last in _NUMBER_OR_RANGE.findall(name):

@@ -59,7 +59,10 @@ def request_to_read_again(doubted: Sequence[Value], values: Sequence[Value], ins
 
 def data_in(reply: str, schema: Schema) -> Any:
     """With null for each absent field. Raises UnfitReply."""
-    data = schema.completed(json_in(reply))
+    given = json_in(reply)
+    if not schema.faults_in(data := schema.completed(given)):
+        return data
+    data = schema.completed(schema.mended(given))
     if faults := schema.faults_in(data):
         raise UnfitReply(f"It does not fit the schema. {' '.join(faults)}")
     return data
@@ -95,7 +98,7 @@ def second_reading(reply: Any, value: Value) -> Any:
 
 def are_alike(first: Content, second: Content) -> bool:
     """Whether they may be two readings of the same print. A remark such as "not visible" is none."""
-    return fuzz.ratio(str(first), str(second)) >= MIN_LIKENESS
+    return not isinstance(second, str) or fuzz.ratio(str(first), second) >= MIN_LIKENESS
 
 
 def _quoted(content: Any) -> str:

@@ -60,12 +60,17 @@ class Schema:
         return list(islice(chain(self._unknown_keys(self._tree, data, ()), errors), MAX_FAULTS))
 
     def completed(self, data: Any) -> Any:
-        """The data with its slips of form mended, and null for every property that it lacks. Raises InvalidRequest."""
-        return self._completed(self._tree, mending.unwrapped(data, self._suited(self._tree, data)), count())
+        """The data with null for every property that it leaves out or leaves blank. Raises InvalidRequest."""
+        return self._completed(self._tree, data, count())
 
-    def mended(self, content: Content, value: Value, data: Any) -> Content:
-        """The same for what is to take the place of one of the data's values."""
-        mended: Content = self._completed(self._part_for(value, data), content, count())
+    def mended(self, data: Any) -> Any:
+        """For data that does not fit: the same, with its slips of form put right."""
+        return self._mended(self._tree, mending.unwrapped(data, self._suited(self._tree, data)))
+
+    def mended_value(self, content: Content, value: Value, data: Any) -> Content:
+        """For what is to take the place of one of the data's values."""
+        schema = self._part_for(value, data)
+        mended: Content = None if mending.says_absent(content, schema) else self._mended(schema, content)
         return mended
 
     def values_in(self, data: Any) -> list[Value]:
@@ -102,15 +107,27 @@ class Schema:
     def _completed(self, schema: Json, data: Any, counter: Iterator[int]) -> Any:
         if next(counter) > MAX_VALUES:
             raise InvalidRequest(f"schema: its data has over {MAX_VALUES} values. Split it, or ask for fewer `pages`.")
-        suited = self._suited(schema, data)
-        if isinstance(data, str):
-            return mending.mended_text(data, suited, self._suited(schema, 0))
+        schema = self._suited(schema, data)
         if isinstance(data, list):
-            return [self._completed(_schema_under(suited, place), part, counter) for place, part in enumerate(data)]
+            return [self._completed(_schema_under(schema, place), part, counter) for place, part in enumerate(data)]
         if not isinstance(data, dict):
             return data
-        parts = dict.fromkeys(suited.get("properties", {})) | mending.with_schemas_keys(data, suited)
-        return {key: self._completed(_schema_under(suited, key), part, counter) for key, part in parts.items()}
+        completed = {}
+        for key, part in (dict.fromkeys(schema.get("properties", {})) | data).items():
+            under = _schema_under(schema, key)
+            completed[key] = self._completed(under, None if mending.says_absent(part, under) else part, counter)
+        return completed
+
+    def _mended(self, schema: Json, data: Any) -> Any:
+        if isinstance(data, str):
+            return mending.mended_text(data, schema)
+        schema = self._suited(schema, data)
+        if isinstance(data, list):
+            return [self._mended(_schema_under(schema, place), part) for place, part in enumerate(data)]
+        if not isinstance(data, dict):
+            return data
+        parts = mending.with_schemas_keys(data, schema)
+        return {key: self._mended(_schema_under(schema, key), part) for key, part in parts.items()}
 
     def _unknown_keys(self, schema: Json, data: Any, path: Path) -> Iterator[str]:
         """Such a key may hold the value of a property that would otherwise pass for absent."""

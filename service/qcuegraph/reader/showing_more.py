@@ -13,7 +13,7 @@ PERCENT = 100
 _INVITATION = "If you cannot surely answer from what is shown, do not guess. Reply with only one of these lines:"
 # A request runs to the end of its line. A reader may put words before it, or not keep to capitals.
 _ASKS = re.compile(
-    r"(?:^[\W_]*SHOW\b|\bSHOW(?= (?:PAGES?|TEXT|REGION)\b)|^[\W_]*(?i:show(?= text |(?: the)? (?:pages?|region)"
+    r"(?:^[\W_]{0,9}SHOW\b|\bSHOW(?= (?:PAGES?|TEXT|REGION)\b)|^[\W_]{0,9}(?i:show(?= text |(?: the)? (?:pages?|region)"
     r"(?:[^\w\n]|\d|and|to|of page)*$)))(.*)$",
     re.MULTILINE,
 )
@@ -66,11 +66,17 @@ def offer(max_pages: int, *, has_other_pages: bool, is_partial: bool, regions_of
 
 def wish_in(reply: str) -> Wish | None:
     """None for a reply that asks for nothing. A reader may give its reasons first, or put the line in quotes."""
-    lines = _ASKS.findall(reply[-MAX_SEARCHED_CHARACTERS:])
-    if not lines or _IS_DATA.match(reply):
+    words = words_of_request(reply)
+    if words is None:
         return None
-    line = lines[-1].strip()
+    line = words[len("SHOW") :].strip()
     return (None if _PLACEHOLDER.search(line) else _wish_of(line)) or InvalidWish()
+
+
+def words_of_request(reply: str) -> str | None:
+    """From "SHOW" to the end of its line."""
+    lines = _ASKS.findall(reply[-MAX_SEARCHED_CHARACTERS:])
+    return f"SHOW{lines[-1]}" if lines and not _IS_DATA.match(reply) else None
 
 
 def _wish_of(line: str) -> Wish | None:

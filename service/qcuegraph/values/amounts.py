@@ -25,8 +25,8 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\d[-/:]$"), re.compile(r"[-/:]\d+(?![\d%])")
 _MINUS_BEFORE = re.compile(rf"(?:(?<!\w){_MINUS}|^\W*{_MINUS} )(?:{_CURRENCY} ?)?$|^{_CURRENCY} ?{_MINUS} ?$")
 _DASH_BEFORE = re.compile(rf"(?:{_MINUS} |{_CURRENCY}{_MINUS})(?:{_CURRENCY} ?)?$")
-_MINUS_AFTER = re.compile(rf"(?: ?{_CURRENCY})? ?{_MINUS}(?: ?{_CURRENCY})?$")
-_CURRENCY_AFTER = re.compile(rf" ?{_CURRENCY}(?!\w)")
+_MINUS_AFTER = re.compile(rf"(?: ?{_CURRENCY})? ?{_MINUS}$|{_MINUS} {_CURRENCY}$")
+_SIGN_AFTER = re.compile(r" ?(?:[€₽]|zł|Kč|kr\b)")  # of a currency whose amounts are grouped by spaces
 _CREDIT_OR_DEBIT = re.compile(r" ?(?i:cr|dr)\b")
 _BRACKET_BEFORE = re.compile(rf"\( ?(?:{_CURRENCY} ?)?$")
 _BRACKET_AFTER = re.compile(rf" ?(?:%|{_CURRENCY})? ?(?:\)|$)")
@@ -90,7 +90,7 @@ def _number_spans(text: str) -> list[tuple[int, int]]:
 
 def _is_surely_one_number(grouped: re.Match[str]) -> bool:
     """As "2 100,00", "2 050" and "2 100 €" are."""
-    return "," in grouped[0] or " 0" in grouped[0] or bool(_CURRENCY_AFTER.match(grouped.string, grouped.end()))
+    return "," in grouped[0] or " 0" in grouped[0] or bool(_SIGN_AFTER.match(grouped.string, grouped.end()))
 
 
 def _range(match: re.Match[str]) -> range:

@@ -144,7 +144,7 @@ class _ListPlacer:
             return False
         if self._runs_down_rows(cell):
             others = self._others_in_column(cell)
-            if 2 * sum(_is_blank_under(other, row) for other in others) < len(others):
+            if 2 * sum(_is_blank_under(other, row, but_for=row.nodes) for other in others) < len(others):
                 return True
         is_in_own_column = place.page_number == row.page_number and _gap_across(row, place) <= 0
         other_rows = (self._rows[item] for item in self._items if item in self._rows)
@@ -209,7 +209,9 @@ def _gap_across(place: Place, other: Place) -> int:
     return max(left - other_right, other_left - right)
 
 
-def _is_blank_under(shared: Place, row: Place) -> bool:
+def _is_blank_under(shared: Place, row: Place, but_for: Sequence[int] = ()) -> bool:
+    """`but_for` are lines that do not count, as an item's long name that reaches over the column."""
     (left, _, right, _), (_, top, _, bottom) = shared.first_line, row.first_line
     x0, y0, x1, y1 = row.page.letter_boxes[: len(row.page)].T
-    return not ((x0 < right) & (x1 > left) & (y0 < bottom) & (y1 > top)).any()
+    under = ((x0 < right) & (x1 > left) & (y0 < bottom) & (y1 > top)).nonzero()[0].tolist()
+    return set(under) <= set(but_for)

@@ -27,6 +27,7 @@ _DATE_AND_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d):(\d\d)(?::(\d\d))?(?:\
 _PART_ENDS = re.compile(r", |\n|; ")
 _MARKS_AN_AMOUNT = re.compile(r"\d[.,'’]\d|[$€£¥₹₩₽₺฿%]|^[-−–(]|[-−–]$")
 _CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "฿": "THB"}
+_OTHER_NAMES = {"€": ("Euro", "euro"), "₹": ("Rs",), "₺": ("TL",), "₽": ("руб",)}
 _SIGN_OF_CODE = {code: sign for sign, code in _CURRENCY_SIGNS.items() if sign != "$"}  # many countries have a dollar
 
 
@@ -127,7 +128,8 @@ class PrintedValues:
         return any(re.search(time, text, re.IGNORECASE) for text in self._texts.values())
 
     def _prints_currency(self, sign: str) -> bool:
-        return any(sign in text or _CURRENCY_SIGNS[sign] in text for text in self.page.texts)
+        names = (sign, _CURRENCY_SIGNS[sign], *_OTHER_NAMES.get(sign, ()))
+        return any(name in text for name in names for text in self.page.texts)
 
     def _numbers_like(self, number: Decimal) -> list[int]:
         sought = _digits(number)

@@ -14,8 +14,8 @@ MAX_LINES = 40  # that one text may run over
 
 # A word keeps the marks that change its meaning. An unread letter stays too, and so matches nothing.
 _EMAIL = r"\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+"
-_GRADE = r"\b[A-Z]{1,3}[+−-](?! ?\w)"  # "A+" is not "A-"
-_START_OF_NUMBER = r"[<>≤≥](?= ?\.?\d)|(?<![\w).-])[-−.](?=\d)"  # "-18" is not "18", nor ".5" "5"
+_GRADE = r"\b(?:[A-D]{1,3}|O)[+−-](?! ?\w)"  # "A+" is not "A-"
+_START_OF_NUMBER = r"[<>≤≥](?= ?\.?\d)|(?<![\w).:-])[-−.](?=\d{1,4}(?!\d))"  # "-18" is not "18", nor ".5" "5"
 _INSIDE_NUMBER = r"(?<=\d)[.,](?=\d)|(?<=(?<![\w/])\d)/(?=\d(?![\d/]))"  # "1.5" is not "15", nor "1/2" "12"
 _LETTER = rf"[^\W_]|{UNREAD}|[\u0900-\u0963\u0e31-\u0e4e]"
 _WORD = re.compile(rf"{_EMAIL}|{_GRADE}|(?:{_LETTER}|{_START_OF_NUMBER}|{_INSIDE_NUMBER})+")
