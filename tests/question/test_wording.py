@@ -22,7 +22,7 @@ from tests.support.observing import understand
         ("Do not guess. According to page 4, who paid?", [4]),
         *((f"What is the {value} on page 3?", [3]) for value in ("start date", "profit before tax", "date format")),
         ("I'd like the total excluding VAT on page 3, not page 4", [3]),
-        ("I can't read page 3. Walk me through slide 3.", [3, 3]),
+        ("I don't understand page 3. Walk me through slide 3.", [3, 3]),
         ("Compare page 2 to page 11", [2, 11]),
         ("the difference between page 3 and page 7", [3, 7]),
         ("On page 3, 15 items cost how much?", [3]),

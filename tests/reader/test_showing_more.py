@@ -27,6 +27,7 @@ from qcuegraph.reader.showing_more import InvalidWish, PagesWanted, PhraseWanted
         ("$742.10", None),
         ("The pages show 3 tables.", None),
         ("Show page breaks", None),
+        ("The total is 5. I do not need SHOW PAGES.", None),
         ("SHOWROOM 4", None),
     ],
 )

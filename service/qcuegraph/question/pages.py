@@ -35,7 +35,7 @@ _NUMBER_AFTER_ONE_PAGE = re.compile(r"\b(page \d{1,5}),(?= ?\d+ (?!and |or |& ))
 _RULES_OUT = re.compile(
     r"\b(?:(?:ignor|skip|exclud|omit|disregard)\w*(?: (?:\w+thing|the text|what is) (?:on|in|from))?"
     r"|except(?: for| on)?|other than|apart from|besides|without|not(?: on| from| in| counting| including)?"
-    r"|do(?: not|n't) \w+(?: at)?|for example|such as|like|e\.g\.|format)(?: the)?[ ,:(\[\"']+$"
+    r"|do(?: not|n't) (?:use|include|count|look at)|for example|such as|like|e\.g\.|format)(?: the)?[ ,:(\[\"']+$"
 )
 # Or as where to start or stop.
 _STARTS_OR_STOPS_BEFORE = re.compile(

@@ -13,8 +13,8 @@ PERCENT = 100
 _INVITATION = "If you cannot surely answer from what is shown, do not guess. Reply with only one of these lines:"
 # A request runs to the end of its line. A reader may put words before it, or not keep to capitals.
 _ASKS = re.compile(
-    r"(?:^[\W_]{0,9}SHOW\b|\bSHOW(?= (?:PAGES?|TEXT|REGION)\b)|^[\W_]{0,9}(?i:show(?= text |(?: the)? (?:pages?|region)"
-    r"(?:[^\w\n]|\d|and|to|of page)*$)))(.*)$",
+    r"(?:^[\W_]{0,9}SHOW\b|\bSHOW(?= (?:PAGES?|REGION)\W{1,3}\d| TEXT \W?\w)"
+    r"|^[\W_]{0,9}(?i:show(?= text |(?: the)? (?:pages?|region)(?:[^\w\n]|\d|and|to|of page)*$)))(.*)$",
     re.MULTILINE,
 )
 _IS_DATA = re.compile(r'(?:```(?:json)?)?[\s\[]*{\s*"')
