@@ -1,5 +1,6 @@
 """Measures /extract on a set of schemas with their right data, beside one call with the pages as they are."""
 
+import io
 import random
 import string
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from PIL import Image
 from pydantic import BaseModel, Field
 
 from qcuegraph.errors import ReaderFailed
@@ -20,6 +22,7 @@ from qcuegraph.pipeline.checker import Checker
 from qcuegraph.pipeline.extractor import Extractor
 from qcuegraph.reader import filling
 from qcuegraph.reader.prompt import Prompt
+from qcuegraph.reader.replies import Reply
 from qcuegraph.reader.schema import Schema
 from qcuegraph.schemas import ExtractOptions
 from qcuegraph.values.value import Content, Value
@@ -84,25 +87,32 @@ class _Outcome:
 
 
 async def _run(harness: Harness, case: _Case, row: str, full_px: int) -> _Outcome:
-    service, data, tokens, calls, verified = harness.service, None, 0, 1, []
-    with suppress(ReaderFailed, filling.UnfitReply):  # every value is then wrong
+    service, data, verified = harness.service, None, []
+    prompts: list[Prompt] = []
+
+    async def ask(prompt: Prompt) -> Reply:
+        prompts.append(prompt)
+        return await harness.ask(prompt)
+
+    with suppress(ReaderFailed, filling.UnfitReply):  # every value is then wrong, and the calls still count
         if row == "full_page":
             numbers = range(1, len(case.document.graph) + 1)
-            pages = [await harness.baseline_page(case.document, number, full_px) for number in numbers]
-            tokens, text = sum(page_tokens for _, page_tokens in pages), filling.request_to_fill(case.schema, None)
-            prompt = Prompt([view for view, _ in pages], text, filling.ONLY_JSON, case.schema.response_format)
-            data = filling.data_in((await harness.ask(prompt)).text, case.schema)
+            views = [await harness.baseline_page(case.document, number, full_px) for number in numbers]
+            text = filling.request_to_fill(case.schema, None)
+            reply = await ask(Prompt(views, text, filling.ONLY_JSON, case.schema.response_format))
+            data = filling.data_in(reply.text, case.schema)
         else:
-            extractor = Extractor(service.observer, service.renderer, service.profiles, harness.ask, service.metrics)
+            extractor = Extractor(service.observer, service.renderer, service.profiles, ask, service.metrics)
             found = await extractor.extract(case.document, case.schema, ExtractOptions(escalate=row == "extract"))
-            data, tokens, calls = found.data, found.usage.image_tokens, found.usage.calls
-            verified = [pointer for pointer, field in found.fields.items() if field.verified]
+            data, verified = found.data, [pointer for pointer, field in found.fields.items() if field.verified]
+    sizes = (Image.open(io.BytesIO(view.data)).size for prompt in prompts for view in prompt.views)
+    tokens = sum(service.profiles.default.tokens(*size) for size in sizes)
     given = {value.pointer: value.content for value in case.schema.values_in(data)} if data else {}
     expected = {value.pointer: value.content for value in case.right_values}
     right = [pointer for pointer in expected if data and is_same(given.get(pointer), expected[pointer])]
     invented = [pointer for pointer, content in given.items() if pointer not in expected and content is not None]
     wrong = {each: [given.get(each), expected.get(each)] for each in [*expected, *invented] if each not in right}
-    return _Outcome(case.example.file, tokens, calls, right, wrong, verified)
+    return _Outcome(case.example.file, tokens, len(prompts), right, wrong, verified)
 
 
 def is_same(given: Content, right: Content) -> bool:

@@ -119,11 +119,11 @@ class Harness:
         scale = min(1, long_px / max(page.frame.width, page.frame.height))
         return max(1, round(page.frame.width * scale)), max(1, round(page.frame.height * scale))
 
-    async def baseline_page(self, document: Document, number: int, long_px: int) -> tuple[View, int]:
-        """The page at that size, and its tokens."""
+    async def baseline_page(self, document: Document, number: int, long_px: int) -> View:
+        """The page at that size."""
         size = self.baseline_size(document.graph.page(number), long_px)
         pixels = await self.service.renderer.pixels(document, number)
-        return as_png(pixels.resize(size, Image.Resampling.LANCZOS)), self.service.profiles.default.tokens(*size)
+        return as_png(pixels.resize(size, Image.Resampling.LANCZOS))
 
     async def _document(self, source: Source) -> Document:
         service, key = self.service, Key(DEFAULT_TENANT, source.document_id())

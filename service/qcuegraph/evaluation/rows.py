@@ -136,7 +136,7 @@ class Rows:
         result = replace(await self._result(case, observation, ask=False), tokens=observation.profile.tokens(*size))
         if not ask:
             return result
-        view, _ = await self._harness.baseline_page(case.document, observation.page_number, self._setup.full_page_px)
+        view = await self._harness.baseline_page(case.document, observation.page_number, self._setup.full_page_px)
         reply = (await self._harness.ask(Prompt([view], case.example.question))).text
         return self._judged(case, result, reply, case.example.answers or [reply])
 
