@@ -49,7 +49,7 @@ class Batch:
             "row": self.row,
             "images": list(map(self._save, prompt.views)),
             "question": prompt.text,
-            "instruction": self._instruction if prompt.instruction is None else prompt.instruction,
+            "instruction": prompt.instruction_or(self._instruction),
         } | ({"response_format": prompt.response_format} if prompt.response_format else {})
         raise NoReply
 

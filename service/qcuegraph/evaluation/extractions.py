@@ -6,6 +6,7 @@ import string
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ from qcuegraph.pipeline.checker import Checker
 from qcuegraph.pipeline.extractor import Extractor
 from qcuegraph.reader import filling
 from qcuegraph.reader.prompt import Prompt
-from qcuegraph.reader.replies import Reply
 from qcuegraph.reader.schema import Schema
 from qcuegraph.schemas import ExtractOptions
 from qcuegraph.values.value import Content, Value
@@ -89,11 +89,7 @@ class _Outcome:
 async def _run(harness: Harness, case: _Case, row: str, full_px: int) -> _Outcome:
     service, data, verified = harness.service, None, []
     prompts: list[Prompt] = []
-
-    async def ask(prompt: Prompt) -> Reply:
-        prompts.append(prompt)
-        return await harness.ask(prompt)
-
+    ask = partial(harness.ask_and_keep, prompts)
     with suppress(ReaderFailed, filling.UnfitReply):  # every value is then wrong, and the calls still count
         if row == "full_page":
             numbers = range(1, len(case.document.graph) + 1)

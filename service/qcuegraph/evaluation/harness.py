@@ -99,7 +99,7 @@ class Harness:
             return self.batch.ask(prompt)
         settings = self.service.settings
         model = settings.reader_model or settings.reader_url
-        instruction = settings.reader_instruction if prompt.instruction is None else prompt.instruction
+        instruction = prompt.instruction_or(settings.reader_instruction)
         call = orjson.dumps([model, instruction, settings.reader_options, prompt.text])
         digest = hashlib.sha256(call + b"".join(view.data for view in prompt.views)).hexdigest()
         path = self._cache / f"{digest}.json"
@@ -108,6 +108,11 @@ class Harness:
         reply = await self.service.reader.ask(prompt)
         path.write_bytes(orjson.dumps(asdict(reply)))
         return reply
+
+    async def ask_and_keep(self, prompts: list[Prompt], prompt: Prompt) -> Reply:
+        """The same, and the prompt is added to `prompts`, so that a row can count what its calls cost."""
+        prompts.append(prompt)
+        return await self.ask(prompt)
 
     async def answer_from(self, observation: PlannedObservation, question: str) -> str:
         """What the reader answers when it is shown this observation's view."""

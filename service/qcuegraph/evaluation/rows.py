@@ -17,7 +17,6 @@ from qcuegraph.pipeline.answerer import Answerer
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.reader.citations import is_refusal
 from qcuegraph.reader.prompt import Prompt
-from qcuegraph.reader.replies import Reply
 from qcuegraph.schemas import Options
 from qcuegraph.selection.evidence import Selection
 from qcuegraph.sidecar.files import text_tokens
@@ -165,15 +164,12 @@ class Rows:
         result = await self._observed(case, ask=False, max_image_tokens=max_image_tokens)
         if not ask:
             return result
-        service, prompts = self._harness.service, []
-
-        async def ask_and_keep(prompt: Prompt) -> Reply:
-            prompts.append(prompt.text)
-            return await self._harness.ask(prompt)
-
+        prompts: list[Prompt] = []
+        service, ask_and_keep = self._harness.service, partial(self._harness.ask_and_keep, prompts)
         answerer = Answerer(service.observer, service.renderer, ask_and_keep, service.metrics)
         answer = await answerer.answer(case.document, case.example.question, Options(max_image_tokens=max_image_tokens))
-        result = replace(result, tokens=answer.usage.image_tokens, text_tokens=sum(map(text_tokens, prompts)))
+        of_text = sum(text_tokens(prompt.text) for prompt in prompts)
+        result = replace(result, tokens=answer.usage.image_tokens, text_tokens=of_text)
         result = replace(result, escalated=answer.escalated, pages_shown=answer.pages_shown)
         return await self._scored(case, result, answer.answer or "")
 

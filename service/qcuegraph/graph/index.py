@@ -64,6 +64,10 @@ def heading_term(term: str) -> str:
     return f"^{term}"
 
 
+def stems_by_word(page: Page) -> dict[str, str]:
+    return dict(zip(page.vocabulary.words, stems(page.vocabulary.words), strict=True))
+
+
 def stems_and_pairs(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The terms that a phrase has in the index."""
     found = stems([word for word in words if word not in _NOT_INDEXED])
@@ -150,7 +154,7 @@ def _weigh_heading_terms(headings: Sequence[Heading]) -> dict[str, float]:
 
 
 def _count_terms(page: Page) -> Counter[str]:
-    stem_of = dict(zip(page.vocabulary.words, stems(page.vocabulary.words), strict=True))
+    stem_of = stems_by_word(page)
     terms: Counter[str] = Counter()
     for node, kinds in enumerate(page.kinds.tolist()):
         line = [stem_of[word] for word in page.words_of(node) if word not in _NOT_INDEXED]

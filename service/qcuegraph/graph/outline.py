@@ -30,7 +30,8 @@ class PageSketch(NamedTuple):
 
     @classmethod
     def of(cls, page: Page) -> Self:
-        return cls(headings_of(page), margin_nodes(page), possible_numbers(page))
+        in_margins = margin_nodes(page)
+        return cls(headings_of(page), in_margins, possible_numbers(page, in_margins))
 
 
 @dataclass(frozen=True)

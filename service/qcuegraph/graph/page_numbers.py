@@ -30,9 +30,9 @@ def _first_rows(page: Page, nodes: list[int]) -> list[int]:
     return [node for node, row in zip(nodes, rows, strict=False) if row < MARGIN_ROWS]
 
 
-def possible_numbers(page: Page) -> set[int]:
+def possible_numbers(page: Page, in_margins: set[int]) -> set[int]:
     """The numbers in a page's margins, of which one may be its own."""
-    texts = [page.texts[node] for node in margin_nodes(page)]
+    texts = [page.texts[node] for node in in_margins]
     in_heads = {number for number in _numbers(_AT_END_OF_HEAD, texts) if number <= MAX_NUMBER_IN_HEAD}
     return _numbers(_ALONE, texts) | in_heads
 

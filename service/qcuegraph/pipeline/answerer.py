@@ -12,7 +12,7 @@ from qcuegraph.pipeline.oversized import work_on
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.rounds import AskReader, Rounds, Task
 from qcuegraph.pipeline.showing import Showing, Shown, page_numbers
-from qcuegraph.reader.citations import ShownLines, check, cite
+from qcuegraph.reader.citations import ShownLines, check, citations_of, cite
 from qcuegraph.reader.replies import NOTES, Reply
 from qcuegraph.schemas import Answer, Citation, Options
 from qcuegraph.selection import gate
@@ -57,16 +57,15 @@ class Answerer:
             outline = await rounds.outline(first.selection.pages) if offers and not outline else ""
             reply, shown = await rounds.ask_until_answered(task, more, offers, outline)
 
-        is_escalated, fault = rounds.usage.calls > 1, await _why_no_answer(reply, shown, rounds)
-        self._metrics.answers.labels("true" if is_escalated else "false").inc()
-        rounds.count_tokens("answer", shown)
+        fault = await _why_no_answer(reply, shown, rounds)
+        rounds.count_in_metrics("answer", shown)
         return Answer(
             answer=None if fault else reply.text,
             note=fault or _note_on_pages_left_out(first, shown),
             citations=[] if fault else await work_on(document.graph, _citations, reply.text, first, shown),
             observation=first.as_model(),
             pages_shown=page_numbers(shown),
-            escalated=is_escalated,
+            escalated=rounds.is_escalated,
             usage=rounds.usage,
         )
 
@@ -143,7 +142,4 @@ def _citations(answer: str, first: PlannedObservation, shown: Shown) -> list[Cit
     if first.selection.is_for_global_question and not any(map(str.isalpha, answer)):
         return []
     place = cite(answer, first.request, _lines_in(shown))
-    if place is None:
-        return []
-    page, number = place.lines.page, place.lines.page_number
-    return [Citation(page=number, box=page.box_of[node], text=page.texts[node]) for node in place.nodes]
+    return citations_of(place.lines.page_number, place.lines.page, place.nodes) if place else []

@@ -59,7 +59,8 @@ class Checker:
 
     def _is_derived(self, value: Value, placed: Sequence[Value]) -> bool:
         """As a sum is, or a debit that the reader has given a sign that is not printed."""
-        has_added_sign = value.is_below_zero and self.is_printed(-float(str(value.content)))
+        number = value.number or 0
+        has_added_sign = number < 0 and self.is_printed(float(-number))
         return has_added_sign or follows_from(value, placed)
 
     def _find_all(self, values: Sequence[Value]) -> dict[Path, list[Place]]:

@@ -15,14 +15,15 @@ from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.rounds import AskReader, Rounds, Task
 from qcuegraph.pipeline.showing import Showing, Shown, page_numbers
 from qcuegraph.reader import filling
+from qcuegraph.reader.citations import citations_of
 from qcuegraph.reader.filling import UnfitReply
 from qcuegraph.reader.replies import NOTES, Reply
 from qcuegraph.reader.schema import Schema
 from qcuegraph.retrieval.fields import retrieve_for_fields
-from qcuegraph.schemas import MAX_QUESTION_CHARACTERS, CheckedValue, Citation, Extraction, ExtractOptions, Options
+from qcuegraph.schemas import MAX_QUESTION_CHARACTERS, CheckedValue, Extraction, ExtractOptions, Options
 from qcuegraph.selection import gate
 from qcuegraph.values.placing import Placing
-from qcuegraph.values.value import Place, Value
+from qcuegraph.values.value import Value
 from qcuegraph.views.profiles import Profiles
 
 MAX_RETRIEVED_FIELDS = 64
@@ -50,9 +51,7 @@ class Extractor:
         profile = self._profiles.named(options.reader_profile)
         showing = Showing(self._observer, self._renderer, document, topic, of_views, profile)
         rounds = Rounds(showing, self._ask, self._metrics)
-        extraction = await _Extracting(schema, options, showing, rounds).run()
-        self._metrics.answers.labels("true" if extraction.escalated else "false").inc()
-        return extraction
+        return await _Extracting(schema, options, showing, rounds).run()
 
 
 class _Extracting:
@@ -75,15 +74,14 @@ class _Extracting:
             values = await asyncio.to_thread(self._schema.values_in, data)
             placing = await checker.place(values)
 
-        usage = self._rounds.usage
-        self._rounds.count_tokens("extract", shown)
+        self._rounds.count_in_metrics("extract", shown)
         return Extraction(
             data=data,
             fields=await asyncio.to_thread(_checked, values, placing),
             note=" ".join(self._notes) or None,
             pages_shown=page_numbers(shown),
-            escalated=usage.calls > 1,
-            usage=usage,
+            escalated=self._rounds.is_escalated,
+            usage=self._rounds.usage,
         )
 
     async def _first_reading(self) -> _Reading:
@@ -99,9 +97,8 @@ class _Extracting:
         by_field, together = await work_on(document.graph, retrieve_for_fields, document.graph, requests)
         if not self._schema.has_lists and (shown := await showing.all_of(gate.pages_if_sure_of_each(by_field))):
             reading = await self._read(shown)
-            if not self._rounds.may_offer or None not in (
-                value.content for value in self._schema.values_in(reading.data)
-            ):
+            has_absent_field = any(value.content is None for value in self._schema.values_in(reading.data))
+            if not (has_absent_field and self._rounds.may_offer):
                 return reading
 
         shown = await showing.pages(gate.pages_for_fields(together, has_outline=self._rounds.may_offer))
@@ -184,14 +181,9 @@ def _put(data: Any, value: Value, content: Any) -> None:
 
 
 def _checked(values: list[Value], placing: Placing) -> dict[str, CheckedValue]:
-    places = {value.pointer: placing.places.get(value.path) for value in values}
-    return {
-        pointer: CheckedValue(verified=bool(place), citations=_citations(place)) for pointer, place in places.items()
-    }
-
-
-def _citations(place: Place | None) -> list[Citation]:
-    if place is None:
-        return []
-    page = place.page
-    return [Citation(page=place.page_number, box=page.box_of[node], text=page.texts[node]) for node in place.nodes]
+    checked = {}
+    for value in values:
+        place = placing.places.get(value.path)
+        citations = citations_of(place.page_number, place.page, place.nodes) if place else []
+        checked[value.pointer] = CheckedValue(verified=bool(place), citations=citations)
+    return checked

@@ -72,8 +72,13 @@ class Rounds:
         """One call, with no offer."""
         return await self._call(task, shown, [], is_structured=True)
 
-    def count_tokens(self, use: str, shown: Shown) -> None:
-        """For the metrics: what all the calls cost, beside what the pages in the last would have."""
+    @property
+    def is_escalated(self) -> bool:
+        return self.usage.calls > 1
+
+    def count_in_metrics(self, use: str, shown: Shown) -> None:
+        """The answer, and what all of its calls cost, beside what the pages in the last would have."""
+        self._metrics.answers.labels("true" if self.is_escalated else "false").inc()
         self._metrics.count_tokens(use, page_tokens(shown), self.usage.image_tokens)
 
     def _offer(self, task: Task, shown: Shown) -> str:

@@ -14,6 +14,7 @@ from qcuegraph.graph.word_lists import MONTHS
 from qcuegraph.question.patterns import any_of
 from qcuegraph.question.request import Request
 from qcuegraph.question.word_lists import STOP_WORDS
+from qcuegraph.schemas import Citation
 from qcuegraph.selection.gate import Verdict
 from qcuegraph.values.printed import PrintedValues, only_value_in
 
@@ -117,6 +118,10 @@ def cite(answer: str, request: Request, shown: Sequence[ShownLines]) -> CitedLin
             return _clear_best(places, searches, sought)
     places = _places_in_other_notations(answer, searches)
     return _clear_best(places, searches, _claim(answer, request)) if places else None
+
+
+def citations_of(page_number: int, page: Page, nodes: Iterable[int]) -> list[Citation]:
+    return [Citation(page=page_number, box=page.box_of[node], text=page.texts[node]) for node in nodes]
 
 
 def _clear_best(places: list[CitedLines], searches: list[_Search], sought: list[str]) -> CitedLines | None:

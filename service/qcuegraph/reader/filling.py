@@ -93,7 +93,7 @@ def second_reading(reply: Any, value: Value) -> Any:
     if isinstance(content, dict | list):
         return None
     # A page may show that an amount is below zero only by its column, which a close-up leaves out.
-    return -abs(content) if value.is_below_zero and isinstance(content, int | float) else content
+    return -abs(content) if (value.number or 0) < 0 and isinstance(content, int | float) else content
 
 
 def are_alike(first: Content, second: Content) -> bool:

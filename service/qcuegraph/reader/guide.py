@@ -59,7 +59,7 @@ def outline_of(graph: Graph, request: Request, likeliest_pages: Sequence[int]) -
 
 def _best_match(page: Page, stems: set[str]) -> str | None:
     """The line with most of the stems, counting for less those that many of the page's lines have."""
-    stem_of = dict(zip(page.vocabulary.words, index.stems(page.vocabulary.words), strict=True))
+    stem_of = index.stems_by_word(page)
     said = [stems.intersection(map(stem_of.__getitem__, page.words_of(node))) for node in range(len(page))]
     weights = {stem: sum(stem in line for line in said) ** -0.5 for stem in set[str]().union(*said)}
     best = max(range(len(page)), key=lambda node: sum(weights[stem] for stem in sorted(said[node])), default=None)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from qcuegraph.reader.schema_tree import Json, as_one
+from qcuegraph.reader.schema_tree import Json, as_one, own_choices, types_named
 from qcuegraph.values.amounts import as_amount
 from qcuegraph.values.dates import as_date
 from qcuegraph.values.wording import letters_of
@@ -25,8 +25,9 @@ def mended_text(text: str, schema: Json) -> Any:
     for_text = as_one(schema, text)
     if for_text.get("format") == "date" and len(days := as_date(text)) == 1:
         (day,) = days
-        return f"{day.year}-{day.month:02}-{day.day:02}"
-    must_be_number = _names_type(for_text, "number", "integer") and not _names_type(for_text, "string")
+        return day.in_iso_form()
+    types = types_named(for_text)
+    must_be_number = ("number" in types or "integer" in types) and "string" not in types
     if must_be_number and not any(map(str.isalpha, text)) and len(numbers := as_amount(text)) == 1:
         (number,) = numbers
         return int(number) if number == number.to_integral_value() else float(number)
@@ -58,7 +59,7 @@ def unknown_keys(data: Json, schema: Json) -> list[str]:
 
 def unwrapped(data: Any, schema: Json) -> Any:
     """A reader that is asked for a list may give an object that holds only that list."""
-    is_wrapped = _names_type(schema, "array") and isinstance(data, dict) and len(data) == 1
+    is_wrapped = "array" in types_named(schema) and isinstance(data, dict) and len(data) == 1
     return next((part for part in data.values() if isinstance(part, list)), data) if is_wrapped else data
 
 
@@ -66,10 +67,5 @@ def _choices(schema: Any) -> list[Any]:
     """All that it lists, in any branch."""
     if not isinstance(schema, dict):
         return []
-    own = [schema["const"]] if "const" in schema else schema.get("enum", [])
-    return own + [each for part in schema.get("anyOf", []) + schema.get("allOf", []) for each in _choices(part)]
-
-
-def _names_type(schema: Json, *names: str) -> bool:
-    named = schema.get("type", [])
-    return any(name in names for name in ([named] if isinstance(named, str) else named))
+    branches = schema.get("anyOf", []) + schema.get("allOf", [])
+    return own_choices(schema) + [each for branch in branches for each in _choices(branch)]

@@ -15,3 +15,6 @@ class Prompt:
     text: str
     instruction: str | None = None  # by default, the configured one
     response_format: dict[str, Any] | None = None  # for a reader that has structured output
+
+    def instruction_or(self, configured: str) -> str:
+        return configured if self.instruction is None else self.instruction

@@ -65,9 +65,20 @@ def merged(parts: list[Json]) -> Json:
     return whole
 
 
+def types_named(schema: Json) -> list[str]:
+    """Empty where it names none."""
+    named = schema.get("type", [])
+    return [named] if isinstance(named, str) else named
+
+
+def own_choices(schema: Json) -> list[Any]:
+    """What its `const` or its `enum` allows."""
+    choices: list[Any] = [schema["const"]] if "const" in schema else schema.get("enum", [])
+    return choices
+
+
 def _suitability(branch: Json, data: Any) -> tuple[bool, bool, int, int]:
-    named = branch.get("type", list(_TYPES))
-    types = [_TYPES[name] for name in ([named] if isinstance(named, str) else named) if name in _TYPES]
+    types = [_TYPES[name] for name in types_named(branch) or _TYPES if name in _TYPES]
     has_type = any(data is None or isinstance(data, each) for each in types)
     properties, keys = branch.get("properties", {}), data if isinstance(data, dict) else {}
     return has_type, bool(types), sum(key in properties for key in keys), -len(properties) if keys else len(properties)

@@ -6,7 +6,7 @@ forced to obey it would change what it has read.
 
 from typing import Any
 
-from qcuegraph.reader.schema_tree import Json, merged
+from qcuegraph.reader.schema_tree import Json, merged, own_choices, types_named
 
 _NULL = {"type": "null"}
 _TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
@@ -31,7 +31,7 @@ def _shape_of(schema: Any) -> Json:
     schema = _with_all_of_merged(schema)
     if "anyOf" in schema and "properties" not in schema:
         return {"anyOf": [option for branch in schema["anyOf"] if branch for option in _options(_shape_of(branch))]}
-    choices = [schema["const"]] if "const" in schema else schema.get("enum", [])
+    choices = own_choices(schema)
     types = _types_of(schema, choices)
     if len(types) > 1:
         return {"anyOf": [_shape_of(schema | {"type": name}) for name in types]}
@@ -57,8 +57,8 @@ def _with_all_of_merged(schema: Any) -> Json:
 
 
 def _types_of(schema: Json, choices: list[Any]) -> list[str]:
-    named = schema.get("type") or ("object" if "properties" in schema else "array" if "items" in schema else [])
-    types = [named] if isinstance(named, str) else named or [_TYPE_NAMES.get(type(each), "") for each in choices]
+    implied = ["object"] if "properties" in schema else ["array"] if "items" in schema else []
+    types = types_named(schema) or implied or [_TYPE_NAMES.get(type(each), "") for each in choices]
     if not types or "" in types:
         raise _OpenShape
     return list(dict.fromkeys(types))

@@ -111,7 +111,7 @@ class Reader:
     async def ask(self, prompt: Prompt) -> Reply:
         """One chat completion. A reader that refuses the prompt's `response_format` is asked without it."""
         images = [{"type": "image_url", "image_url": {"url": view.as_data_url()}} for view in prompt.views]
-        instruction = self._settings.reader_instruction if prompt.instruction is None else prompt.instruction
+        instruction = prompt.instruction_or(self._settings.reader_instruction)
         text = {"type": "text", "text": f"{prompt.text}\n{instruction}".strip()}
         async with self._limiter:
             request = {"model": await self.model(), "messages": [{"role": "user", "content": [*images, text]}]}

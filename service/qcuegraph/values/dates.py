@@ -66,6 +66,9 @@ class Day(NamedTuple):
     month: int
     day: int
 
+    def in_iso_form(self) -> str:
+        return f"{self.year}-{self.month:02}-{self.day:02}"
+
 
 class Date(NamedTuple):
     """A date in a text, with all the days that it may mean."""

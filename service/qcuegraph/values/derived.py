@@ -32,32 +32,26 @@ def is_meant_to_be_worked_out(value: Value) -> bool:
 
 def follows_from(value: Value, verified: Sequence[Value]) -> bool:
     """Whether it is a number that can be worked out from verified ones. Two misreadings may agree with each other."""
-    number = _number(value)
+    number = value.number
     if number is None:
         return False
-    others = [other for other in verified if _number(other) is not None]
+    others = [other for other in verified if other.number is not None]
     return _is_sum_of_column(number, [other for other in others if other.keys != value.keys]) or (
         is_distinctive(value) and _follows_from_two(number, value, others)
     )
-
-
-def _number(value: Value) -> Decimal | None:
-    is_number = isinstance(value.content, int | float) and not isinstance(value.content, bool)
-    number = Decimal(str(value.content)) if is_number else None
-    return number if number is not None and number.is_finite() else None
 
 
 def _is_sum_of_column(number: Decimal, others: Sequence[Value]) -> bool:
     columns: dict[tuple[str, ...], list[Decimal]] = {}
     for cell in others:
         if cell.item:
-            columns.setdefault(cell.keys, []).append(_number(cell) or Decimal(0))
+            columns.setdefault(cell.keys, []).append(cell.number or Decimal(0))
     return any(len(column) > 1 and sum(column) == number for column in columns.values())
 
 
 def _follows_from_two(number: Decimal, value: Value, others: Sequence[Value]) -> bool:
     """As a line's amount does from its quantity and its price, or a net amount from the total and the tax."""
-    operands = [_number(other) or Decimal(0) for other in others if other.item == value.item][:MAX_OPERANDS]
+    operands = [other.number or Decimal(0) for other in others if other.item == value.item][:MAX_OPERANDS]
     for first, second in permutations(filter(None, operands), 2):
         results = [first * second, first / second]
         if first not in _SMALL_COUNTS and second not in _SMALL_COUNTS:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from qcuegraph.graph.lines import overlap
 from qcuegraph.values.amounts import as_amount
 from qcuegraph.values.value import MAX_ITEM_REACH, Path, Place, Value
 from qcuegraph.values.wording import Span, letters_of
@@ -205,8 +206,7 @@ def _offset(row: Place, place: Place) -> float:
 
 def _gap_across(place: Place, other: Place) -> int:
     """From side to side. It is below zero where one stands over the other."""
-    (left, _, right, _), (other_left, _, other_right, _) = place.first_line, other.first_line
-    return max(left - other_right, other_left - right)
+    return -overlap(place.first_line[::2], other.first_line[::2])
 
 
 def _is_blank_under(shared: Place, row: Place, but_for: Sequence[int] = ()) -> bool:

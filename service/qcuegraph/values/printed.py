@@ -189,7 +189,7 @@ def only_value_in(sentence: str) -> Content:
         has_more = len(dates) > 1 or any(not start <= amount.start < end for amount in amounts)
         day = min(days, key=lambda each: -(each.year or 0))
         if day.year and not has_more and len({each[1:] for each in days}) == 1:
-            return f"{day.year}-{day.month:02}-{day.day:02}"
+            return day.in_iso_form()
     return float(max(amounts[0].readings)) if len(amounts) == 1 and not dates else None
 
 

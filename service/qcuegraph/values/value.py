@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
 
 from qcuegraph.graph.boxes import Box
@@ -40,8 +41,11 @@ class Value:
         return " ".join(_BETWEEN_WORDS.sub(" ", " ".join(self.keys[-2:])).lower().split()) or "value"
 
     @property
-    def is_below_zero(self) -> bool:
-        return isinstance(self.content, int | float) and self.content < 0
+    def number(self) -> Decimal | None:
+        """None for a text, a truth value or a null."""
+        is_number = isinstance(self.content, int | float) and not isinstance(self.content, bool)
+        number = Decimal(str(self.content)) if is_number else None
+        return number if number is not None and number.is_finite() else None
 
     @property
     def item(self) -> Path | None:
