@@ -11,7 +11,7 @@ import httpx2
 from tests.sidecar.bodies import PHOTO
 from tests.support.pages import SAMPLE, unique_note
 from tests.support.reader import ScriptedReader, chat, replying
-from tests.support.servers import Process, Server, free_port
+from tests.support.servers import Process, Server, eventually, free_port
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
 
@@ -23,9 +23,11 @@ def load(server, reader, round_):
         server.observe(sample, question)
         server.post("/render", sample, question)
     page = chat(SAMPLE.read_bytes())
+    trials = server.metric("trials_total")
+    reader.script += ['{"total": 963.6}'] * 4
     for request in page, chat(PHOTO), page | {"model": "unknown"}:
         server.http.post("/v1/chat/completions", json=request)
-    server.http.post("/v1/chat/completions", json=page, headers={"X-QCueGraph-Mode": "shadow"})
+    eventually(lambda: server.metric("trials_total") > trials)
     for script in [], ["I cannot find it."], [replying(500)]:
         reader.script += script
         server.post("/answer", sample)
@@ -34,7 +36,7 @@ def load(server, reader, round_):
 def run(_):
     reader, url = ScriptedReader(), f"http://127.0.0.1:{free_port()}"
     with (
-        Server(reader_url=reader.url, reader_model="m") as server,
+        Server(reader_url=reader.url, reader_model="m", sidecar_mode="shadow", sidecar_trial_share=1) as server,
         Process() as prometheus,
         tempfile.NamedTemporaryFile("w") as config,
     ):
@@ -65,7 +67,7 @@ def run(_):
             ]
 
         panels = json.loads((DEPLOY / "grafana" / "dashboard.json").read_text())["panels"]
-        queries = [(panel["title"], target["expr"]) for panel in panels for target in panel["targets"]]
+        queries = [(panel["title"], target["expr"]) for panel in panels for target in panel.get("targets", [])]
         empty = [title for title, query in queries if not any(map(math.isfinite, values(query)))]
         rules = httpx2.get(f"{url}/api/v1/rules").json()["data"]["groups"][0]["rules"]
         holding = [rule["name"] for rule in rules if values(rule["query"])]

@@ -32,6 +32,20 @@ class Metrics:
             "reason",
             "counted",
         )
+        self.sidecar_tokens = self._counter(
+            "sidecar_tokens",
+            "Estimated tokens of files as they came, and as they went or in shadow mode would have gone.",
+            *("mode", "model", "reason", "image"),
+        )
+        of_trial = "model", "reason", "second"
+        self.trials = self._counter(
+            "trials", "Requests asked twice, by whether the replies agreed.", *of_trial, "result"
+        )
+        self.trial_fields = self._counter("trial_fields", "Fields of their JSON and tool calls.", *of_trial, "result")
+        self.trial_tokens = self._counter(
+            "trial_tokens", "The reader's own counts for them.", *of_trial, "call", "kind"
+        )
+        self.trials_skipped = self._counter("trials_skipped", "Requests that were drawn and asked only once.", "reason")
         self.pages = self._counter("pages_ingested", "Pages read.")
         self.backlog = Gauge("qcuegraph_backlog", "Documents waiting or being read.", registry=self.registry)
         self.worker_memory = Gauge(

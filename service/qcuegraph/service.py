@@ -30,6 +30,7 @@ from qcuegraph.sidecar.compactor import Compactor
 from qcuegraph.sidecar.focuser import Focuser
 from qcuegraph.sidecar.page_chooser import PageChooser
 from qcuegraph.sidecar.rewriter import Rewriter
+from qcuegraph.sidecar.trial.trials import Trials
 from qcuegraph.store.base import Key, Store
 from qcuegraph.store.memory import MemoryStore
 from qcuegraph.views.profiles import Profiles
@@ -83,6 +84,7 @@ class Service:
         )
         self.focuser = Focuser(self.ocr_pool, extraction, self.observer, self.renderer, graph_bytes, metrics)
         self.rewriter = Rewriter(self._compactor, self.focuser, self._page_chooser, self.profiles, settings, metrics)
+        self.trials = Trials(self.rewriter, settings, metrics)
 
     @cached_property
     def reader(self) -> "Reader":
@@ -111,7 +113,7 @@ class Service:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.ingest.close()  # first, since it starts jobs
+        await asyncio.gather(self.ingest.close(), self.trials.close())  # first, since they start other work
         await asyncio.gather(self._background.cancel(), self.rewriter.close(), self.layouts.close(), self.jobs.cancel())
         self.renderer.close()
         reader_if_used = vars(self).get("reader")

@@ -63,6 +63,16 @@ class Settings(BaseSettings):
     sidecar_mode: SidecarMode = "rewrite"
     sidecar_focus: bool = True
     sidecar_cache_mb: Count = 128
+    sidecar_trial_share: Annotated[float, Field(ge=0, le=1)] = 0
+    sidecar_trial_dir: Path | None = None
+
+    @field_validator("sidecar_trial_share")
+    @classmethod
+    def _needs_shadow_mode(cls, value: float, others: ValidationInfo) -> float:
+        """Whoever asks for a trial expects callers' requests to go out as they came."""
+        if value and others.data.get("sidecar_mode") != "shadow":
+            raise ValueError("a trial runs in shadow mode, so set QCUEGRAPH_SIDECAR_MODE=shadow too")
+        return value
 
     @field_validator("queue_url")
     @classmethod

@@ -55,7 +55,7 @@ def text_of(reply, dialect, stream):
     if dialect is MESSAGES:
         return reply.content[0].text
     if dialect is RESPONSES:
-        return "".join(event.delta for event in reply) if stream else reply.output_text
+        return "".join(getattr(event, "delta", "") for event in reply) if stream else reply.output_text
     return "".join(chunk.choices[0].delta.content for chunk in reply) if stream else reply.choices[0].message.content
 
 

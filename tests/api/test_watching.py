@@ -1,31 +1,84 @@
-"""What an operator sees of the sidecar."""
+"""What an operator sees of the sidecar: its dashboard, its alerts and its log."""
 
 import json
+import runpy
 import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.sidecar.bodies import CHAT, PAGE, PHOTO
 from tests.support.pages import SAMPLE
-from tests.support.reader import chat, replying
+from tests.support.reader import answering_by_size, chat, replying
 from tests.support.servers import Server, eventually, free_port, need
 
 pytestmark = pytest.mark.slow
 
-ALERTS = Path(__file__).parents[2] / "deploy" / "prometheus" / "alerts.yml"
+DEPLOY = Path(__file__).parents[2] / "deploy"
+ALERTS, DASHBOARD = DEPLOY / "prometheus" / "alerts.yml", DEPLOY / "grafana" / "dashboard.json"
+
+
+def run_promtool(server, folder, values, **checks):
+    """On the server's counters. `values` is how each runs from minute to minute, with {} for what it is now."""
+    counters = [line.split() for line in server.http.get("/metrics").text.splitlines() if line.startswith("qcuegraph_")]
+    series = [{"series": name, "values": values.format(value)} for name, value in counters if "_total" in name]
+    test = {"interval": "1m", "input_series": series, **checks}
+    (folder / "test.yml").write_text(yaml.dump({"rule_files": [str(ALERTS)], "tests": [test]}))
+    return subprocess.run([need(program="promtool"), "test", "rules", folder / "test.yml"], capture_output=True)
 
 
 def is_alerting(server, folder):
     """Whether Prometheus would raise the reader's alert, if every minute added as much to the counters."""
-    counters = [line.split() for line in server.http.get("/metrics").text.splitlines() if line.startswith("qcuegraph_")]
-    series = [{"series": name, "values": f"0+{value}x30"} for name, value in counters if "_total" in name]
     is_quiet = {"eval_time": "20m", "alertname": "QCueGraphReaderErrors", "exp_alerts": []}
-    test = {"interval": "1m", "input_series": series, "alert_rule_test": [is_quiet]}
-    (folder / "test.yml").write_text(yaml.dump({"rule_files": [str(ALERTS)], "tests": [test]}))
-    run = subprocess.run([need(program="promtool"), "test", "rules", folder / "test.yml"], capture_output=True)
+    run = run_promtool(server, folder, "0+{}x30", alert_rule_test=[is_quiet])
     assert run.returncode == 0 or b"calls to the reader fail" in run.stderr, run.stderr
     return run.returncode != 0
+
+
+def test_the_dashboard_is_what_its_generator_writes():
+    assert DASHBOARD.read_text() == runpy.run_path(str(DEPLOY / "grafana" / "generate.py"))["as_json"]()
+
+
+def test_the_dashboard_shows_a_trial_that_was_over_before_prometheus_first_saw_it(reader, tmp_path):
+    reader.script += [answering_by_size('{"total": 742.1, "payer": "Zed"}', '{"total": 142.1, "payer": "Zed"}')] * 11
+    model, labels = 'model="qwen2.5-vl"', 'mode="shadow", reason='
+    with Server(reader_url=reader.url, sidecar_mode="shadow", sidecar_trial_share=1, sidecar_focus=False) as server:
+        for image in [PAGE] * 5 + [PHOTO]:
+            server.http.post("/v1/chat/completions", json=CHAT.asking(data=image))
+        eventually(lambda: server.metric("trials_total") + server.metric("trials_skipped_total") == 6)
+        before, after = (server.metric("image_tokens_total", use="shadow", image=image) for image in ("page", "view"))
+        photo = server.metric("sidecar_tokens_total", reason="photo", image="page") / before
+        saved = 1 - after / before
+        expected = {  # for each of a panel's queries, its values by their labels
+            "Image tokens saved": [{"": 0}],
+            "Would be saved, in shadow mode": [{"": saved}],
+            "Files not counted": [{"": 0}],
+            "Saved, by model": [{f'mode="shadow", {model}': saved}],
+            "Saved, by reason": [{f'{labels}"compact"': saved}],
+            "Still sent, by reason": [{f'{labels}"compact"': 1 - saved - photo, f'{labels}"photo"': photo}],
+            "Replies that are the same": [{"": 0}, {"": 1}],
+            "Fields that are the same": [{"": 0.5}, {"": 1}],
+            "Requests compared": [{"": 4}, {"": 1}],
+            "Saved, by the reader's own count": [{"": 0.8}, {"": 0}],
+            "Replies that are the same, by model": [
+                {f'{model}, second="rewritten"': 0, f'{model}, second="unchanged"': 1}
+            ],
+            "Drawn but asked once, by reason": [{'reason="not_rewritten"': 1}],
+        }
+        panels = {panel["title"]: panel for panel in json.loads(DASHBOARD.read_text())["panels"]}
+        checks = [
+            {
+                "expr": f"round({target['expr'].replace('$__range', '1h')}, 0.001)",
+                "eval_time": "10m",
+                "exp_samples": [{"labels": f"{{{name}}}", "value": round(value, 3)} for name, value in values.items()],
+            }
+            for title, queries in expected.items()
+            for target, values in zip(panels[title]["targets"], queries, strict=True)
+        ]
+        run = run_promtool(server, tmp_path, "_x5 {}+0x10", promql_expr_test=checks)
+    assert 0.3 < saved < 1
+    assert run.returncode == 0, run.stderr.decode()
 
 
 def test_a_dead_reader_behind_the_sidecar_raises_the_alert(tmp_path):

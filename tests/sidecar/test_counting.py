@@ -49,6 +49,18 @@ def test_shadow_mode_counts_what_it_would_save_apart_from_what_was_sent(sidecar)
     assert set(shadow.counts("sidecar_files")) == {("shadow", "true"), ("photo", "true"), ("not_inline", "false")}
 
 
+@pytest.mark.parametrize("mode", ["rewrite", "shadow"])
+def test_tokens_are_also_counted_by_profile_and_reason(sidecar, mode):
+    counted, compact = Sidecar(), cost(sidecar.send(CHAT, MIXED).files[0])
+    counted.send(CHAT, MIXED | {"model": f"{CHAT.model}-the-callers-own-words"}, mode=mode)
+    assert counted.counts("sidecar_tokens") == {
+        (mode, "qwen2.5-vl", "compact", "page"): cost(PAGE),
+        (mode, "qwen2.5-vl", "compact", "view"): compact,
+        (mode, "qwen2.5-vl", "photo", "page"): cost(PHOTO),
+        (mode, "qwen2.5-vl", "photo", "view"): cost(PHOTO),
+    }
+
+
 def test_a_caller_that_opts_out_lowers_the_saving_that_shadow_mode_reports():
     sidecar = Sidecar(sidecar_mode="shadow")
     sidecar.send(CHAT, CHAT.asking(), mode="off")

@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 
 import pytest
 
@@ -194,20 +194,14 @@ async def test_a_large_value_that_loses_a_part_as_it_is_written_is_not_stored(re
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("is_deleted", [False, True])
-async def test_a_large_value_is_written_again_if_it_is_evicted_meanwhile_but_not_if_deleted(redis_server, is_deleted):
-    redis_server.client.config_set("maxmemory", "200mb")
+async def test_a_large_value_that_is_evicted_as_it_is_written_is_written_again(redis_server):
     store, value = RedisStore(redis_server.url, 60), bytes(20 << 20)
-    assert await store.reserve(KEY, len(value))
-    if is_deleted:
-        await store.release(KEY)
     writing = asyncio.create_task(store.create(KEY, {"value": value}))
     while not redis_server.client.hexists(redis_key(KEY), "value#1"):
         await asyncio.sleep(0)
     redis_server.client.delete(redis_key(KEY))
-    with pytest.raises(StoreUnavailable, match="deleted") if is_deleted else nullcontext():
-        await writing
-    assert await store.read(KEY, "value") == [None if is_deleted else value]
+    await writing
+    assert await store.read(KEY, "value") == [value]
     await store.close()
 
 

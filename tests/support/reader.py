@@ -50,6 +50,7 @@ def whole_reply(path, text):
             "id": "r",
             "object": "response",
             "output": [{"type": "message", "role": "assistant", "content": content}],
+            "usage": {"input_tokens": 70, "output_tokens": 5},
         }
     usage = {"prompt_tokens": 70, "completion_tokens": 5, "total_tokens": 75}
     return {"id": "c", "choices": [{"index": 0, "message": {"role": "assistant", "content": text}}], "usage": usage}
@@ -61,9 +62,12 @@ def events(path, text):
         yield {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
         for letter in text:
             yield {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": letter}}
+        yield {"type": "content_block_stop", "index": 0}
+        yield {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 5}}
         yield {"type": "message_stop"}
     elif path.endswith("/responses"):
         yield from ({"type": "response.output_text.delta", "delta": letter} for letter in text)
+        yield {"type": "response.completed", "response": whole_reply(path, text)}
     else:
         yield from ({"choices": [{"index": 0, "delta": {"content": letter}}]} for letter in text)
 
@@ -122,6 +126,19 @@ def replying(status=200, body=b"", delay_s=0, **headers):
         await asyncio.sleep(delay_s)
         return web.Response(
             status=status, body=body, headers={name.replace("_", "-"): value for name, value in headers.items()}
+        )
+
+    return handle
+
+
+def answering_by_size(for_large, for_small, small_px=800):
+    """A chat completion that depends on the image's height. It counts 1,000 tokens for a large one, or else 200."""
+
+    async def handle(request):
+        is_small = Image.open(io.BytesIO(files_in(await request.read())[0])).height < small_px
+        reply = whole_reply(request.path, for_small if is_small else for_large)
+        return web.json_response(
+            reply | {"usage": {"prompt_tokens": 200 if is_small else 1000, "completion_tokens": 5}}
         )
 
     return handle

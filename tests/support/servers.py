@@ -144,10 +144,14 @@ class Server(Process):
         assert reply.status_code == 200, reply.text
         return reply.json()
 
-    def metric(self, name, **labels):
+    def samples(self):
         families = text_string_to_metric_families(self.http.get("/metrics").text)
-        samples = [sample for family in families for sample in family.samples if sample.name == f"qcuegraph_{name}"]
-        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+        return [sample for family in families for sample in family.samples]
+
+    def metric(self, name, samples=None, **labels):
+        """Now, or among samples that were taken earlier."""
+        named = [sample for sample in samples or self.samples() if sample.name == f"qcuegraph_{name}"]
+        return sum(sample.value for sample in named if labels.items() <= sample.labels.items())
 
     def children(self):
         return psutil.Process(self.process.pid).children()

@@ -145,8 +145,7 @@ class Harness:
 @asynccontextmanager
 async def open_harness(out: Path, **changed_settings: object) -> AsyncIterator[Harness]:
     """With the service's settings, but never its Redis."""
-    settings = load_settings().model_copy(
-        update={"redis_url": None, "queue_url": None, "sidecar_mode": "rewrite", **changed_settings}
-    )
+    always = {"redis_url": None, "queue_url": None, "sidecar_mode": "rewrite", "sidecar_trial_dir": None}
+    settings = load_settings().model_copy(update=always | changed_settings)
     async with Service(settings) as service:
         yield Harness(service, out / "cache")

@@ -75,11 +75,16 @@ def parse_reply(body: bytes) -> Reply:
     choice, usage = completion.choices[0], completion.usage or _Usage()
     message, finish_reason = choice.message or _Message(), (choice.finish_reason or "stop").lower()
     written = "".join(part.text or "" for part in message.parts if part.type in ("text", "output_text"))
-    text = _THOUGHT_END.split(written)[-1].strip()  # some servers put the thought's start in the prompt
+    text = without_thoughts(written)
     fault = _fault_in(message, finish_reason, text)
     if fault == "empty" and choice.message is None:
         raise ReaderFailed(_NO_COMPLETION)
     return Reply("" if fault else text, usage.prompt_tokens or 0, usage.completion_tokens or 0, fault)
+
+
+def without_thoughts(text: str) -> str:
+    """What follows a model's thoughts. Their start is not sought, since some servers put it in the prompt."""
+    return _THOUGHT_END.split(text)[-1].strip()
 
 
 def _fault_in(message: _Message, finish_reason: str, text: str) -> Fault | None:

@@ -29,6 +29,11 @@ def count_files(metrics: Metrics, decisions: Sequence[Decision], *, is_shadow: b
     for decision in decisions:
         reason = decision.reason_to_leave or ("shadow" if is_shadow else decision.what_is_sent)
         metrics.sidecar_files.labels(reason, "true" if decision.tokens_after else "false").inc()
+        if decision.profile and decision.tokens_after:
+            mode = "shadow" if is_shadow else "rewrite"
+            labels = mode, decision.profile.name, decision.reason_to_leave or decision.what_is_sent
+            metrics.sidecar_tokens.labels(*labels, "page").inc(decision.tokens_before)
+            metrics.sidecar_tokens.labels(*labels, "view").inc(decision.tokens_after)
 
 
 def count_unseen_files(metrics: Metrics, reason: str) -> None:

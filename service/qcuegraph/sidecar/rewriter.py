@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from qcuegraph.concurrency import ByteGate, InFlight, all_or_none
 from qcuegraph.errors import Busy, TooLarge
@@ -15,6 +15,7 @@ from qcuegraph.settings import MB, Settings, SidecarMode
 from qcuegraph.sidecar import policy
 from qcuegraph.sidecar.body import ParsedBody
 from qcuegraph.sidecar.compactor import Compactor
+from qcuegraph.sidecar.conversation import Conversation
 from qcuegraph.sidecar.counting import ImageTokens, count_files, count_unseen_files, tokens_of
 from qcuegraph.sidecar.dialects import Dialect
 from qcuegraph.sidecar.dialects.parsing import SHAPE_ERRORS
@@ -22,6 +23,7 @@ from qcuegraph.sidecar.focuser import Focuser
 from qcuegraph.sidecar.limits import is_crowded_out, keep_within_limits
 from qcuegraph.sidecar.page_chooser import PageChooser
 from qcuegraph.sidecar.policy import Decision, Lookup
+from qcuegraph.sidecar.trial.eligibility import ReasonNotToRepeat, reason_not_to_repeat
 from qcuegraph.sidecar.writing import write_pages
 from qcuegraph.views.profiles import Profiles
 
@@ -51,6 +53,17 @@ class Incoming:
     deployment: str = ""  # Azure names the model in the path
     only_counts_tokens: bool = False  # the reader is asked what the request would cost, and charges nothing
     waits_for_ocr: bool = False  # for an evaluation, whose views must not depend on load
+    is_on_trial: bool = False  # in shadow mode, the body that would have been sent is wanted too
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """What a request in shadow mode would have become."""
+
+    body: bytes
+    reason: str
+    model: str  # the name of its profile, which unlike the caller's own words may be a metric's label
+    reason_not_to_repeat: ReasonNotToRepeat | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +74,16 @@ class Outcome:
     action: Action
     reason: str
     tokens: ImageTokens | None = None  # None where no attachment's cost can be told
+    rehearsal: Rehearsal | None = None  # of a request that is on trial, and would have been rewritten
+
+
+class _Decided(NamedTuple):
+    """All that is known from the request alone."""
+
+    body: ParsedBody
+    conversation: Conversation
+    decisions: list[Decision]
+    lookup: Lookup | None
 
 
 class Rewriter:
@@ -89,7 +112,7 @@ class Rewriter:
         """
         if self._settings.sidecar_mode == "off":
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "off"))
-        if _is_short_text_chat(incoming.body):  # which is not even parsed
+        if is_short_text_chat(incoming.body):  # which is not even parsed
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         if incoming.mode == "rewrite":
             return await self._rewrite_or_forward(incoming)
@@ -98,6 +121,10 @@ class Rewriter:
         else:
             self._counted(incoming, Outcome(incoming.body, "forwarded", Busy.code))
         return Outcome(incoming.body, "forwarded", incoming.mode)
+
+    async def rehearse(self, incoming: Incoming) -> Rehearsal | None:
+        """Counts a request of shadow mode, as `rewrite` would have. None where it would have gone out as it came."""
+        return (await self._rewrite_or_forward(replace(incoming, is_on_trial=True))).rehearsal
 
     async def close(self) -> None:
         await asyncio.gather(
@@ -119,11 +146,12 @@ class Rewriter:
 
     async def _rewrite(self, incoming: Incoming) -> Outcome:
         try:
-            body, decisions, lookup = await asyncio.to_thread(self._decide, incoming)
+            decided = await asyncio.to_thread(self._decide, incoming)
         except TooLarge:
             return self._counted(incoming, Outcome(incoming.body, "forwarded", TooLarge.code))
         except (ValueError, RecursionError, *SHAPE_ERRORS):
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "unknown_shape"))
+        decisions, lookup = decided.decisions, decided.lookup
         if not decisions:
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         slots = asyncio.Semaphore(FILES_AT_ONCE)
@@ -134,13 +162,13 @@ class Rewriter:
             await self._look_at_and_focus(incoming, decisions[0], lookup, slots)
         else:
             await all_or_none(self._look_at(incoming.tenant, decision, decisions, slots) for decision in decisions)
-        return self._counted(incoming, await asyncio.to_thread(_finish, incoming, body, decisions), decisions)
+        return self._counted(incoming, await asyncio.to_thread(_finish, incoming, decided), decisions)
 
-    def _decide(self, incoming: Incoming) -> tuple[ParsedBody, list[Decision], Lookup | None]:
+    def _decide(self, incoming: Incoming) -> _Decided:
         body = ParsedBody(incoming.body)
         conversation = incoming.dialect.parse(body.fields)
         if not conversation.attachments:
-            return body, [], None
+            return _Decided(body, conversation, [], None)
         for attachment in conversation.attachments:
             attachment.base64 = attachment.base64 and body.restored(attachment.base64)
         file_bytes = sum(len(attachment.base64 or b"") for attachment in conversation.attachments)
@@ -155,7 +183,8 @@ class Rewriter:
             decisions = [replace(decision, reason_to_leave="off") for decision in decisions]
         # Whether a call is focused depends on load, so a count of its tokens is that of the compact page.
         may_focus = self._settings.sidecar_focus and not incoming.only_counts_tokens
-        return body, decisions, policy.lookup_to_focus(conversation, decisions) if may_focus else None
+        lookup = policy.lookup_to_focus(conversation, decisions) if may_focus else None
+        return _Decided(body, conversation, decisions, lookup)
 
     async def _look_at_and_focus(
         self, incoming: Incoming, decision: Decision, lookup: Lookup, slots: asyncio.Semaphore
@@ -205,12 +234,13 @@ class Rewriter:
         return outcome
 
 
-def _is_short_text_chat(body: bytes) -> bool:
+def is_short_text_chat(body: bytes) -> bool:
     return len(body) <= MAX_INLINE_SEARCH_BYTES and not any(sign in body for sign in _SIGNS_OF_ATTACHMENT)
 
 
-def _finish(incoming: Incoming, body: ParsedBody, decisions: Sequence[Decision]) -> Outcome:
+def _finish(incoming: Incoming, decided: _Decided) -> Outcome:
     """The steps that remain once every file has been looked at."""
+    body, conversation, decisions, _ = decided
     if profile := decisions[0].profile:
         keep_within_limits(decisions, profile, len(incoming.body))
     tokens = tokens_of(decisions)
@@ -220,7 +250,11 @@ def _finish(incoming: Incoming, body: ParsedBody, decisions: Sequence[Decision])
     reason: str = decisions[0].what_is_sent
     if reason == "compact" and incoming.budget and not all(page.is_legible for page in pages):
         reason = "token_budget"
-    if incoming.mode == "shadow":
+    if incoming.mode == "shadow" and not incoming.is_on_trial:
         return Outcome(incoming.body, "shadow", reason, tokens)
     write_pages(decisions, incoming.dialect)
+    if incoming.mode == "shadow":
+        model = profile.name if profile else ""
+        rehearsal = Rehearsal(body.written(), reason, model, reason_not_to_repeat(conversation))
+        return Outcome(incoming.body, "shadow", reason, tokens, rehearsal)
     return Outcome(body.written(), "rewritten", reason, tokens)

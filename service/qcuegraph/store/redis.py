@@ -25,7 +25,7 @@ MIN_BYTES_PER_S = 2 << 20  # the slowest transfer of a large value that is waite
 PAUSE_S = 1.0  # after a failure, calls fail at once for this long
 MAX_CONNECTIONS = 64
 MAX_TRANSFERS = 2  # of large values' parts at once, so that small calls are never far behind
-MAX_WRITES = 4  # of a large record. A full Redis tells age in whole seconds, and so may evict one between its parts
+MAX_WRITES = 4  # of a large record. A full Redis chooses by sampling, and may evict the one being written
 REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
 _LOST = "Part of the file was lost or deleted while it was being stored. Send it again."
 
@@ -74,14 +74,13 @@ class RedisStore:
         return list(await self._on_record(scripts.SIZES, key, *names))
 
     async def create(self, key: Key, fields: Mapping[str, bytes]) -> bytes:
+        """A large record that vanishes between its parts is begun again, as if it had come just after the deletion."""
         if all(len(value) <= PART_BYTES for value in fields.values()):
             return bytes(await self._on_record(scripts.CREATE, key, new_record_id(), *chain(*fields.items())))
         for _ in range(MAX_WRITES):
             record_id = await self.create(key, {})
             if await self.update(key, record_id, fields):
                 return record_id
-            if not await self.is_reserved(key):  # it was deleted, and not evicted
-                break
         raise StoreUnavailable(_LOST)
 
     async def update(self, key: Key, record_id: bytes, fields: Mapping[str, bytes]) -> bool:

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
 from qcuegraph.sidecar.dialects import chat_completions, messages, responses
+from qcuegraph.sidecar.replies import RelayedReply
 from qcuegraph.views.draw import View
 
 
@@ -12,6 +13,9 @@ class Dialect(Protocol):
 
     def parse(self, body: Json) -> Conversation:
         """For a body of another shape, raises one of `parsing.SHAPE_ERRORS`."""
+
+    def parse_reply(self, events: list[Json]) -> RelayedReply:
+        """Raises UnfinishedReply, or one of `parsing.SHAPE_ERRORS`."""
 
     def image_part(self, view: View, like: Attachment | None = None) -> Json:
         """A part that shows a view. It has the other fields of the image that it is `like`, known or not."""

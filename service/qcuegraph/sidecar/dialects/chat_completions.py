@@ -1,5 +1,7 @@
 """OpenAI's /v1/chat/completions, which vLLM, Ollama and most gateways also speak."""
 
+from collections import defaultdict
+
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
 from qcuegraph.sidecar.dialects.parsing import (
     PartFormat,
@@ -9,6 +11,7 @@ from qcuegraph.sidecar.dialects.parsing import (
     inline_base64,
     parse_conversation,
 )
+from qcuegraph.sidecar.replies import END_OF_STREAM, RelayedReply, ToolCall, UnfinishedReply, usage_from
 from qcuegraph.views.draw import View
 
 _PDF_URL = "data:application/pdf"
@@ -17,6 +20,28 @@ _PDF_IN_BASE64 = b"JVBERi"  # "%PDF"
 
 def parse(body: Json) -> Conversation:
     return parse_conversation(body, body.get("system"), body["messages"], _PARTS)
+
+
+def parse_reply(events: list[Json]) -> RelayedReply:
+    """A stream's `delta` has the shape of a whole reply's `message`, so both are added up in the same way."""
+    reply, calls, is_finished = RelayedReply(), defaultdict[int, ToolCall](ToolCall), END_OF_STREAM in events
+    choices = [choice for event in events for choice in event.get("choices") or [] if not choice.get("index")]
+    for choice in choices:
+        message = choice.get("message") or choice.get("delta") or {}
+        reply.text += _text_in(message.get("content") or "") + (message.get("refusal") or "")
+        older_form = [{"function": message["function_call"]}] if message.get("function_call") else []
+        for place, given in enumerate(message.get("tool_calls") or older_form):
+            call = calls[place if "message" in choice else given.get("index", place)]
+            piece = given.get("function") or given.get("custom") or {}
+            call.name = call.name or piece.get("name") or ""
+            call.arguments += piece.get("arguments") or piece.get("input") or ""
+        is_finished |= bool(choice.get("finish_reason"))
+    if not choices or not is_finished or any(event.get("error") for event in events):
+        raise UnfinishedReply
+    usage: Json = next((event["usage"] for event in reversed(events) if event.get("usage")), {})
+    reply.tool_calls = list(calls.values())
+    reply.usage = usage_from(usage.get("prompt_tokens"), usage.get("completion_tokens"))
+    return reply
 
 
 def parse_image(part: Json) -> Attachment:
@@ -63,6 +88,12 @@ def text_part(text: str) -> Json:
 
 def error_body(status: int, code: str, message: str) -> Json:
     return {"error": {"message": message, "type": error_type(status), "param": None, "code": code}}
+
+
+def _text_in(content: str | list[Json]) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")
 
 
 _PARTS = PartFormat("text", {"image_url": parse_image, "file": parse_file})

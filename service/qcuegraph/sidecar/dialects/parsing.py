@@ -16,6 +16,7 @@ SHAPE_ERRORS = (LookupError, TypeError, AttributeError)  # that JSON of an unexp
 _ROLES: dict[object, TurnRole] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large", 429: "rate_limit_error"}
 _TOOL_FIELDS = ("tools", "functions")
+_VENDOR_TOOL_FIELDS = ("mcp_servers", "web_search_options", "search_parameters", "plugins", "data_sources")
 _SCHEMA_FIELDS = ("response_format", "output_format", "output_config", "text", "guided_json", "structured_outputs")
 _REQUEST_SIZING_FIELDS = ("mm_processor_kwargs", "media_resolution", "vl_high_resolution_images")
 _PART_SIZING_FIELDS = frozenset(["min_pixels", "max_pixels", "resized_width", "resized_height", "max_dynamic_patch"])
@@ -62,7 +63,8 @@ def parse_conversation(body: Json, instructions: object, messages: Iterable[Json
     """`instructions` is the content of a system turn that the dialect keeps outside its messages."""
     if instructions:
         messages = [{"role": "system", "content": instructions}, *messages]
-    tool_types = [tool.get("type") for tool in body.get("tools") or []]
+    tools = body.get("tools") or []
+    tool_types = [tool.get("type") for tool in tools]
     turns = [_parse_turn(message, parts) for message in messages]
     return Conversation(
         model=str(body.get("model") or ""),
@@ -73,6 +75,9 @@ def parse_conversation(body: Json, instructions: object, messages: Iterable[Json
         uses_cache=_has_cache_field(body) or any(map(_is_marked_for_cache, turns)),
         thinks=_thinks(body),
         is_stored=any(body.get(name) for name in _STORAGE_FIELDS),
+        has_vendor_tools=not all(map(_is_callers_tool, tools))
+        or any(body.get(name) not in (None, []) for name in _VENDOR_TOOL_FIELDS),
+        has_signed_thinking=any(map(_has_signed_thinking, turns)),
         has_other_fields=any(body[name] not in (None, [], {}) for name in body.keys() - _KNOWN_FIELDS),
     )
 
@@ -104,6 +109,18 @@ def _has_cache_field(fields: object) -> bool:
 def _is_marked_for_cache(turn: Turn) -> bool:
     content = turn.message.get("content")
     return _has_cache_field(turn.message) or (isinstance(content, list) and any(map(_has_cache_field, content)))
+
+
+def _is_callers_tool(tool: Json) -> bool:
+    """Anthropic's dialect may give such a tool no type."""
+    return tool.get("type") in ("function", "custom") or (not tool.get("type") and "input_schema" in tool)
+
+
+def _has_signed_thinking(turn: Turn) -> bool:
+    """Gateways put Claude's blocks in `thinking_blocks`."""
+    content = turn.message.get("content")
+    types = [part.get("type") for part in content if isinstance(part, dict)] if isinstance(content, list) else []
+    return "thinking" in types or "redacted_thinking" in types or bool(turn.message.get("thinking_blocks"))
 
 
 def _thinks(body: Json) -> bool | None:

@@ -6,9 +6,10 @@ from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
 from qcuegraph.sidecar.dialects import chat_completions
 from qcuegraph.sidecar.dialects.chat_completions import error_body, parse_file, parse_image
 from qcuegraph.sidecar.dialects.parsing import PartFormat, parse_conversation
+from qcuegraph.sidecar.replies import RelayedReply, ToolCall, UnfinishedReply, usage_from
 from qcuegraph.views.draw import View
 
-__all__ = ["error_body", "image_part", "parse", "text_part"]
+__all__ = ["error_body", "image_part", "parse", "parse_reply", "text_part"]
 
 
 def parse(body: Json) -> Conversation:
@@ -18,6 +19,23 @@ def parse(body: Json) -> Conversation:
     conversation = parse_conversation(body, body.get("instructions"), items, _PARTS)
     conversation.is_stored |= body.get("store") is not False  # this dialect stores by default
     return conversation
+
+
+def parse_reply(events: list[Json]) -> RelayedReply:
+    """A stream's last event holds the whole response."""
+    ends = (event["response"] for event in events if event.get("type") in ("response.completed", "response.incomplete"))
+    response = events[0] if "output" in events[0] else next(ends, None)
+    if not response or response.get("error"):
+        raise UnfinishedReply
+    items, usage = response["output"], response.get("usage") or {}
+    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    calls = [
+        ToolCall(item["name"], item.get("arguments") or item.get("input") or "")
+        for item in items
+        if item["type"] in ("function_call", "custom_tool_call")
+    ]
+    text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
+    return RelayedReply(text, calls, usage_from(usage.get("input_tokens"), usage.get("output_tokens")))
 
 
 def image_part(view: View, like: Attachment | None = None) -> Json:
