@@ -1,11 +1,12 @@
+import io
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from qcuegraph import errors
-from qcuegraph.client import AsyncClient, Client
-from qcuegraph.local import Local
+from qcuegraph import AsyncClient, Client, Local, errors
 from qcuegraph.schemas import SuppliedLine
 from tests.support.pages import NOTE, TABLE, pdf_of, unique_note
 from tests.support.reader import replying
@@ -32,6 +33,29 @@ def test_a_file_is_uploaded_only_when_the_service_lacks_it(server, tmp_path):
         assert uploads(server) == before + 2
         path.write_bytes(pdf_of([TABLE]))
         assert client.observe(path, ASKED).document != first.document
+
+
+def test_a_document_may_be_an_id_or_an_open_file(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data, just_written = pdf_of([[*NOTE, ("Given in every form", 60, 900)]]), io.BytesIO()
+    just_written.write(data)
+    (named_like_an_id := Path("a" * 64)).write_bytes(data)
+    with Client(server.url) as client, Local() as local, named_like_an_id.open("rb") as opened:
+        for each in client, local:
+            pipe = SimpleNamespace(read=io.BytesIO(data).read)
+            first = each.observe(pipe, ASKED)
+            for file in opened, opened, just_written, first.document, str(named_like_an_id):
+                assert each.observe(file, ASKED) == first
+            assert each.upload(first.document).pages == 1
+            with pytest.raises(errors.DocumentNotFound):
+                each.observe("b" * 64, ASKED)
+            with pytest.raises(FileNotFoundError):
+                each.observe("missing.pdf", ASKED)
+            with named_like_an_id.open() as as_text, pytest.raises(errors.InvalidRequest, match='"rb"'):
+                each.observe(as_text, ASKED)
+        assert (opened.tell(), just_written.tell()) == (0, len(data))
+        client.delete(first.document)
+        assert client.page(opened).document == first.document  # which is uploaded again
 
 
 def test_retry_after_is_honoured_and_errors_keep_their_type(server, reader):
@@ -65,7 +89,8 @@ def test_in_process_use_gives_what_the_service_does(server):
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("from qcuegraph.client import Client; client = Client()", "numpy PIL onnxruntime fastapi"),
+        ("import qcuegraph", "asyncio httpx2 pydantic"),
+        ("from qcuegraph import Client; client = Client()", "numpy PIL onnxruntime fastapi"),
         ("import qcuegraph.cli.commands", "numpy pydantic rich.console"),
         ("import qcuegraph.api.server, qcuegraph.api.app", "cv2 onnxruntime pypdfium2 torch"),
     ],

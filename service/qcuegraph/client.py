@@ -11,13 +11,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 
 import httpx2
 from pydantic import ValidationError
 
 from qcuegraph.blocking import Blocking, blocking
-from qcuegraph.errors import DocumentNotFound, QCueGraphError, ServiceUnreachable, from_code
+from qcuegraph.errors import DocumentNotFound, InvalidRequest, QCueGraphError, ServiceUnreachable, from_code
+from qcuegraph.given_files import DocumentId, bytes_of, resolve
 from qcuegraph.schemas import (
     Answer,
     Answers,
@@ -44,6 +45,11 @@ MIN_RETRY_S, DEFAULT_RETRY_S = 0.1, 2  # pauses before a busy service is tried a
 MAX_HASHES = 1024  # of files, that are remembered
 
 _TRY_AGAIN = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+class _Document(NamedTuple):
+    id: str
+    content: Path | bytes | None  # None where only the id was given
 
 
 class AsyncClient:
@@ -73,42 +79,24 @@ class AsyncClient:
         progress: Callable[[DocumentStatus], object] | None = None,
     ) -> DocumentStatus:
         """Sends the file if the service lacks it, and waits until it is ready. `lines` is your own OCR."""
-        status = None
-        if lines is None:
-            with suppress(DocumentNotFound):
-                status = await self.status(file)
-        if status is None or status.status == "failed":
-            status = await self._send(file, lines)
-        pause = FIRST_POLL_S
-        while status.status == "processing":
-            if progress:
-                progress(status)
-            await asyncio.sleep(pause)
-            pause = min(POLL_GROWTH * pause, LONGEST_POLL_S)
-            status = await self.status(status)
-        if status.error:
-            raise from_code(status.error.code, status.error.detail)
-        return status
+        return await self._upload(await self._identify(file), lines, progress)
 
     async def status(self, file: File) -> DocumentStatus:
         """How far the service has got with a file. Raises DocumentNotFound if it does not have it."""
-        reply = await self._call("GET", f"/documents/{await self._id(file)}")
-        return DocumentStatus.model_validate_json(reply.content)
+        return await self._status((await self._identify(file)).id)
 
     async def delete(self, file: File) -> None:
         """Removes the file from the service, with all that was made from it."""
-        await self._call("DELETE", f"/documents/{await self._id(file)}")
+        await self._call("DELETE", f"/documents/{(await self._identify(file)).id}")
 
     async def page(self, file: File, number: int = 1) -> PageGraph:
         """A page's nodes and edges. Pages count from 1."""
-        path = f"/documents/{await self._id(file)}/pages/{number}"
-        return PageGraph.model_validate_json(await self._call_or_upload(file, "GET", path))
+        return PageGraph.model_validate_json(await self._get(file, f"pages/{number}"))
 
     async def outline(self, file: File, max_characters: int | None = None) -> Outline:
         """Each page's headings. `max_characters` caps all of them together."""
-        path, cap = f"/documents/{await self._id(file)}/outline", {"max_characters": max_characters}
-        reply = await self._call_or_upload(file, "GET", path, params=None if max_characters is None else cap)
-        return Outline.model_validate_json(reply)
+        cap = None if max_characters is None else {"max_characters": max_characters}
+        return Outline.model_validate_json(await self._get(file, "outline", params=cap))
 
     async def observe(self, file: File, question: str, **options: Unpack[OptionValues]) -> Observation:
         """Where the evidence is, and what showing it would cost."""
@@ -140,20 +128,49 @@ class AsyncClient:
         return Extraction.model_validate_json(reply)
 
     async def _ask(self, path: str, file: File, query: dict[str, object]) -> bytes:
-        return await self._call_or_upload(file, "POST", path, json={"document": await self._id(file), **query})
+        document = await self._identify(file)
+        return await self._call_or_upload(document, "POST", path, json={"document": document.id, **query})
 
-    async def _call_or_upload(self, file: File, method: str, path: str, **request: Any) -> bytes:
+    async def _get(self, file: File, part: str, **request: Any) -> bytes:
+        document = await self._identify(file)
+        return await self._call_or_upload(document, "GET", f"/documents/{document.id}/{part}", **request)
+
+    async def _call_or_upload(self, document: _Document, method: str, path: str, **request: Any) -> bytes:
         """A call about a document, which is uploaded if the service never had it or has let it expire."""
         try:
             return (await self._call(method, path, **request)).content
         except DocumentNotFound:
-            await self.upload(file)
+            await self._upload(document)
             return (await self._call(method, path, **request)).content
 
-    async def _send(self, file: File, lines: Sequence[SuppliedLine] | None) -> DocumentStatus:
-        if isinstance(file, DocumentStatus):
-            raise DocumentNotFound
-        data = file if isinstance(file, bytes) else await asyncio.to_thread(Path(file).read_bytes)
+    async def _upload(
+        self,
+        document: _Document,
+        lines: Sequence[SuppliedLine] | None = None,
+        progress: Callable[[DocumentStatus], object] | None = None,
+    ) -> DocumentStatus:
+        status = await self._send_unless_there(document, lines)
+        pause = FIRST_POLL_S
+        while status.status == "processing":
+            if progress:
+                progress(status)
+            await asyncio.sleep(pause)
+            pause = min(POLL_GROWTH * pause, LONGEST_POLL_S)
+            status = await self._status(status.id)
+        if status.error:
+            raise from_code(status.error.code, status.error.detail)
+        return status
+
+    async def _send_unless_there(self, document: _Document, lines: Sequence[SuppliedLine] | None) -> DocumentStatus:
+        if document.content is None:
+            if lines is not None:
+                raise InvalidRequest("`lines` are uploaded with their file. Give the file, and not its id.")
+            return await self._status(document.id)
+        if lines is None:
+            with suppress(DocumentNotFound):
+                if (status := await self._status(document.id)).status != "failed":
+                    return status
+        data = await bytes_of(document.content)
         body = (
             {"content": data}
             if lines is None
@@ -162,20 +179,24 @@ class AsyncClient:
         reply = await self._call("POST", "/documents", headers={"Prefer": "respond-async"}, **body)
         return DocumentStatus.model_validate_json(reply.content)
 
-    async def _id(self, file: File) -> str:
+    async def _status(self, document_id: str) -> DocumentStatus:
+        return DocumentStatus.model_validate_json((await self._call("GET", f"/documents/{document_id}")).content)
+
+    async def _identify(self, file: File) -> _Document:
         """A path is hashed again only when its file has changed."""
-        if isinstance(file, DocumentStatus):
-            return file.id
-        if isinstance(file, bytes):
-            return hashlib.sha256(file).hexdigest()
-        facts = os.stat(file)  # noqa: PTH116 - quicker than making a Path
+        given = await resolve(file)
+        if isinstance(given, DocumentId):
+            return _Document(given.id, None)
+        if isinstance(given, bytes):
+            return _Document(hashlib.sha256(given).hexdigest(), given)
+        facts = given.stat()
         version = facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
         if version not in self._hashes:
-            digest = await self._id(await asyncio.to_thread(Path(file).read_bytes))
+            digest = hashlib.sha256(await bytes_of(given)).hexdigest()
             if len(self._hashes) >= MAX_HASHES:
                 self._hashes.clear()
             self._hashes[version] = digest
-        return self._hashes[version]
+        return _Document(self._hashes[version], given)
 
     async def _call(self, method: str, path: str, **request: Any) -> httpx2.Response:
         waited = 0.0

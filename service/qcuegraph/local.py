@@ -5,7 +5,6 @@ with Local() as local:
 """
 
 import asyncio
-from pathlib import Path
 from typing import Self, Unpack
 
 from pydantic import ValidationError
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 from qcuegraph.blocking import Blocking, blocking
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
+from qcuegraph.given_files import DocumentId, bytes_of, resolve
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.outlines import outline_of
@@ -54,10 +54,10 @@ class AsyncLocal:
 
     async def upload(self, file: File) -> DocumentStatus:
         """Reads a file. Passing the result in place of the file spares later calls from hashing it."""
-        if isinstance(file, DocumentStatus):
-            return file
-        data = file if isinstance(file, bytes) else await asyncio.to_thread(Path(file).read_bytes)
-        return await self._service.ingest.upload(DEFAULT_TENANT, Source(data))
+        given = await resolve(file)
+        if isinstance(given, DocumentId):
+            return await self._service.ingest.status(Key(DEFAULT_TENANT, given.id))
+        return await self._service.ingest.upload(DEFAULT_TENANT, Source(await bytes_of(given)))
 
     async def observe(self, file: File, question: str, **options: Unpack[OptionValues]) -> Observation:
         """Where the evidence is, and what showing it would cost."""
@@ -104,7 +104,9 @@ class AsyncLocal:
         return await self._document(file), query
 
     async def _document(self, file: File) -> Document:
-        return await self._service.ingest.document(Key(DEFAULT_TENANT, (await self.upload(file)).id))
+        given = await resolve(file)
+        uploaded = given if isinstance(given, DocumentId) else await self.upload(given)
+        return await self._service.ingest.document(Key(DEFAULT_TENANT, uploaded.id))
 
 
 class Local(Blocking[AsyncLocal]):

@@ -1,7 +1,7 @@
 """The shapes of requests and replies, shared by the service, its OpenAPI file and the client."""
 
 import os
-from typing import Annotated, Any, Literal, Self, TypedDict
+from typing import IO, Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
@@ -76,6 +76,7 @@ class Options(BaseModel):
     escalate: bool = Field(
         True, description="Let /answer call the reader again, with more, where it must or is asked to."
     )
+    show_calls: bool = Field(False, description="Have /answer return `calls`, with every image that it sent.")
 
 
 class OptionValues(TypedDict, total=False):
@@ -93,6 +94,7 @@ class OptionValues(TypedDict, total=False):
     reader_profile: str | None
     max_image_tokens: int | None
     escalate: bool
+    show_calls: bool
 
 
 class Query(Options):
@@ -115,6 +117,8 @@ class Query(Options):
     def _asks_once(self) -> Self:
         if (self.question is None) == (self.questions is None):
             raise ValueError("give either `question` or `questions`")
+        if self.show_calls and self.questions:
+            raise ValueError("`show_calls` takes one `question`")
         return self
 
 
@@ -130,6 +134,7 @@ class ExtractOptions(BaseModel):
     reader_profile: str | None = Field(None, max_length=100, description="By default, the configured reader's.")
     max_image_tokens: int | None = Field(None, ge=1, description="A hard cap on the images of each call.")
     escalate: bool = Field(True, description="Let the reader ask for pages, and ask it again for doubtful values.")
+    show_calls: bool = Field(False, description="Return `calls`, with every image that was sent.")
 
 
 class ExtractOptionValues(TypedDict, total=False):
@@ -140,6 +145,7 @@ class ExtractOptionValues(TypedDict, total=False):
     reader_profile: str | None
     max_image_tokens: int | None
     escalate: bool
+    show_calls: bool
 
 
 class ExtractQuery(ExtractOptions):
@@ -180,8 +186,8 @@ class DocumentStatus(BaseModel):
     error: Failure | None = None
 
 
-File = str | os.PathLike[str] | bytes | DocumentStatus
-"""What the Python interfaces take for a document: a path, a file's bytes, or what `upload` returned."""
+File = str | os.PathLike[str] | bytes | IO[bytes] | DocumentStatus
+"""What the Python interfaces take for a document: a path, bytes, an open file, an id, or what `upload` returned."""
 
 
 SchemaLike = dict[str, Any] | type[BaseModel]
@@ -332,6 +338,23 @@ class Usage(BaseModel):
     image_tokens: int = 0
 
 
+class SentView(BaseModel):
+    """An image that the reader was sent."""
+
+    page: int
+    kind: Literal["window", "packed", "compact", "full"]
+    tokens: int
+    image: str = Field(description="As a data URL.", repr=False)
+
+
+class Call(BaseModel):
+    """One call to the reader."""
+
+    views: list[SentView]
+    prompt: str = Field(description="Without the closing instruction.")
+    reply: str
+
+
 class Answer(BaseModel):
     """The reader's answer, with where it appears and what it cost."""
 
@@ -342,6 +365,7 @@ class Answer(BaseModel):
     pages_shown: list[int] = Field([], description="In the last call.")
     escalated: bool = Field(False, description="Whether the reader was called more than once.")
     usage: Usage = Usage()
+    calls: list[Call] | None = Field(None, description="With `show_calls`.")
 
 
 class Answers(BaseModel):
@@ -362,6 +386,15 @@ class Extraction(BaseModel):
     pages_shown: list[int]
     escalated: bool = Field(description="Whether the reader was called more than once.")
     usage: Usage
+    calls: list[Call] | None = Field(None, description="With `show_calls`.")
+
+
+class ReaderFacts(BaseModel):
+    is_set: bool = Field(description="Without a reader, /answer, /extract and the sidecar give 424.")
+    profile: str = Field(description="The default `reader_profile`.", examples=["gpt-4o"])
+    min_image_tokens: int = Field(
+        description="What its smallest view costs. A cap below that may be refused.", examples=[255]
+    )
 
 
 def describe_faults(error: ValidationError) -> str:

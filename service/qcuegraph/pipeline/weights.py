@@ -5,7 +5,6 @@ from pathlib import Path
 
 import safetensors.numpy
 
-import qcuegraph
 from qcuegraph.errors import BadSetting
 from qcuegraph.question.appearance import NeedClassifier
 from qcuegraph.question.lexicon import Lexicon
@@ -15,7 +14,7 @@ from qcuegraph.ranking.ranker import Ranker
 from qcuegraph.ranking.user_scorer import UserScorer
 from qcuegraph.selection.confidence import Confidence
 
-SHIPPED_FOLDER = Path(qcuegraph.__file__).parent
+SHIPPED_FOLDER = Path(__file__).parents[1]
 # Within the package, or within the folder that `python -m training` writes to.
 LEXICON_FILE, PARSER_FILE = "question/lexicon.safetensors", "question/parser.safetensors"
 RANKER_FILE, CONFIDENCE_FILE = "ranking/ranker.safetensors", "selection/confidence.safetensors"
