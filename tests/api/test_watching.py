@@ -36,6 +36,7 @@ def is_alerting(server, folder):
     return run.returncode != 0
 
 
+@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")  # the classic schema also suits older Grafanas
 def test_the_dashboard_is_what_its_generator_writes():
     assert DASHBOARD.read_text() == runpy.run_path(str(DEPLOY / "grafana" / "generate.py"))["as_json"]()
 

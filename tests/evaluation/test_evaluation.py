@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -6,10 +7,12 @@ from aiohttp import web
 
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.evaluation import train
-from qcuegraph.evaluation.dataset import load_examples
+from qcuegraph.evaluation.answer_places import places_of_answers
+from qcuegraph.evaluation.dataset import Example, load_examples
 from qcuegraph.evaluation.measures import anls, covers, estimate, relaxed_accuracy, union_area
 from qcuegraph.ranking.user_scorer import INPUTS, UserScorer
-from tests.support.pages import NOTE, pdf_of
+from tests.support.observing import document_of
+from tests.support.pages import NOTE, graph_of, pdf_of
 from tests.support.reader import whole_reply
 from tests.support.servers import command, need
 
@@ -65,19 +68,60 @@ def test_eval_writes_its_figures_and_caches_the_reader(question_set, reader, tmp
     questions.write_text("\n".join(questions.read_text().splitlines()[:12]))  # six pages, each of which OCR must read
     reader.script += [only_the_balance] * 2000
     arguments, settings = (
-        ("eval", question_set, "--out", tmp_path, "--subset", 4),
+        ("eval", question_set, "--out", tmp_path, "--subset", 4, "--controls"),
         {"reader_url": reader.url, "reader_model": "m"},
     )
     first = command(*arguments, **settings)
     assert first.returncode == 0, first.stderr
     summary, calls = json.loads((tmp_path / "set.json").read_text()), len(reader.received)
     rows = summary["rows"]
-    assert [rows[row]["coverage"]["mean"] for row in ("auto", "paper_top2", "anti_region")] == [1, 1, 0]
+    of_balance = [each for each in summary["details"] if "balance" in each["question"]]
+    covered = [{each[row]["covered"] for each in of_balance} for row in ("auto", "paper_top2", "anti_region")]
+    assert covered == [{True}, {True}, {False}]
+    assert calls <= int(re.match(r"This makes at most (\d+) calls", first.stderr)[1])
     assert (rows["auto"]["score"]["mean"], rows["centre_crop"]["score"]["count"], summary["query_gap"]) == (0.5, 4, 0)
     assert rows["auto_in_budget"]["tokens"]["high"] <= 64 < rows["full_page"]["tokens"]["low"]
     assert sum(summary["misses"].values()) == 6
     assert (tmp_path / "set.png").read_bytes().startswith(b"\x89PNG")
     assert (command(*arguments, **settings).stdout, len(reader.received)) == (first.stdout, calls)
+
+
+@pytest.mark.slow
+def test_eval_by_default_says_its_calls_first_runs_four_rows_and_gives_a_verdict(question_set, reader, tmp_path):
+    async def from_a_page_only(request):
+        (image,) = reader.received[-1].images
+        return web.json_response(whole_reply("", "$742.10" if image.height > 1000 else "$142.10"))
+
+    asked = {"file": "0.pdf", "question": "What is the balance due?"}
+    rows = [asked | {"answers": ["742.10"]}, asked | {"question": "What is twice that?", "answers": ["1484.20"]}]
+    (question_set / "questions.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    reader.script += [from_a_page_only] * 8
+    run = command("eval", question_set, "--out", tmp_path, reader_url=reader.url, reader_model="m")
+    assert run.stderr.startswith("This makes at most 8 calls to the reader")
+    summary = json.loads((tmp_path / "set.json").read_text())
+    assert list(summary["rows"]) == ["full_page", "shrunken_to_compact", "compact", "auto"]
+    assert "got 0 of 2 right where the page got 1" in summary["verdict"]
+    assert "it lost 1 and gained 0, though so few" in run.stdout
+    assert "1 of 2 were found in the lines" in run.stdout
+    assert summary["rows"]["auto"]["coverage"] == {"mean": 1, "low": 1, "high": 1, "count": 1}
+
+    without_reader = command("eval", question_set, "--out", tmp_path)
+    assert "showed the answer for 1 of the 1 questions" in without_reader.stdout
+    assert "calls" not in without_reader.stderr
+
+
+def test_an_answer_without_boxes_is_found_in_the_lines_in_any_usual_notation():
+    lines = [("Issued 14 March 2026", 60, 100), ("Total 1,284.50", 60, 600), ("No refunds", 60, 900)]
+    graph = document_of(graph_of([("Cover", 60, 100)]), graph_of(lines)).graph
+    top, middle = (0, 0, 1000, 300), (0, 500, 1000, 700)
+
+    def places(*answers, **more):
+        return places_of_answers([Example(file="a", question="?", answers=list(answers), **more)], graph)[0]
+
+    assert [places("1284.5").are_within(*seen) for seen in ((2, [middle]), (2, [top]), (1, [middle]))] == [1, 0, 0]
+    assert [places("2026-03-14; 1284.50").are_within(2, seen) for seen in ([top], [top, middle])] == [0, 1]
+    assert places("Acme", "14 march 2026").are_within(2, [top])
+    assert [places("284.50"), places("No"), places("1284.50", pages=[1]), places("1284.50; Cover")] == [None] * 4
 
 
 @pytest.mark.slow

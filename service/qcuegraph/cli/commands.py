@@ -164,6 +164,7 @@ def evaluate(
     folder: Folder,
     out: Out = Path("qcuegraph-eval"),
     rows: Annotated[str | None, Option(help="Only these rows, separated by commas.")] = None,
+    controls: Annotated[bool, Option("--controls", help="Every row, with the paper's controls.")] = False,
     reader: Annotated[bool, Option(help="Score answers, if QCUEGRAPH_READER_URL is set.")] = True,
     budget: Annotated[int, Option(min=1, help="Image tokens of the equal-cost rows.")] = 64,
     subset: Annotated[int, Option(min=1, help="Questions that the reader gets in the control rows.")] = 60,
@@ -171,13 +172,13 @@ def evaluate(
     export: Annotated[Path | None, Option(help="Write each view and its question here, and call no reader.")] = None,
     replies: Annotated[Path | None, Option(help="Score these replies to an export, and call no reader.")] = None,
 ) -> None:
-    """Measure coverage, area and, with a reader, accuracy against cost, on your own questions."""
+    """Compare the default view with the page, the shrunken page and the compact page, on your own questions."""
     import asyncio
 
     from qcuegraph.evaluation.rows import Setup
     from qcuegraph.evaluation.run import evaluate
 
-    setup = Setup(rows.split(",") if rows else None, reader, budget, subset, full_px, export, replies)
+    setup = Setup(rows.split(",") if rows else None, controls, reader, budget, subset, full_px, export, replies)
     print(asyncio.run(evaluate(folder, out, setup)))
 
 

@@ -66,6 +66,11 @@ def load_examples(folder: Path, name: str = "questions.jsonl") -> list[Example]:
     return examples
 
 
+def load_by_document(folder: Path) -> list[Example]:
+    """With each document's questions together."""
+    return sorted(load_examples(folder), key=lambda example: example.file)
+
+
 def load_rows(path: Path, model: type[Row]) -> Iterator[tuple[int, Row]]:
     """Each line of a JSON Lines file, after its number."""
     try:

@@ -17,7 +17,7 @@ from pydantic import BaseModel, Field
 from qcuegraph.errors import ReaderFailed
 from qcuegraph.evaluation.batch import NoReply
 from qcuegraph.evaluation.dataset import load_rows
-from qcuegraph.evaluation.harness import Harness, with_progress
+from qcuegraph.evaluation.harness import Harness, announce_calls, with_progress
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.checker import Checker
 from qcuegraph.pipeline.extractor import Extractor
@@ -29,7 +29,7 @@ from qcuegraph.values.value import Content, Value
 from qcuegraph.values.wording import letters_of
 
 EXTRACTIONS_FILE = "extractions.jsonl"
-ROWS = ("full_page", "extract_one_call", "extract")
+ROWS = {"full_page": 1, "extract_one_call": 2, "extract": 6}  # each with the most calls that it makes for a schema
 
 
 class _Example(BaseModel):
@@ -53,6 +53,8 @@ class _Case:
 async def evaluate(harness: Harness, folder: Path, out: Path, rows: Sequence[str], full_px: int) -> str:
     """Returns the table, and writes it and the values that each row got wrong to two files that `out` names."""
     examples = [example for _, example in load_rows(folder / EXTRACTIONS_FILE, _Example)]
+    if rows and not harness.batch:
+        announce_calls(len(examples) * sum(ROWS[row] for row in rows), f"{len(examples)} schemas in {len(rows)} rows")
     documents = await harness.documents(folder, [example.file for example in examples])
     cases = [_Case(example, documents[example.file], Schema(example.json_schema)) for example in examples]
     lines = [

@@ -2,9 +2,11 @@
 
 import asyncio
 import hashlib
+import sys
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,8 +17,9 @@ from rich.progress import track
 
 from qcuegraph.concurrency import all_or_none
 from qcuegraph.errors import InvalidRequest, QCueGraphError
+from qcuegraph.evaluation.answer_places import AnswerPlaces, places_of_answers
 from qcuegraph.evaluation.batch import Batch
-from qcuegraph.evaluation.dataset import Example, load_examples
+from qcuegraph.evaluation.dataset import Example, load_by_document
 from qcuegraph.extraction.source import Source
 from qcuegraph.graph.codec import CorruptGraph
 from qcuegraph.graph.document import Graph
@@ -42,6 +45,12 @@ class Case:
 
     example: Example
     document: Document
+    places: AnswerPlaces | None  # None where it is not known where the answer stands
+
+
+def announce_calls(count: int, what: str) -> None:
+    """Before any is made, since they may be paid for."""
+    print(f"This makes at most {count:,} calls to the reader, for {what}. Cached replies are reused.", file=sys.stderr)
 
 
 def with_progress(items: Iterable[Item], title: str) -> Iterator[Item]:
@@ -67,10 +76,15 @@ class Harness:
         cache.mkdir(parents=True, exist_ok=True)
 
     async def cases(self, folder: Path) -> list[Case]:
-        """A question set with its documents read, a document's questions together."""
-        examples = sorted(load_examples(folder), key=lambda example: example.file)
+        """A question set with its documents read. Its order is that of `load_by_document`."""
+        examples = load_by_document(folder)
         documents = await self.documents(folder, [example.file for example in examples])
-        return [Case(example, documents[example.file]) for example in examples]
+        cases: list[Case] = []
+        for file, group in groupby(examples, key=lambda example: example.file):
+            of_file, document = list(group), documents[file]
+            places = places_of_answers(of_file, document.graph)
+            cases += [Case(example, document, each) for example, each in zip(of_file, places, strict=True)]
+        return cases
 
     async def documents(self, folder: Path, names: Sequence[str]) -> dict[str, Document]:
         """A set's files, by name."""

@@ -4,15 +4,21 @@ from pathlib import Path
 
 import orjson
 
+from qcuegraph.evaluation.rows import DEFAULT_ROWS
 from qcuegraph.evaluation.summary import Json
+from qcuegraph.evaluation.verdict import verdict_on
 
 PLOT_INCHES, PLOT_DPI = (9, 6), 110
 _MARKERS = "osD^v"
 
 
-def write(summary: Json, out: Path, name: str) -> str:
-    """Writes the three files, and returns the table."""
-    table = "\n".join([*_table(summary), "", *(f"- {title}: {note}" for title, note in _notes(summary).items()), ""])
+def write(summary: Json, out: Path, name: str, *, is_brief: bool) -> str:
+    """Writes the three files, and returns the table. A brief one says what its rows are, in place of more figures."""
+    notes = (DEFAULT_ROWS if is_brief else {}) | _notes_for_all(summary) | ({} if is_brief else _finer_notes(summary))
+    lines = [*_table(summary), "", *(f"- {title}: {note}" for title, note in notes.items()), ""]
+    if verdict := verdict_on(summary):
+        summary, lines = summary | {"verdict": verdict}, [*lines, f"Verdict: {verdict}", ""]
+    table = "\n".join(lines)
     (out / f"{name}.json").write_bytes(orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY))
     (out / f"{name}.md").write_text(table, encoding="utf-8")
     _plot(summary, out / f"{name}.png")
@@ -45,12 +51,23 @@ def _table(summary: Json) -> list[str]:
     return lines
 
 
-def _notes(summary: Json) -> dict[str, str]:
-    """The figures that belong to no one row, by title."""
-    notes = {title: _with_interval(difference) for title, difference in summary["differences"].items()}
-    for name in "anchor_rate", "right_page", "right_page_among_five", "evidence_page_shown":
+def _notes_for_all(summary: Json) -> dict[str, str]:
+    """By title."""
+    notes = {}
+    if sought := summary["answers_sought"]:
+        notes["answers without boxes"] = (
+            f"{summary['answers_found']} of {sought} were found in the lines. Coverage leaves out any that were not"
+        )
+    for name in "right_page", "right_page_among_five", "evidence_page_shown":
         if summary.get(name):
             notes[name.replace("_", " ")] = _with_interval(summary[name])
+    return notes
+
+
+def _finer_notes(summary: Json) -> dict[str, str]:
+    """The other figures that belong to no one row, by title."""
+    notes = {title: _with_interval(difference) for title, difference in summary["differences"].items()}
+    notes["anchor rate"] = _with_interval(summary["anchor_rate"])
     if share := summary.get("share_of_document"):
         notes["/answer's tokens with its text, over those of every page as an image"] = f"{share:.3f}"
     for title, name in ("Δq", "query_gap"), ("Δloc", "location_gap"):

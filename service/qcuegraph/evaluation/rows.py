@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from qcuegraph.evaluation import controls
+from qcuegraph.evaluation.dataset import Example
 from qcuegraph.evaluation.harness import Case, Harness, with_selection
-from qcuegraph.evaluation.measures import anls, covers, relaxed_accuracy, states_answer, union_area
+from qcuegraph.evaluation.measures import anls, relaxed_accuracy, states_answer, union_area
 from qcuegraph.evaluation.sidecar import through_sidecar
 from qcuegraph.evaluation.zooming import readers_own_crop
-from qcuegraph.pipeline.answerer import Answerer
+from qcuegraph.pipeline.answerer import MAX_CALLS, Answerer
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.reader.citations import is_refusal
 from qcuegraph.reader.prompt import Prompt
@@ -25,6 +26,14 @@ WINDOW_AREA = 0.19  # the paper's top-2 crop takes this much
 LOCALISATION_ORACLE_REGIONS = 12
 UTILITY_ORACLE_REGIONS = 3  # each may be a call to the reader
 MAX_PROBE_CHARACTERS = 6000  # of a page's text, for the row without pixels
+
+# The rows that are run unless others are asked for, with what each shows the reader.
+DEFAULT_ROWS = {
+    "full_page": "the page as it is",
+    "shrunken_to_compact": "the page, shrunk to the compact page's tokens",
+    "compact": "the compact page",
+    "auto": "the default view, which is focused where the service is sure, and else compact",
+}
 
 # A row for a compact page is never run without the page shrunk to the same tokens.
 SHRUNKEN_RIVALS = {
@@ -38,7 +47,8 @@ SHRUNKEN_RIVALS = {
 class Setup:
     """The options of `qcuegraph eval`."""
 
-    rows: list[str] | None = None  # by default, all
+    rows: list[str] | None = None  # by default, DEFAULT_ROWS
+    has_controls: bool = False  # every row is run
     asks_reader: bool = True
     budget: int = 64  # image tokens of the rows of equal cost
     subset_size: int = 60  # questions that the reader gets in the control rows
@@ -52,7 +62,7 @@ class Result:
     """One question in one row."""
 
     observation: PlannedObservation
-    covered: bool | None  # None for a question without places
+    covered: bool | None  # None where it is not known where the answer stands
     area: float
     tokens: int
     reply: str | None = None  # None where the reader was not asked
@@ -72,13 +82,14 @@ class Row:
 
     reader_gets: Literal["all", "subset", "none"]  # of the questions
     run: Run
+    max_calls: int = 1  # for one question
 
 
 class Rows:
     """Every row, in `by_name`, for one question set."""
 
-    def __init__(self, harness: Harness, cases: list[Case], setup: Setup, is_charts: bool) -> None:
-        self._harness, self._cases, self._setup = harness, cases, setup
+    def __init__(self, harness: Harness, examples: list[Example], setup: Setup, is_charts: bool) -> None:
+        self._harness, self._examples, self._setup = harness, examples, setup
         self._measure = relaxed_accuracy if is_charts else anls
         budget = setup.budget
         paper = partial(self._observed, policy="paper", view="window", max_image_tokens=budget)
@@ -96,10 +107,10 @@ class Rows:
             "auto": Row("all", self._observed),
             "auto_ungated": Row("none", partial(self._observed, gate=False)),
             "auto_window": Row("none", partial(self._observed, gate=False, max_area=WINDOW_AREA, view="window")),
-            "auto_escalating": Row("all", self._escalating),
-            "auto_escalating_in_budget": Row("subset", partial(self._escalating, max_image_tokens=budget)),
-            "self_zoom": Row("subset", self._self_zoom),
-            "either_zoom_oracle": Row("subset", self._either_zoom),
+            "auto_escalating": Row("all", self._escalating, MAX_CALLS),
+            "auto_escalating_in_budget": Row("subset", partial(self._escalating, max_image_tokens=budget), MAX_CALLS),
+            "self_zoom": Row("subset", self._self_zoom, max_calls=2),
+            "either_zoom_oracle": Row("subset", self._either_zoom, max_calls=3),
             "shrunken_to_auto": Row("subset", partial(self._shrunken_to, self._observed)),
             "paper_top1": Row("subset", partial(ungated_paper, k=1)),
             "paper_top2": Row("subset", partial(ungated_paper, k=2)),
@@ -111,7 +122,7 @@ class Rows:
             "anti_region": Row("subset", partial(self._control, controls.anti_region)),
             "centre_crop": Row("subset", partial(self._control, controls.centre)),
             "localisation_oracle": Row("subset", self._localisation_oracle),
-            "utility_oracle": Row("subset", self._utility_oracle),
+            "utility_oracle": Row("subset", self._utility_oracle, 1 + UTILITY_ORACLE_REGIONS),
             "structure_only": Row("subset", self._structure_only),
         }
 
@@ -190,9 +201,9 @@ class Rows:
 
     async def _shuffled(self, case: Case, ask: bool) -> Result:
         """The view for another document's question."""
-        others = [other for other in self._cases if other.document is not case.document] or self._cases
+        others = [other for other in self._examples if other.file != case.example.file] or self._examples
         other = random.Random(case.example.question + case.example.file).choice(others)
-        return await self._result(case, await self._paper_top1(case, other.example.question), ask)
+        return await self._result(case, await self._paper_top1(case, other.question), ask)
 
     async def _single_regions(self, case: Case, count: int) -> list[PlannedObservation]:
         top = await self._paper_top1(case)
@@ -201,7 +212,7 @@ class Rows:
     async def _localisation_oracle(self, case: Case, ask: bool) -> Result:
         """The best of the paper's regions that holds the answer."""
         regions = await self._single_regions(case, LOCALISATION_ORACLE_REGIONS)
-        holding = (region for region in regions if covers([region.selection.evidence.box], case.example.places))
+        holding = (region for region in regions if _is_covered(case, region))
         return await self._result(case, next(holding, regions[0]), ask)
 
     async def _utility_oracle(self, case: Case, ask: bool) -> Result:
@@ -223,13 +234,11 @@ class Rows:
         return await self._scored(case, result, (await self._harness.ask(Prompt([], prompt))).text)
 
     async def _result(self, case: Case, observation: PlannedObservation, ask: bool) -> Result:
-        example, shown = case.example, observation.shown_boxes
-        is_right_page = not example.pages or observation.page_number in example.pages
-        covered = (is_right_page and covers(shown, example.places)) if example.places else None
-        result = Result(observation, covered, union_area(shown) / observation.page.frame.area, observation.plan.tokens)
+        area = union_area(observation.shown_boxes) / observation.page.frame.area
+        result = Result(observation, _is_covered(case, observation), area, observation.plan.tokens)
         if not ask:
             return result
-        return await self._scored(case, result, await self._harness.answer_from(observation, example.question))
+        return await self._scored(case, result, await self._harness.answer_from(observation, case.example.question))
 
     async def _scored(self, case: Case, result: Result, reply: str) -> Result:
         """A question without answers is scored against the reply to the full page."""
@@ -242,3 +251,7 @@ class Rows:
         if case.example.is_absent:
             return replace(result, reply=reply, score=float(is_refusal(reply)), is_right=is_refusal(reply))
         return replace(result, reply=reply, score=self._measure(reply, answers), is_right=states_answer(reply, answers))
+
+
+def _is_covered(case: Case, observation: PlannedObservation) -> bool | None:
+    return case.places.are_within(observation.page_number, observation.shown_boxes) if case.places else None

@@ -55,6 +55,8 @@ def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
     ]
     summary: Json = {
         "questions": len(cases),
+        "answers_sought": sum(bool(case.example.answers and not case.example.places) for case in cases),
+        "answers_found": sum(bool(case.places and case.places.is_from_lines) for case in cases),
         "rows": {name: _summarise_row(cases, row) for name, row in results.items()},
         "differences": {
             f"{first} - {second}": difference
@@ -127,10 +129,10 @@ def _mean(cases: list[Case], values: Iterable[float | None]) -> Json | None:
 
 def _summarise_row(cases: list[Case], row: list[Result]) -> Json:
     """Area is taken over the same questions as coverage, and tokens over the same as the score, where there are any."""
-    has_places = any(case.example.places for case in cases)
+    has_places = any(case.places for case in cases)
     has_scores = any(result.score is not None for result in row)
     pairs = zip(cases, row, strict=True)
-    areas = [result.area if case.example.places or not has_places else None for case, result in pairs]
+    areas = [result.area if case.places or not has_places else None for case, result in pairs]
     tokens = [result.tokens if result.score is not None or not has_scores else None for result in row]
     outcomes = [
         (case.example.is_absent, not result.observation.selection.is_whole_page)
@@ -168,14 +170,17 @@ def _gaps(cases: list[Case], results: dict[str, list[Result]]) -> dict[str, floa
 
 
 def _reliability(cases: list[Case], row: list[Result]) -> list[Json]:
-    """For each band of confidence, how often the view was complete. Where the page does not say, only all of it is."""
+    """For each band of confidence, how often the view was complete. Where the page does not say, only all of it is.
+
+    An answer that was found in the lines does not say what else a view must hold, so it takes no part.
+    """
     labelled = [
         (
             result.observation.selection.confidence,
             result.observation.selection.is_whole_page if case.example.is_absent else result.covered,
         )
         for case, result in zip(cases, row, strict=True)
-        if case.example.is_absent or result.covered is not None
+        if case.example.is_absent or (case.example.places and result.covered is not None)
     ]
     confidences, complete = np.array(labelled, float).reshape(-1, 2).T
     bands = np.digitize(confidences, CONFIDENCE_BANDS)

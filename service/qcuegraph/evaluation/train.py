@@ -10,7 +10,8 @@ import numpy as np
 import safetensors.numpy
 
 from qcuegraph.errors import InvalidRequest, MissingExtra
-from qcuegraph.evaluation.harness import Case, Harness, open_harness, with_progress, with_selection
+from qcuegraph.evaluation.dataset import load_examples
+from qcuegraph.evaluation.harness import Case, Harness, announce_calls, open_harness, with_progress, with_selection
 from qcuegraph.evaluation.measures import ANLS_FLOOR, anls, holds_answer
 from qcuegraph.ranking import features
 from qcuegraph.ranking.request_ranking import RequestRanking
@@ -57,6 +58,9 @@ async def train(folder: Path, out: Path) -> str:
     if not find_spec("lightgbm"):
         raise MissingExtra.named("train", "Fitting a scorer")
     async with open_harness(out, scorer_path=None) as harness:
+        if harness.has_reader:
+            count = sum(bool(example.answers) for example in load_examples(folder))
+            announce_calls(count * CANDIDATES_FOR_READER, f"{count} questions")
         cases = [case for case in await harness.cases(folder) if case.example.answers]
         labelled = [await _label(harness, case) for case in with_progress(cases, "Labelling")]
     questions = [question for question in labelled if question]

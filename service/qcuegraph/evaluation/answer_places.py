@@ -1,0 +1,58 @@
+"""Where a question's answer stands: as the question set says, or else as it is found in the document's lines."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from qcuegraph.evaluation.dataset import Example
+from qcuegraph.evaluation.measures import covers
+from qcuegraph.graph.boxes import Box
+from qcuegraph.graph.document import Graph
+from qcuegraph.values.printed import PrintedValues
+
+_NOT_PRINTED = frozenset(["yes", "no", "true", "false"])  # as an answer, though the word may stand anywhere
+
+Places = Sequence[Sequence[Sequence[float]]]  # any one of them is enough, with all of its boxes
+ValuePlaces = Mapping[int, Places]  # by page number
+
+
+@dataclass(frozen=True)
+class AnswerPlaces:
+    """Any one answer is enough, and all of its values must be shown."""
+
+    answers: Sequence[Sequence[ValuePlaces]]
+    is_from_lines: bool
+
+    def are_within(self, page_number: int, shown: Sequence[Box]) -> bool:
+        return any(all(covers(shown, value.get(page_number, [])) for value in answer) for answer in self.answers)
+
+
+def places_of_answers(examples: Sequence[Example], graph: Graph) -> list[AnswerPlaces | None]:
+    """For one document's questions. None for one that has no boxes, and whose answer is not in the lines."""
+    numbers = range(1, len(graph) + 1)
+    is_searched = any(example.answers and not example.places for example in examples)
+    printed = PrintedValues.of_pages({number: graph.page(number) for number in numbers if is_searched})
+
+    def places_of(example: Example) -> AnswerPlaces | None:
+        pages = example.pages or numbers
+        if example.places:
+            return AnswerPlaces([[dict.fromkeys(pages, example.places)]], is_from_lines=False)
+        searched = [printed[number] for number in pages if number in printed]
+        answers = [answer for answer in example.answers if answer.strip(". ").lower() not in _NOT_PRINTED]
+        found = [whole for answer in answers if (whole := _find_answer(answer, searched))]
+        return AnswerPlaces(found, is_from_lines=True) if found else None
+
+    return list(map(places_of, examples))
+
+
+def _find_answer(answer: str, pages: Sequence[PrintedValues]) -> list[ValuePlaces]:
+    """Each of its values, which semicolons divide. Empty unless they all stand on one page."""
+    values = [_find_value(value, pages) for value in answer.split(";") if value.strip()]
+    return values if values and set.intersection(*map(set, values)) else []
+
+
+def _find_value(value: str, pages: Sequence[PrintedValues]) -> ValuePlaces:
+    return {
+        each.page_number: [[each.page.box_of[node] for node in place.nodes] for place in places]
+        for each in pages
+        if (places := each.find(value))
+    }
