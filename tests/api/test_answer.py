@@ -5,6 +5,7 @@ import pytest
 from aiohttp import web
 from openai.types.chat import ChatCompletion
 
+from qcuegraph.views.profiles import Profiles
 from tests.support.pages import BALANCE, NOTE, holds, pdf_of, report
 from tests.support.reader import replying, whole_reply
 from tests.support.servers import Server, free_port
@@ -170,3 +171,22 @@ def test_the_operators_own_options_are_never_dropped(reader):
     reader.script += [like_a_reasoning_model] * 2
     with Server(reader_url=reader.url, reader_model="m", reader_options='{"temperature": 0}') as server:
         assert "QCUEGRAPH_READER_OPTIONS" in server.post("/answer", server.upload(pdf_of([NOTE]))).json()["detail"]
+
+
+def test_the_calls_are_returned_only_where_they_are_asked_for(server, sample, reader):
+    assert server.post("/answer", sample).json()["calls"] is None
+    (call,) = server.post("/answer", sample, show_calls=True).json()["calls"]
+    image, text = reader.received[-1].json["messages"][0]["content"]
+    assert [view["image"] for view in call["views"]] == [image["image_url"]["url"]]
+    assert text["text"].startswith(call["prompt"])
+    assert call["reply"] == "$963.60"
+    several = {"document": sample, "questions": ["Who?", "When?"], "show_calls": True}
+    assert server.http.post("/answer", json=several).status_code == 422
+
+
+def test_the_least_budget_that_is_published_is_always_taken(server, sample):
+    assert server.http.get("/reader").json() == {"is_set": True, "profile": "qwen2.5-vl", "min_image_tokens": 4}
+    for name, profile in Profiles().by_name.items():
+        for view in "auto", "compact", "full":
+            options = {"reader_profile": name, "view": view, "max_image_tokens": profile.smallest_view_tokens}
+            assert server.post("/observe", sample, **options).status_code == 200, options

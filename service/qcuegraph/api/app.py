@@ -22,6 +22,7 @@ from qcuegraph.api.middleware import RequestMiddleware
 from qcuegraph.api.probes import probe_routes
 from qcuegraph.api.problems import problem
 from qcuegraph.api.questions import question_routes
+from qcuegraph.api.reader_facts import reader_routes
 from qcuegraph.api.relayed_paths import PREFIXES
 from qcuegraph.api.sidecar import Sidecar
 from qcuegraph.errors import InvalidRequest
@@ -68,6 +69,7 @@ def create_app(
             app.router.add_route(prefix + "{path:path}", Sidecar(service, bodies), include_in_schema=False)  # type: ignore[arg-type]
         app.include_router(extract_routes(service, bodies))
         app.include_router(document_routes(service, bodies))
+        app.include_router(reader_routes(service))
         app.router.add_route("/", _inspector, include_in_schema=False)
         app.mount("/inspector", StaticFiles(directory=INSPECTOR))
     app.include_router(probe_routes(service, is_ready))

@@ -48,7 +48,8 @@ class Answerer:
         rounds, task = Rounds(showing, self._ask, self._metrics), Task(question)
         shown, outline = await _first_call(first, showing, rounds)
         if not shown:
-            return Answer(answer=None, note=_note_on_pages_left_out(first, shown), observation=first.as_model())
+            note = _note_on_pages_left_out(first, shown)
+            return Answer(answer=None, note=note, observation=first.as_model(), calls=rounds.calls)
 
         reply, shown = await rounds.ask_until_answered(task, shown, MAX_CALLS - 1, outline)
         if rounds.usage.calls < MAX_CALLS and (more := await _more_for_doubt(reply, shown, first, showing, rounds)):
@@ -67,6 +68,7 @@ class Answerer:
             pages_shown=page_numbers(shown),
             escalated=rounds.is_escalated,
             usage=rounds.usage,
+            calls=rounds.calls,
         )
 
 

@@ -47,7 +47,7 @@ class Extractor:
     async def extract(self, document: Document, schema: Schema, options: ExtractOptions) -> Extraction:
         """Raises ReaderFailed where the reader gives no data that fits the schema."""
         topic = ", ".join(field.name for field in schema.fields)[:MAX_QUESTION_CHARACTERS]
-        of_views = Options(view="compact", max_image_tokens=options.max_image_tokens, escalate=options.escalate)
+        of_views = Options(view="compact", **options.model_dump(include={"max_image_tokens", "escalate", "show_calls"}))
         profile = self._profiles.named(options.reader_profile)
         showing = Showing(self._observer, self._renderer, document, topic, of_views, profile)
         rounds = Rounds(showing, self._ask, self._metrics)
@@ -82,6 +82,7 @@ class _Extracting:
             pages_shown=page_numbers(shown),
             escalated=self._rounds.is_escalated,
             usage=self._rounds.usage,
+            calls=self._rounds.calls,
         )
 
     async def _first_reading(self) -> _Reading:

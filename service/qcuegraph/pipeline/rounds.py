@@ -1,5 +1,6 @@
 """The calls to the reader for one question or one schema, in each of which but the last it may ask to see more."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.replies import Reply
 from qcuegraph.reader.showing_more import Wish, offer, wish_in, words_of_request
 from qcuegraph.retrieval.pages import RetrievedPages
-from qcuegraph.schemas import Usage
+from qcuegraph.schemas import Call, SentView, Usage
 from qcuegraph.values.printed import PrintedValues
 from qcuegraph.views.locating import can_be_pointed_at
 
@@ -35,6 +36,7 @@ class Rounds:
     def __init__(self, showing: Showing, ask: AskReader, metrics: Metrics) -> None:
         self._showing, self._ask, self._metrics = showing, ask, metrics
         self.usage = Usage()
+        self.calls: list[Call] | None = [] if showing.options.show_calls else None
         self.may_offer = showing.options.escalate and showing.profile.asks_for_more
         self.has_chosen = False  # the reader has been shown something that it asked for
         self._has_offered = False
@@ -102,7 +104,16 @@ class Rounds:
         self.usage.completion_tokens += reply.completion_tokens
         self.usage.total_tokens += reply.prompt_tokens + reply.completion_tokens
         self.usage.image_tokens += image_tokens(shown)
+        if self.calls is not None:
+            self.calls.append(Call(views=await asyncio.to_thread(_as_sent, shown), prompt=text, reply=reply.text))
         return reply
+
+
+def _as_sent(shown: Shown) -> list[SentView]:
+    return [
+        SentView(page=seen.page_number, kind=seen.plan.kind, tokens=seen.plan.tokens, image=view.as_data_url())
+        for seen, view in shown
+    ]
 
 
 def _is_printed(text: str, shown: Shown) -> bool:

@@ -1,167 +1,221 @@
-// The inspector's state and controls. Text from a file or a reader is only ever set as textContent.
+// What each control does, and the order in which things happen.
 
-import { drawMarks } from "./marks.js";
-import { asCurl, call, post, upload } from "./service.js";
+import { $, say } from "./dom.js";
+import * as form from "./form.js";
+import { clearPage, pageOnShow, setMarks, showPage } from "./page.js";
+import { clearPanel, showAnswer, showExtraction, showObservation } from "./panel.js";
+import { asCurl, asJson, call, get, key, post, upload } from "./service.js";
+import { errorSentence, progressSentence } from "./wording.js";
 
-const $ = (id) => document.getElementById(id);
-const BUDGETS = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, null];
-const state = { file: null, status: null, graph: null, page: 1, observation: null };
-const running = {};
+const state = {
+  file: null,
+  document: null, // its status, once it has been read
+  hasReader: false,
+  isAsking: false,
+  wantedPage: 1, // which runs ahead of the page on show when pages are turned quickly
+};
+const running = {}; // an AbortController for each lane: "open", "result", "page" and "copy"
+const doing = new Map(); // what each task is waiting for, by its signal
 
-// Runs one task of a kind at a time, so that a slow reply never overwrites a newer one.
-async function latest(kind, task) {
-  running[kind]?.abort();
-  const { signal } = (running[kind] = new AbortController());
-  $("message").textContent = "";
-  try {
-    await task(signal);
-  } catch (error) {
-    if (signal.aborted) return;
-    if (error.code === "document_not_found" && kind !== "upload") return open(state.file);
-    $("message").textContent = error.message;
-    if (error.code === "unauthorized") $("key").focus();
-  }
+function showProgress(signal, text, fraction) {
+  text ? doing.set(signal, { text, fraction }) : doing.delete(signal);
+  const latest = [...doing.values()].at(-1);
+  $("working").hidden = !latest;
+  $("doing").textContent = latest?.text ?? "";
+  latest?.fraction ? ($("progress").value = latest.fraction) : $("progress").removeAttribute("value");
 }
 
-function showImage(id, blob) {
-  URL.revokeObjectURL($(id).src);
-  $(id).src = URL.createObjectURL(blob);
-}
-
-function query() {
-  const budget = BUDGETS[$("budget").value];
-  return {
-    document: state.status.id,
-    question: $("question").value,
-    policy: $("form").policy.value,
-    ...(budget && { max_image_tokens: budget }),
-    ...(!$("follow").checked && { page: state.page }),
-  };
-}
-
-function open(file) {
-  running.observe?.abort();
-  Object.assign(state, { file, status: null, graph: null, page: 1 });
-  $("name").textContent = file.name;
-  $("follow").checked = $("stage").hidden = $("pager").hidden = true;
-  clearResult();
-  return latest("upload", async (signal) => {
-    $("progress").hidden = false;
-    $("progress").removeAttribute("value");
-    try {
-      state.status = await upload(file, signal, ({ pages, pages_done }) => {
-        if (pages > 1) Object.assign($("progress"), { max: pages, value: pages_done });
-      });
-    } finally {
-      $("progress").hidden = !signal.aborted;
-    }
-    $("question").focus();
-    observe();
-  });
-}
-
-async function showPage(number, signal) {
-  if (state.graph?.page === number) return;
-  const path = `documents/${state.status.id}/pages/${number}`;
-  const [graph, image] = await Promise.all([
-    call(path, { signal }).then((reply) => reply.json()),
-    call(`${path}/image`, { signal }).then((reply) => reply.blob()),
-  ]);
-  Object.assign(state, { graph, page: number });
-  showImage("page", image);
-  $("stage").hidden = false;
-  $("empty").hidden = true;
-  $("pager").hidden = state.status.pages === 1;
-  $("page-number").textContent = `Page ${number} of ${state.status.pages}`;
+function updateButtons() {
+  $("curl").disabled = !state.document || !form.isFilledIn();
+  $("ask").disabled = $("curl").disabled || !state.hasReader;
+  $("ask").ariaDisabled = state.isAsking; // not `disabled`, which would take the focus away
 }
 
 function clearResult() {
-  running.answer?.abort();
-  state.observation = null;
-  $("result").hidden = $("ask").disabled = $("curl").disabled = true;
+  clearPanel();
+  setMarks({});
 }
 
-function describe(observation, milliseconds) {
-  const { view, confidence } = observation;
-  const share = Math.round((100 * view.tokens) / view.page_tokens) || "under 1";
-  $("tokens").textContent = `${view.tokens} of the page's ${view.page_tokens} (${share}%, ${view.profile})${view.legible ? "" : ", too small to read"}`;
-  $("reason").textContent = `${observation.strategy}: ${observation.reason}${confidence === null ? "" : `, confidence ${confidence.toFixed(2)}`}`;
-  $("time").textContent = `${milliseconds.toFixed(1)} ms, there and back`;
-  $("nodes").replaceChildren(...observation.nodes.map(({ score, role, text }) => {
-    const [item, label] = [document.createElement("li"), document.createElement("small")];
-    label.textContent = `${score.toFixed(2)} ${role}`;
-    item.append(label, text);
-    return item;
-  }));
-  $("result").hidden = $("ask").disabled = $("curl").disabled = false;
-}
-
-function observe() {
-  const budget = BUDGETS[$("budget").value];
-  $("budget").ariaValueText = $("budget-text").textContent = budget ? `${budget} tokens` : "none";
-  if (!state.status) return;
-  running.answer?.abort();
-  $("reply").hidden = $("command").hidden = true;
-  latest("observe", async (signal) => {
-    const [asked, start] = [query(), performance.now()];
-    if (!asked.question.trim()) {
-      clearResult();
-      await showPage(state.page, signal);
-      return drawMarks(state.graph);
-    }
-    const observation = await (await post("observe", asked, signal)).json();
-    const milliseconds = performance.now() - start;
-    const [view] = await Promise.all([post("render", asked, signal).then((reply) => reply.blob()), showPage(observation.page, signal)]);
-    state.observation = observation;
-    drawMarks(state.graph, observation);
-    showImage("view", view);
-    describe(observation, milliseconds);
-  });
-}
-
-function ask() {
-  latest("answer", async (signal) => {
-    $("reply").hidden = false;
-    [$("answer").textContent, $("usage").textContent] = ["…", ""];
-    const reply = await post("answer", query(), signal).catch((error) => {
-      $("reply").hidden ||= !signal.aborted;
-      throw error;
+// A lane runs one task at a time, so that a slow reply never overwrites a newer one.
+async function run(lane, task) {
+  running[lane]?.abort();
+  const { signal } = (running[lane] = new AbortController());
+  say("message", "");
+  try {
+    await task(signal).catch(async (error) => {
+      if (error.code !== "document_not_found" || !state.document) throw error;
+      await uploadFile(signal); // it has expired
+      await task(signal);
     });
-    const { answer, note, citations, usage, escalated } = await reply.json();
-    $("answer").textContent = answer ?? note;
-    $("usage").textContent = `${usage.image_tokens} image tokens${escalated ? ", asked again with more" : ""}${citations.length ? "" : "; no citation"}`;
-    if (citations.length) await showPage(citations[0].page, signal);
-    drawMarks(state.graph, state.graph.page === state.observation.page ? state.observation : null, citations);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (lane === "result") clearResult();
+    say("message", errorSentence(error));
+    if (error.code === "unauthorized") $("key").focus();
+  } finally {
+    showProgress(signal, "");
+  }
+}
+
+async function loadReader(signal) {
+  const reader = await get("reader", signal);
+  state.hasReader = $("no-reader").hidden = reader.is_set;
+  form.offerBudgetsFrom(reader.min_image_tokens);
+  updateButtons();
+}
+
+async function uploadFile(signal) {
+  showProgress(signal, "Sending the file…");
+  const onProgress = (status) => showProgress(signal, progressSentence(status), status.pages_done / status.pages);
+  const uploaded = await upload(state.file, signal, onProgress);
+  signal.throwIfAborted();
+  state.document = uploaded;
+}
+
+// `getFile` gives a File, or a promise of one.
+function open(getFile) {
+  for (const controller of Object.values(running)) controller.abort();
+  Object.assign(state, { document: null, wantedPage: 1 });
+  clearPage();
+  refresh();
+  run("open", async (signal) => {
+    const file = await getFile(signal);
+    signal.throwIfAborted();
+    state.file = file;
+    say("name", file.name);
+    await loadReader(signal);
+    await uploadFile(signal);
+    refresh();
   });
 }
 
-function turn(step) {
-  state.page = Math.min(Math.max(state.page + step, 1), state.status.pages);
-  $("follow").checked = false;
-  observe();
+function openOwn(file) {
+  form.dropSuggestion();
+  $("question").focus();
+  open(() => file);
 }
 
-$("file").addEventListener("change", ({ target }) => target.files[0] && open(target.files[0]));
-$("sample").addEventListener("click", async () => {
-  $("question").value ||= "What is the balance due?";
-  open(new File([await (await fetch("inspector/sample.png")).blob()], "sample.png"));
+async function jumpTo(page, signal, box) {
+  running.page?.abort();
+  state.wantedPage = page;
+  await showPage(state.document, page, signal, box);
+}
+
+async function observe(signal) {
+  const [query, start] = [form.queryFor(state.document), performance.now()];
+  const observation = await post("observe", query, signal).then(asJson);
+  const milliseconds = performance.now() - start;
+  const [view] = await Promise.all([post("render", query, signal), jumpTo(observation.page, signal, observation.nodes[0]?.box)]);
+  signal.throwIfAborted();
+  setMarks({ observation });
+  showObservation(observation, view, milliseconds, state.document.pages);
+}
+
+// Brings the panel up to date with the form. Only `ask` calls the reader.
+function refresh() {
+  state.isAsking = false;
+  $("copying").hidden = true;
+  updateButtons();
+  const isQuestion = state.document && form.isFilledIn() && !form.wantsExtraction();
+  if (!isQuestion || !$("reply").hidden) clearResult();
+  if (state.document) run("result", isQuestion ? observe : (signal) => jumpTo(state.wantedPage, signal));
+}
+
+async function callReader(route, signal) {
+  showProgress(signal, "Waiting for the reader…");
+  const result = await post(route, { ...form.queryFor(state.document), show_calls: true }, signal).then(asJson);
+  signal.throwIfAborted();
+  return result;
+}
+
+async function answer(signal) {
+  const result = await callReader("answer", signal);
+  const { observation, citations, pages_shown } = result;
+  setMarks({ observation, citations });
+  showAnswer(result);
+  const shownPage = pages_shown.includes(observation.page) ? observation.page : pages_shown[0];
+  browse(citations[0]?.page ?? shownPage ?? observation.page, citations[0]?.box);
+}
+
+async function extract(signal) {
+  const result = await callReader("extract", signal);
+  const citations = Object.values(result.fields).flatMap((field) => field.citations);
+  setMarks({ citations });
+  showExtraction(result, ({ page, box }) => browse(page, box));
+  browse(citations[0]?.page ?? result.pages_shown[0], citations[0]?.box);
+}
+
+async function ask() {
+  if (state.isAsking) return;
+  state.isAsking = true;
+  updateButtons();
+  const asking = run("result", form.wantsExtraction() ? extract : answer);
+  const own = running.result;
+  await asking;
+  if (running.result === own) state.isAsking = false;
+  updateButtons();
+}
+
+function browse(page, box) {
+  state.wantedPage = page;
+  return run("page", (signal) => showPage(state.document, page, signal, box));
+}
+
+// Turning a page only looks at it, unless questions are to be about this page only.
+async function turnTo(number) {
+  const page = Math.min(Math.max(Math.round(number) || pageOnShow(), 1), state.document.pages);
+  const before = pageOnShow();
+  await browse(page);
+  if ($("only-this-page").checked && pageOnShow() === state.wantedPage && pageOnShow() !== before) refresh();
+}
+
+async function copyAsCurl() {
+  const command = asCurl(form.wantsExtraction() ? "extract" : "observe", form.queryFor(state.document));
+  const onKey = key() ? "Your key is left out: set QCUEGRAPH_API_KEY before you run it." : "It needs no API key.";
+  let outcome = "Copied.";
+  try {
+    await navigator.clipboard.writeText(command);
+  } catch {
+    outcome = "This browser does not let the page copy, so copy the command from here."; // as on a page without TLS
+  }
+  say("copied", `${outcome} ${onKey}`);
+  say("command", command);
+  $("copying").hidden = false;
+}
+
+$("file").addEventListener("change", ({ target }) => {
+  if (target.files[0]) openOwn(target.files[0]);
+  target.value = ""; // or choosing the same file again would be no change
 });
-$("key").addEventListener("change", () => state.file && open(state.file));
-$("form").addEventListener("input", observe);
+$("sample").addEventListener("click", () => {
+  form.suggestQuestion();
+  open(async (signal) => new File([await call("inspector/sample.png", { signal })], "sample.png"));
+});
+addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  openOwn(event.dataTransfer.files[0]);
+});
+$("key").addEventListener("change", () => (state.file ? open(() => state.file) : run("open", loadReader)));
+
+$("form").addEventListener("input", refresh);
 $("form").addEventListener("submit", (event) => {
   event.preventDefault();
   ask();
 });
-$("follow").addEventListener("change", observe);
-$("previous").addEventListener("click", () => turn(-1));
-$("next").addEventListener("click", () => turn(1));
-$("curl").addEventListener("click", () => {
-  $("command").hidden = false; // also shown, since a page without TLS may not use the clipboard
-  $("command").textContent = asCurl("observe", query());
-  navigator.clipboard?.writeText($("command").textContent).catch(() => {});
+// A double click, or a key that is held down, asks once even if the reader is quicker than that.
+$("ask").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+$("form").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.target === $("schema")) return;
+  if (event.repeat) event.preventDefault();
+  else if (!state.hasReader) refresh();
 });
-addEventListener("dragover", (event) => event.preventDefault());
-addEventListener("drop", (event) => {
-  event.preventDefault();
-  if (event.dataTransfer.files[0]) open(event.dataTransfer.files[0]);
-});
+$("curl").addEventListener("click", () => run("copy", copyAsCurl));
+
+$("previous").addEventListener("click", () => turnTo(state.wantedPage - 1));
+$("next").addEventListener("click", () => turnTo(state.wantedPage + 1));
+$("page-number").addEventListener("change", ({ target }) => turnTo(target.valueAsNumber));
+$("only-this-page").addEventListener("change", refresh);
+
+loadReader().catch(() => {}); // a key may be needed first. Opening a file asks again, and reports any fault
