@@ -22,6 +22,8 @@ services:
       QCUEGRAPH_READER_MODEL: ${QCUEGRAPH_READER_MODEL:-}
       QCUEGRAPH_READER_API_KEY: ${QCUEGRAPH_READER_API_KEY:-}
       QCUEGRAPH_READER_PROFILE: ${QCUEGRAPH_READER_PROFILE:-}
+      QCUEGRAPH_SIDECAR_MODE: ${QCUEGRAPH_SIDECAR_MODE:-}
+      QCUEGRAPH_SIDECAR_TRIAL_SHARE: ${QCUEGRAPH_SIDECAR_TRIAL_SHARE:-}
       HTTPS_PROXY: ${HTTPS_PROXY:-}
       HTTP_PROXY: ${HTTP_PROXY:-}
       # No proxy can reach `reader`. In both spellings, as Docker's own proxy settings add the lower-case one, which wins.

@@ -30,7 +30,8 @@ def run(data):
         return ms(median(lambda _: command(*arguments).check_returncode(), range(runs)))
 
     yield "`qcuegraph --help`", timed("--help"), f"bare Python {python('pass')}"
-    yield "import the client", python("import qcuegraph.client"), f"import httpx2 {python('import httpx2')}"
+    yield "import the client", python("from qcuegraph import Client"), f"import httpx2 {python('import httpx2')}"
+    yield "import the package alone", python("import qcuegraph"), f"bare Python {python('pass')}"
     once = python(f"import rapidocr; rapidocr.RapidOCR()({str(SAMPLE)!r})")
     yield (
         "`qcuegraph observe` on the sample",
