@@ -18,6 +18,7 @@ SLOW = [
     "easyocr",
     "photos",
     "end_to_end",
+    "trial",
     "limits",
     "soak",
     "dashboard",

@@ -25,6 +25,10 @@ def at_1536(data):
     return saved(image)
 
 
+def asking(page, question, model):
+    return chat(page, f"{question}\nGive a very brief answer.", model, temperature=0, max_tokens=32)
+
+
 def run(data):
     url, model = os.environ["QCUEGRAPH_READER_URL"], os.environ["QCUEGRAPH_READER_MODEL"]
     files = files_of(data / "docvqa")
@@ -33,13 +37,7 @@ def run(data):
     seconds, scores, rewritten = [0, 0], [[], []], 0
     with Server(reader_url=url, reader_profile="smolvlm-unscaled", workers=2) as sidecar:
         for example in examples:  # turn about, so that both meet the same machine
-            request = chat(
-                pages[example.file],
-                f"{example.question}\nGive a very brief answer.",
-                model,
-                temperature=0,
-                max_tokens=32,
-            )
+            request = asking(pages[example.file], example.question, model)
             for side, base in enumerate([sidecar.url, url]):
                 start = time.perf_counter()
                 reply = Connection(base).post("/v1/chat/completions", request)

@@ -1,10 +1,13 @@
 import io
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import anyio
 import pytest
+from fastapi import UploadFile
 
 from qcuegraph import AsyncClient, Client, Local, errors
 from qcuegraph.schemas import SuppliedLine
@@ -56,6 +59,24 @@ def test_a_document_may_be_an_id_or_an_open_file(server, tmp_path, monkeypatch):
         assert (opened.tell(), just_written.tell()) == (0, len(data))
         client.delete(first.document)
         assert client.page(opened).document == first.document  # which is uploaded again
+
+
+@pytest.mark.anyio
+async def test_so_may_a_web_frameworks_upload_or_a_member_of_a_streamed_archive(server, tmp_path):
+    (path := tmp_path / "a.pdf").write_bytes(data := pdf_of([NOTE]))
+    with tarfile.open(tmp_path / "a.tar", "w") as archive:
+        archive.add(path)
+    async with AsyncClient(server.url) as client:
+        uploaded = await client.upload(data)
+        assert await client.upload(UploadFile(io.BytesIO(data))) == uploaded
+        with tarfile.open(tmp_path / "a.tar", "r|") as archive:
+            member = archive.extractfile(archive.next())
+            assert await client.upload(member) == uploaded
+            with pytest.raises(errors.EmptyFile, match="read before"):
+                await client.upload(member)
+        async with await anyio.open_file(path, "rb") as awaited:
+            with pytest.raises(errors.InvalidRequest, match="await"):
+                await client.upload(awaited)
 
 
 def test_retry_after_is_honoured_and_errors_keep_their_type(server, reader):

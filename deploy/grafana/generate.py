@@ -24,7 +24,9 @@ SOURCE = DataSourceRef(type_val="prometheus", uid="${source}")
 API_ROUTES = 'route!~"/healthz|/readyz|/metrics|other|/|/inspector.*"'
 REWRITTEN, UNCHANGED = 'second="rewritten"', 'second="unchanged"'
 COMPARED = 'result!="failed"'  # a second call that got no reply says nothing about its images
-NO_TRIAL = "No trial. Set QCUEGRAPH_SIDECAR_TRIAL_SHARE."
+NO_TRIAL = "Nothing was asked twice"
+NEVER_RESET = ("sidecar_tokens", "trial")  # how the names of those counters start
+LONGEST_GAP = "1d"  # in the scrapes, across which a series is still known to be an old one
 
 Queries = dict[str, str]  # PromQL, by its legend
 Row = list[stat.Panel | bargauge.Panel | timeseries.Panel]
@@ -34,12 +36,14 @@ Panel = TypeVar("Panel", stat.Panel, bargauge.Panel, timeseries.Panel)
 def total(counter: str, *filters: str, by: str = "") -> str:
     """How much a counter grew in the chosen range.
 
-    `increase` alone misses what a series counted before it was first scraped, which may be a trial's one disagreement.
+    `increase` is an estimate, and misses what a series counted before it was first scraped. A counter that has the
+    label `started` is never reset, so its growth is exactly its last value less the one before the range.
     """
     series = f"qcuegraph_{counter}{{{', '.join(filters)}}}"
-    grown = f"increase({series}[$__range])"
-    first_value_if_new = f"(min_over_time({series}[$__range]) unless {series} offset $__range)"
-    return f"sum by ({by}) ({grown} + {first_value_if_new} or {grown})"
+    if not counter.startswith(NEVER_RESET):
+        return f"sum by ({by}) (increase({series}[$__range]))"
+    last, before = f"max_over_time({series}[$__range])", f"max_over_time({series}[{LONGEST_GAP}] offset $__range)"
+    return f"sum by ({by}) ({last} - {before} or {last})"
 
 
 def share(counter: str, part: str, *filters: str, by: str = "") -> str:
@@ -110,10 +114,11 @@ def savings() -> Row:
     all_pages = total(tokens, 'image="page"', by="mode")
     of_all = f"/ on (mode) group_left () ({all_pages} > 0)"
     return [
-        figure("Image tokens saved", {"saved": saving("image_tokens_total", 'use="sidecar"')})
-        .description(f"{all_files} In shadow mode nothing is saved yet.")
+        figure("Image tokens saved", {"saved": saving(tokens, 'mode="rewrite"')})
+        .description(all_files)
+        .no_value("Nothing was rewritten")
         .span(8),
-        figure("Would be saved, in shadow mode", {"would be saved": saving("image_tokens_total", 'use="shadow"')})
+        figure("Would be saved, in shadow mode", {"would be saved": saving(tokens, 'mode="shadow"')})
         .description(all_files)
         .span(8),
         figure("Files not counted", {"not counted": share("sidecar_files_total", 'counted="false"')})
@@ -159,7 +164,7 @@ def trial() -> Row:
         .description("Rewriting changes answers only as far as the first figure is below the second.")
         .no_value(NO_TRIAL)
         .span(8),
-        figure("The same, or prose with the same numbers", beside_noise("trials_total", 'result=~"same.*"'))
+        figure("The same fields, or the same numbers", beside_noise("trials_total", 'result=~"same.*"'))
         .description("A reader seldom words a long reply twice alike. This does not notice a changed name.")
         .span(8),
         figure("Fields that are the same", beside_noise("trial_fields_total"))

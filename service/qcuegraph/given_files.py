@@ -4,14 +4,20 @@ import asyncio
 import os
 import re
 import threading
+from contextlib import suppress
+from inspect import iscoroutinefunction
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
-from qcuegraph.errors import InvalidRequest
+from qcuegraph.errors import EmptyFile, InvalidRequest
 from qcuegraph.schemas import DocumentStatus, File
 
+_CANNOT_SEEK = (AttributeError, OSError)  # streams say so in either way, whatever their `seekable` says
 _ID = re.compile("[0-9a-f]{64}")
-_READING = threading.Lock()  # several calls may be given the same open file at once
+# Several calls may be given the same open file at once, so each file that is being read has a lock, by its `id`.
+_LOCKS: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
+_MAKING_LOCK = threading.Lock()
 
 
 class DocumentId(NamedTuple):
@@ -27,27 +33,44 @@ async def resolve(file: File) -> DocumentId | Path | bytes:
     if isinstance(file, str) and _ID.fullmatch(file) and not os.path.isfile(file):  # noqa: PTH113, ASYNC240
         return DocumentId(file)
     if isinstance(file, str | os.PathLike):
-        return Path(file)
+        path = Path(file)
+        return path if path.is_file() else await bytes_of(path)  # noqa: ASYNC240 - a pipe can be read only once
     if isinstance(file, bytes):
         return file
-    if not hasattr(file, "read"):
-        raise InvalidRequest(f"A document is a path, bytes, an open file or an id, and not {type(file).__name__}.")
-    return await asyncio.to_thread(_read_whole, file)
+    return await asyncio.to_thread(_read_whole, _readable(file))
 
 
 async def bytes_of(content: Path | bytes) -> bytes:
     return content if isinstance(content, bytes) else await asyncio.to_thread(content.read_bytes)
 
 
-def _read_whole(file: IO[bytes]) -> bytes:
-    """From its start, and it is left where it was, so that it can be asked about again. A pipe is used up."""
+def _readable(file: Any) -> Any:
+    if not hasattr(file, "read"):
+        raise InvalidRequest(f"A document is a path, bytes, an open file or an id, and not {type(file).__name__}.")
+    if iscoroutinefunction(file.read):
+        if not hasattr(file, "file"):  # in which FastAPI's upload has a plain one
+            raise InvalidRequest("This file is read with `await`. Give its bytes: `await file.read()`.")
+        return file.file
     if hasattr(file, "encoding"):
         raise InvalidRequest('This file is open as text. Open it with the mode "rb".')
-    if not (hasattr(file, "seekable") and file.seekable()):
-        return file.read()
-    with _READING:
-        position = file.tell()
-        file.seek(0)
-        data = file.read()
-        file.seek(position)
+    return file
+
+
+def _read_whole(file: Any) -> bytes:
+    """From its start, and it is left where it was, so that it can be asked about again. A stream is used up."""
+    with _MAKING_LOCK:
+        lock = _LOCKS.setdefault(id(file), threading.Lock())
+    with lock:
+        position = None
+        with suppress(*_CANNOT_SEEK):
+            position = file.tell()
+            file.seek(0)
+        data = bytes(file.read())
+        if position is not None:
+            with suppress(*_CANNOT_SEEK):
+                file.seek(position)
+    if not data:
+        raise EmptyFile(
+            "This file is empty, or is a stream that was read before. Upload a stream once, and use its id."
+        )
     return data

@@ -1,8 +1,9 @@
 """Every metric. Labels come from closed sets, never from a caller."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
@@ -32,20 +33,17 @@ class Metrics:
             "reason",
             "counted",
         )
-        self.sidecar_tokens = self._counter(
+        self._started = str(round(time.time()))
+        self.sidecar_tokens = self._exact_counter(
             "sidecar_tokens",
             "Estimated tokens of files as they came, and as they went or in shadow mode would have gone.",
             *("mode", "model", "reason", "image"),
         )
         of_trial = "model", "reason", "second"
-        self.trials = self._counter(
-            "trials", "Requests asked twice, by whether the replies agreed.", *of_trial, "result"
-        )
-        self.trial_fields = self._counter("trial_fields", "Fields of their JSON and tool calls.", *of_trial, "result")
-        self.trial_tokens = self._counter(
-            "trial_tokens", "The reader's own counts for them.", *of_trial, "call", "kind"
-        )
-        self.trials_skipped = self._counter("trials_skipped", "Requests that were drawn and asked only once.", "reason")
+        self.trials = self._exact_counter("trials", "Requests that were asked twice.", *of_trial, "result")
+        self.trial_fields = self._exact_counter("trial_fields", "Fields of their replies.", *of_trial, "result")
+        self.trial_tokens = self._exact_counter("trial_tokens", "The reader's own counts.", *of_trial, "call", "kind")
+        self.trials_skipped = self._exact_counter("trials_skipped", "Requests drawn but asked only once.", "reason")
         self.pages = self._counter("pages_ingested", "Pages read.")
         self.backlog = Gauge("qcuegraph_backlog", "Documents waiting or being read.", registry=self.registry)
         self.worker_memory = Gauge(
@@ -71,6 +69,14 @@ class Metrics:
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(f"qcuegraph_{name}", meaning, labels, registry=self.registry)
+
+    def _exact_counter(self, name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+        """Takes its labels' values, and gives that series.
+
+        It has the label `started` too, so that a restart begins new series. Prometheus cannot see that a count of 1
+        was reset if it is 1 again, and that may be a trial's only disagreement.
+        """
+        return partial(self._counter(name, meaning, "started", *labels).labels, self._started)
 
     def _histogram(self, name: str, meaning: str, *labels: str) -> Histogram:
         return Histogram(f"qcuegraph_{name}", meaning, labels, registry=self.registry, buckets=BUCKETS_S)

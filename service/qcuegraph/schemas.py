@@ -1,7 +1,7 @@
 """The shapes of requests and replies, shared by the service, its OpenAPI file and the client."""
 
 import os
-from typing import IO, Annotated, Any, Literal, Self, TypedDict
+from typing import Annotated, Any, Literal, Protocol, Self, TypedDict
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
@@ -186,7 +186,11 @@ class DocumentStatus(BaseModel):
     error: Failure | None = None
 
 
-File = str | os.PathLike[str] | bytes | IO[bytes] | DocumentStatus
+class OpenFile(Protocol):
+    def read(self) -> bytes: ...
+
+
+File = str | os.PathLike[str] | bytes | OpenFile | DocumentStatus
 """What the Python interfaces take for a document: a path, bytes, an open file, an id, or what `upload` returned."""
 
 

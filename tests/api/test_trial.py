@@ -100,6 +100,29 @@ def test_a_request_that_may_have_an_effect_is_asked_once(trial, reader, reason, 
     assert (len(reader.received), grown("trials_skipped_total", reason=reason)) == (1, 1)
 
 
+@pytest.mark.parametrize(
+    ("dialect", "turn"),
+    [
+        (RESPONSES, {"type": "additional_tools", "role": "developer", "tools": [{"type": "mcp"}]}),
+        (RESPONSES, {"type": "tool_search_output", "tools": [{"type": "mcp"}]}),
+        (MESSAGES, {"role": "system", "content": [{"type": "tool_addition", "tool": {}}]}),
+    ],
+)
+def test_so_is_one_that_brings_tools_in_among_its_turns(trial, reader, dialect, turn):
+    request = dialect.request(turn, dialect.user(dialect.image(), "Total?"), **dialect.keeping_nothing)
+    with counting(trial, 1) as grown:
+        trial.http.post(f"/v1/{dialect.name}", json=request)
+    assert (len(reader.received), grown("trials_skipped_total", reason="unknown_fields")) == (1, 1)
+
+
+def test_a_field_that_only_shapes_the_reply_is_no_obstacle(trial, reader):
+    tools = [{"type": "namespace", "name": "bills", **RESPONSES.tool("save")}]
+    request = RESPONSES.asking(store=False, include=["reasoning.encrypted_content"], tools=tools)
+    with counting(trial, 1):
+        trial.http.post("/v1/responses", json=request)
+    assert len(reader.received) == 2
+
+
 def test_so_is_one_with_signed_thinking_or_whose_caller_opts_out_or_that_only_counts_tokens(trial, reader):
     thought = MESSAGES.request(MESSAGES.user(MESSAGES.image()), MESSAGES.tool_call(), MESSAGES.tool_result("ok"))
     with counting(trial, 1) as grown:

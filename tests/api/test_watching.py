@@ -52,9 +52,8 @@ def test_the_dashboard_shows_a_trial_that_was_over_before_prometheus_first_saw_i
         photo = server.metric("sidecar_tokens_total", reason="photo", image="page") / before
         saved = 1 - after / before
         expected = {  # for each of a panel's queries, its values by their labels
-            "Image tokens saved": [{"": 0}],
+            "Image tokens saved": [{}],
             "Would be saved, in shadow mode": [{"": saved}],
-            "Files not counted": [{"": 0}],
             "Saved, by model": [{f'mode="shadow", {model}': saved}],
             "Saved, by reason": [{f'{labels}"compact"': saved}],
             "Still sent, by reason": [{f'{labels}"compact"': 1 - saved - photo, f'{labels}"photo"': photo}],
@@ -77,7 +76,10 @@ def test_the_dashboard_shows_a_trial_that_was_over_before_prometheus_first_saw_i
             for title, queries in expected.items()
             for target, values in zip(panels[title]["targets"], queries, strict=True)
         ]
-        run = run_promtool(server, tmp_path, "_x5 {}+0x10", promql_expr_test=checks)
+        # A later range has none of it, even if it starts where scrapes were missed.
+        counted = panels["Requests compared"]["targets"][0]["expr"].replace("$__range", "6m")
+        checks.append({"expr": counted, "eval_time": "25m", "exp_samples": [{"labels": "{}", "value": 0}]})
+        run = run_promtool(server, tmp_path, "_x5 {0}+0x5 _x10 {0}+0x10", promql_expr_test=checks)
     assert 0.3 < saved < 1
     assert run.returncode == 0, run.stderr.decode()
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from qcuegraph.evaluation.measures import states_answer
+from qcuegraph.evaluation.measures import means_answer, states_answer
 from tests.support.pages import NOTE, draw, pdf_of, saved
 from tests.support.servers import command
 
@@ -25,6 +25,25 @@ QUESTIONS = [
 )
 def test_a_reply_is_right_only_with_every_value_letter_for_letter(reply, answer, is_right):
     assert states_answer(reply, [answer]) is is_right
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer", "is_right"),
+    [
+        ("It was issued on August 3, 2014.", "2014-08-03", True),
+        ("August 8, 2014", "2014-08-03", False),
+        ("08/03/2014", "2014-08-03", False),
+        ("$1,939.00; 3 August 2014", "2014-08-03; 1939", True),
+        ("1,436.50", "1436.5", True),
+        ("1,436.05", "1436.5", False),
+        ("1.000", "1", False),
+        ("1.939", "1939", False),
+        ("100.00", "10", False),
+        ("-1,436", "1436", False),
+    ],
+)
+def test_another_notation_means_the_answer_but_another_digit_never_does(reply, answer, is_right):
+    assert means_answer(reply, [answer]) is is_right
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ from qcuegraph.evaluation import train
 from qcuegraph.evaluation.answer_places import places_of_answers
 from qcuegraph.evaluation.dataset import Example, load_examples
 from qcuegraph.evaluation.measures import anls, covers, estimate, relaxed_accuracy, union_area
+from qcuegraph.evaluation.verdict import RIGHT, verdict_on
 from qcuegraph.ranking.user_scorer import INPUTS, UserScorer
 from tests.support.observing import document_of
 from tests.support.pages import NOTE, graph_of, pdf_of
@@ -106,12 +107,12 @@ def test_eval_by_default_says_its_calls_first_runs_four_rows_and_gives_a_verdict
     assert summary["rows"]["auto"]["coverage"] == {"mean": 1, "low": 1, "high": 1, "count": 1}
 
     without_reader = command("eval", question_set, "--out", tmp_path)
-    assert "showed the answer for 1 of the 1 questions" in without_reader.stdout
+    assert "shows the answer for 1 of 1 questions (1 more" in without_reader.stdout
     assert "calls" not in without_reader.stderr
 
 
 def test_an_answer_without_boxes_is_found_in_the_lines_in_any_usual_notation():
-    lines = [("Issued 14 March 2026", 60, 100), ("Total 1,284.50", 60, 600), ("No refunds", 60, 900)]
+    lines = [("Issued 14 March 2026", 60, 100), ("Total 1,284.50", 60, 600), ("No refunds after 30 days", 60, 900)]
     graph = document_of(graph_of([("Cover", 60, 100)]), graph_of(lines)).graph
     top, middle = (0, 0, 1000, 300), (0, 500, 1000, 700)
 
@@ -122,6 +123,34 @@ def test_an_answer_without_boxes_is_found_in_the_lines_in_any_usual_notation():
     assert [places("2026-03-14; 1284.50").are_within(2, seen) for seen in ([top], [top, middle])] == [0, 1]
     assert places("Acme", "14 march 2026").are_within(2, [top])
     assert [places("284.50"), places("No"), places("1284.50", pages=[1]), places("1284.50; Cover")] == [None] * 4
+    assert places("30") is None
+    with pytest.raises(InvalidRequest, match="pages 1 to 2"):
+        places("1284.5", pages=[3])
+
+
+@pytest.mark.parametrize(
+    ("questions", "said"),
+    [
+        ([(["5"], False, False), ([], True, True)], "got 0 of 1 right where the page got 0: check the reader"),
+        ([(["5"], True, True), ([], True, False)], "it also gave the page's own reply, right or wrong, to 0 of 1"),
+        ([("absent", False, True)], "got 1 of 1 right where the page got 0"),
+        ([(["5"], True, True), (["5"], None, True)], "though 1 of the 2 questions lack a reply"),
+        ([([], None, None)], "set QCUEGRAPH_READER_URL"),
+    ],
+)
+def test_the_verdict_keeps_accuracy_agreement_and_missing_replies_apart(questions, said):
+    details = [
+        {
+            "answers": [] if answers == "absent" else answers,
+            "is_absent": answers == "absent",
+            "full_page": {RIGHT: by_page, "tokens": 100},
+            "auto": {RIGHT: by_view, "tokens": 100, "covered": None},
+        }
+        for answers, by_page, by_view in questions
+    ]
+    verdict = verdict_on({"rows": ["full_page", "auto"], "details": details})
+    assert said in verdict
+    assert "saves nothing" in verdict
 
 
 @pytest.mark.slow

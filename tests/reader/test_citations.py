@@ -57,7 +57,8 @@ def test_support_forgives_form_but_not_other_numbers():
 
 def test_refusals_are_told_from_answers():
     assert all(map(is_refusal, ["I can’t find that.", "The image does not contain a total.", "Not visible", "N/A", ""]))
-    assert not any(map(is_refusal, ["Not-for-profit Trust", "Unknown Pleasures Ltd", "0"]))
+    assert all(map(is_refusal, ["The page does not say.", "It doesn't state one.", "No due date is given."]))
+    assert not any(map(is_refusal, ["No tax is due", "Not-for-profit Trust", "Unknown Pleasures Ltd", "0"]))
 
 
 def test_among_very_many_words_a_citation_is_sought_in_the_likeliest_lines():

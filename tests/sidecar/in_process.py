@@ -139,7 +139,11 @@ class Sidecar:
         """By the values of its labels."""
         samples = [sample for family in self.metrics.registry.collect() for sample in family.samples]
         name = f"qcuegraph_{counter}_total"
-        return {tuple(sample.labels.values()): sample.value for sample in samples if sample.name == name}
+        return {
+            tuple(value for label, value in sample.labels.items() if label != "started"): sample.value
+            for sample in samples
+            if sample.name == name
+        }
 
 
 def converse(sidecar, dialect, *user_turns, fields=None, **options):

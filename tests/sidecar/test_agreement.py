@@ -25,6 +25,16 @@ def of_texts(original, second):
         ("Invoice O123", "Invoice Q123", "different"),
         ("Paid by John", "Paid by Joan", "different"),
         ("Acme, see note [1]", "Apex, see note [1]", "same_numbers"),
+        ("Up .5%", "Up 5%", "different"),
+        ("It is –120", "It is 120", "different"),
+        ("It is -₹120", "It is ₹120", "different"),
+        ("It is 120.00-", "It is 120.00", "different"),
+        ("It is -$ 120", "It is $ 120", "different"),
+        ("It is -**120**", "It is **120**", "different"),
+        ("$5 million", "$5 billion", "different"),
+        ("3 March 2021", "3 May 2021", "different"),
+        ("$963.60", "<think>It is $963.60", "different"),
+        ("$963.60", "[" * 3000, "different"),
         ("$963.60", "", "different"),
     ],
 )
@@ -37,7 +47,9 @@ def test_prose(original, second, result):
     [
         '{ "rows": [{"sku": "A"}], "total": 12.50 }',
         '```json\n{"total": 12.5, "rows": [{"sku": "A"}]}\n```',
-        'Here it is: {"total": 1.25e1, "rows": [{"sku": "A"}]}',
+        '<json>{"total": 1.25e1, "rows": [{"sku": "A"}]}</json>',
+        '```JSON\n{"total": 12.5, "rows": [{"sku": "A"}]}\n```',
+        '\n  "total": 12.5,\n  "rows": [{"sku": "A"}]}',
     ],
 )
 def test_json_agrees_however_it_is_laid_out(second):
@@ -55,6 +67,9 @@ def test_json_agrees_however_it_is_laid_out(second):
         ('{"a": 1}', '{"a": true}', ["/a"]),
         ('{"a": 12345678901234567890.1}', '{"a": 12345678901234567890.2}', ["/a"]),
         ('{"a": 1}', "I cannot read it.", ["/a"]),
+        ('{"a": 1} and {"payer": "Acme"}', '{"a": 1} and {"payer": "Apex"}', ["/block_2/payer"]),
+        ('Items:\n[{"sku": "A"}] Anything else?', 'Items:\n[{"sku": "B"}] Anything else?', ["/0/sku"]),
+        ("[1, 2]", "[1, 3]", ["/1"]),
         ('The total is 5. {"page": 1}', 'The total is 6. {"page": 1}', []),
     ],
 )
@@ -63,11 +78,15 @@ def test_json_differs_field_by_field(original, second, different):
     assert (comparison.result, comparison.different_fields) == ("different", different)
 
 
+def test_the_same_json_among_other_words_is_not_called_the_same():
+    assert of_texts('REJECT. {"confidence": "high"}', 'APPROVE. {"confidence": "high"}').result == "same_fields"
+
+
 def test_calls_to_tools_are_compared_by_their_arguments_and_not_by_the_words_before_them():
     def calling(text, arguments, name="save"):
         return RelayedReply(text, [ToolCall(name, arguments)])
 
-    original = calling("I will save it.", '{"total": 5, "payer": "Acme"}')
+    original = calling("I will save invoice 7.", '{"total": 5, "payer": "Acme"}')
     assert compare(original, calling("Saving.", '{"payer":"Acme","total":5}')).result == "same"
     assert compare(original, calling("", '{"total": 6, "payer": "Acme"}', "drop")).different_fields == [
         "/tool_calls/0/name",

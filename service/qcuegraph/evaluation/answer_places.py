@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from qcuegraph.errors import InvalidRequest
 from qcuegraph.evaluation.dataset import Example
 from qcuegraph.evaluation.measures import covers
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.document import Graph
+from qcuegraph.pipeline.weights import request_parser
 from qcuegraph.values.printed import PrintedValues
 
+MAX_SHORT_CHARACTERS = 2
 _NOT_PRINTED = frozenset(["yes", "no", "true", "false"])  # as an answer, though the word may stand anywhere
 
 Places = Sequence[Sequence[Sequence[float]]]  # any one of them is enough, with all of its boxes
@@ -34,14 +37,24 @@ def places_of_answers(examples: Sequence[Example], graph: Graph) -> list[AnswerP
 
     def places_of(example: Example) -> AnswerPlaces | None:
         pages = example.pages or numbers
+        if not set(pages) <= set(numbers):
+            raise InvalidRequest(f"{example.file} has pages 1 to {len(graph)}, but a question's `pages` is {pages}.")
         if example.places:
             return AnswerPlaces([[dict.fromkeys(pages, example.places)]], is_from_lines=False)
         searched = [printed[number] for number in pages if number in printed]
-        answers = [answer for answer in example.answers if answer.strip(". ").lower() not in _NOT_PRINTED]
+        answers = [answer for answer in example.answers if _can_be_sought(answer, example.question, len(searched))]
         found = [whole for answer in answers if (whole := _find_answer(answer, searched))]
         return AnswerPlaces(found, is_from_lines=True) if found else None
 
     return list(map(places_of, examples))
+
+
+def _can_be_sought(answer: str, question: str, page_count: int) -> bool:
+    """A short answer, such as a count of 3, stands on many a page by chance."""
+    plain = answer.strip(". ").lower()
+    if len(plain) <= MAX_SHORT_CHARACTERS:
+        return page_count == 1 and plain not in _NOT_PRINTED and request_parser().understand(question).is_lookup
+    return plain not in _NOT_PRINTED
 
 
 def _find_answer(answer: str, pages: Sequence[PrintedValues]) -> list[ValuePlaces]:

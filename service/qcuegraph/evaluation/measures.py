@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.text import words
+from qcuegraph.values.dates import as_date, dates_in
 
 HELD_SHARE = 0.9  # of a trimmed box, that must be inside the selection
 TRIM = 0.2  # of its shorter side, from each edge
@@ -19,6 +20,8 @@ LONG_ANSWER_CHARACTERS = 12  # from which an OCR slip is forgiven,
 MIN_LONG_ANSWER_RATIO = 90  # down to this likeness, out of 100
 RESAMPLES = 2000
 INTERVAL_QUANTILES = (0.025, 0.975)
+_GROUPED_NUMBER = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
+_CENTS = re.compile(r"(?<=\d)\.\d\d?(?![.,]?\d)")
 _NUMBER_OR_WORD = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+")
 
 
@@ -62,6 +65,24 @@ def states_answer(reply: str, answers: Sequence[str]) -> bool:
     """
     stated = f" {_spelled(reply)} "
     return any(all(f" {_spelled(value)} " in stated for value in answer.split(";")) for answer in answers)
+
+
+def means_answer(reply: str, answers: Sequence[str]) -> bool:
+    """As `states_answer`, but a date may be in another notation, and a number may have other commas and end zeros."""
+    stated, days = _plain_numbers(reply), [date.readings for date in dates_in(reply)]
+
+    def is_stated(value: str) -> bool:
+        sought = as_date(value)
+        # A date such as 03/04/2026 may be the other day, so it counts only letter for letter.
+        return (len(sought) == 1 and sought in days) or states_answer(stated, [_plain_numbers(value)])
+
+    return states_answer(reply, answers) or any(all(map(is_stated, answer.split(";"))) for answer in answers)
+
+
+def _plain_numbers(text: str) -> str:
+    """Makes "1,939.50" and "1939.5" the same. Three decimals may be another country's thousands, and stay."""
+    ungrouped = _GROUPED_NUMBER.sub(lambda number: number[0].replace(",", ""), text)
+    return _CENTS.sub(lambda cents: cents[0].rstrip("0").rstrip("."), ungrouped)
 
 
 def _spelled(text: str) -> str:

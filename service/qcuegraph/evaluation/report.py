@@ -26,7 +26,11 @@ def write(summary: Json, out: Path, name: str, *, is_brief: bool) -> str:
 
 
 def _with_interval(figure: Json | None) -> str:
-    return f"{figure['mean']:.3f} ({figure['low']:.2f} to {figure['high']:.2f})" if figure else "–"
+    """Documents that all score alike, or a single one, give no interval."""
+    if not figure:
+        return "–"
+    interval = f" ({figure['low']:.2f} to {figure['high']:.2f})" if figure["low"] < figure["high"] else ""
+    return f"{figure['mean']:.3f}{interval}"
 
 
 def _table(summary: Json) -> list[str]:
@@ -34,8 +38,8 @@ def _table(summary: Json) -> list[str]:
     lines = [
         f"{summary['set']}: {questions} questions, tokens under {profile}, 95% intervals by document",
         "",
-        f"| Row | Coverage | Area | Tokens | {summary['measure']} | Right | Asked |",
-        "| --- | --- | --- | --- | --- | --- | --- |",
+        f"| Row | Coverage | Area | Tokens | {summary['measure']} | Right | In any notation | Asked |",
+        "| --- | --- | --- | --- | --- | --- | --- | --- |",
     ]
     for name, row in summary["rows"].items():
         cells = [
@@ -45,6 +49,7 @@ def _table(summary: Json) -> list[str]:
             f"{row['tokens']['mean']:.0f}",
             _with_interval(row["score"]),
             _with_interval(row["right"]),
+            _with_interval(row["right_in_any_notation"]),
             str(row["score"]["count"]) if row["score"] else "–",
         ]
         lines.append(f"| {' | '.join(cells)} |")
@@ -57,6 +62,11 @@ def _notes_for_all(summary: Json) -> dict[str, str]:
     if sought := summary["answers_sought"]:
         notes["answers without boxes"] = (
             f"{summary['answers_found']} of {sought} were found in the lines. Coverage leaves out any that were not"
+        )
+    if summary["has_long_files"] and "auto_escalating" not in summary["rows"]:
+        notes["files of several pages"] = (
+            "each row shows the one page that the service chose, so a wrong page fails in all of them alike. "
+            "`--rows full_page,auto_escalating` measures /answer, which can turn to others"
         )
     for name in "right_page", "right_page_among_five", "evidence_page_shown":
         if summary.get(name):

@@ -11,7 +11,7 @@ from typing import Literal
 from qcuegraph.evaluation import controls
 from qcuegraph.evaluation.dataset import Example
 from qcuegraph.evaluation.harness import Case, Harness, with_selection
-from qcuegraph.evaluation.measures import anls, relaxed_accuracy, states_answer, union_area
+from qcuegraph.evaluation.measures import anls, means_answer, relaxed_accuracy, states_answer, union_area
 from qcuegraph.evaluation.sidecar import through_sidecar
 from qcuegraph.evaluation.zooming import readers_own_crop
 from qcuegraph.pipeline.answerer import MAX_CALLS, Answerer
@@ -67,7 +67,8 @@ class Result:
     tokens: int
     reply: str | None = None  # None where the reader was not asked
     score: float | None = None
-    is_right: bool | None = None
+    is_right: bool | None = None  # letter for letter
+    means_answer: bool | None = None  # in any notation
     escalated: bool = False
     pages_shown: Sequence[int] = ()  # in the last call of /answer, in the rows that run it
     text_tokens: int = 0  # an estimate, of all of its calls
@@ -249,8 +250,10 @@ class Rows:
 
     def _judged(self, case: Case, result: Result, reply: str, answers: list[str]) -> Result:
         if case.example.is_absent:
-            return replace(result, reply=reply, score=float(is_refusal(reply)), is_right=is_refusal(reply))
-        return replace(result, reply=reply, score=self._measure(reply, answers), is_right=states_answer(reply, answers))
+            says_so = is_refusal(reply)
+            return replace(result, reply=reply, score=float(says_so), is_right=says_so, means_answer=says_so)
+        result = replace(result, reply=reply, score=self._measure(reply, answers))
+        return replace(result, is_right=states_answer(reply, answers), means_answer=means_answer(reply, answers))
 
 
 def _is_covered(case: Case, observation: PlannedObservation) -> bool | None:

@@ -55,6 +55,7 @@ def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
     ]
     summary: Json = {
         "questions": len(cases),
+        "has_long_files": any(len(case.document.graph) > 1 for case in cases),
         "answers_sought": sum(bool(case.example.answers and not case.example.places) for case in cases),
         "answers_found": sum(bool(case.places and case.places.is_from_lines) for case in cases),
         "rows": {name: _summarise_row(cases, row) for name, row in results.items()},
@@ -146,6 +147,7 @@ def _summarise_row(cases: list[Case], row: list[Result]) -> Json:
         "tokens": _mean(cases, tokens),
         "score": _mean(cases, (result.score for result in row)),
         "right": _mean(cases, (result.is_right for result in row)),
+        "right_in_any_notation": _mean(cases, (result.means_answer for result in row)),
         "escalated": sum(result.escalated for result in row),
     }
 
@@ -192,6 +194,7 @@ def _reliability(cases: list[Case], row: list[Result]) -> list[Json]:
 
 def _details(case: Case, results: dict[str, Result]) -> Json:
     details = case.example.model_dump(include={"id", "file", "question", "answers"})
+    details["is_absent"] = case.example.is_absent
     for name, result in results.items():
         details[name] = {
             "covered": result.covered,
@@ -201,6 +204,7 @@ def _details(case: Case, results: dict[str, Result]) -> Json:
             "pages_shown": result.pages_shown,
             "score": result.score,
             "right": result.is_right,
+            "right_in_any_notation": result.means_answer,
             "reason": result.observation.selection.reason,
             "miss": kind_of_miss(case, result),
         }

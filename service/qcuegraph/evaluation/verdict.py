@@ -3,8 +3,10 @@
 from qcuegraph.evaluation.summary import Json
 
 FEW_QUESTIONS = 50  # under this, a loss of a few in a hundred may well not show
+NO_SAVING_SHARE = 0.995
+RIGHT = "right_in_any_notation"  # the measure that is counted
 
-# The first of these rows that was run is judged against the page. Each has its name in a sentence, and its rival.
+# The first of these rows that was run is judged against the page. Each has its name in a sentence, and its rivals.
 _JUDGED = {
     "auto": ("the default view", ("shrunken_to_auto", "shrunken_to_compact")),
     "auto_escalating": ("/answer", ()),
@@ -15,47 +17,75 @@ _JUDGED = {
 
 def verdict_on(summary: Json) -> str | None:
     """None unless the page and one of the product's own rows were run."""
-    rows, details = summary["rows"], summary["details"]
+    rows, questions = summary["rows"], summary["details"]
     row = next((name for name in _JUDGED if name in rows), None)
     if row is None or "full_page" not in rows:
         return None
-    scored = [each for each in details if each[row]["right"] is not None and each["full_page"]["right"] is not None]
-    questions = scored or details
-    share = _tokens(questions, row) / _tokens(questions, "full_page")
-    outcome = _answers(scored, row) if scored else _coverage(details, row)
-    caution = ", though so few questions give only a first sign" if 0 < len(scored) < FEW_QUESTIONS else ""
-    return f"For {share:.0%} of the page's image tokens, {_JUDGED[row][0]} {outcome}{caution}."
+    compared = [each for each in questions if _has_reply(each, row) and _has_reply(each, "full_page")]
+    share = _share_of_tokens(compared or questions, row)
+    cost = f"{_JUDGED[row][0]} takes {share:.0%} of the page's image tokens"
+    if share >= NO_SAVING_SHARE:
+        cost += ", which saves nothing,"
+    if not compared:
+        return f"Of what could be measured without replies to compare, {cost}{_coverage(questions, row)}."
+
+    with_answers = [each for each in compared if each["answers"] or each["is_absent"]]
+    without_answers = [each for each in compared if not (each["answers"] or each["is_absent"])]
+    outcomes = filter(None, [_accuracy(with_answers, row), _agreement(without_answers, row)])
+    sentence = f"{cost} and {'; it also '.join(outcomes)}{_caution(len(compared), len(questions))}."
+    return sentence[0].upper() + sentence[1:]
 
 
-def _answers(scored: list[Json], row: str) -> str:
-    """Where the set gives no answers, the page's own replies stand in for them."""
-    right, count = _right(scored, row), len(scored)
-    rival = next((name for name in _JUDGED[row][1] if all(_has_reply(each, name) for each in scored)), None)
-    shrunken = ""
-    if rival:
-        share = _tokens(scored, rival) / _tokens(scored, "full_page")
-        shrunken = f" (the page shrunk to {share:.0%} got {_right(scored, rival)})"
-    if not any(each["answers"] for each in scored):
-        return f"agreed with the page's reply on {right} of {count} questions{shrunken}"
-    lost = sum(each["full_page"]["right"] and not each[row]["right"] for each in scored)
-    gained = sum(each[row]["right"] and not each["full_page"]["right"] for each in scored)
-    change = f"it lost {lost} and gained {gained}" if lost or gained else "it lost none"
-    return f"got {right} of {count} right where the page got {_right(scored, 'full_page')}{shrunken}: {change}"
+def _accuracy(questions: list[Json], row: str) -> str:
+    if not questions:
+        return ""
+    by_page = _right(questions, "full_page")
+    lost = sum(each["full_page"][RIGHT] and not each[row][RIGHT] for each in questions)
+    gained = sum(each[row][RIGHT] and not each["full_page"][RIGHT] for each in questions)
+    change = f"it lost {lost} and gained {gained}" if by_page else "check the reader and your answers"
+    scores = f"got {_right(questions, row)} of {len(questions)} right where the page got {by_page}"
+    return f"{scores}{_beside_shrunken(questions, row)}: {change}"
 
 
-def _coverage(details: list[Json], row: str) -> str:
-    covered = [each[row]["covered"] for each in details if each[row]["covered"] is not None]
-    shown = f"showed the answer for {sum(covered)} of the {len(covered)} questions whose answer has a known place"
-    return f"{shown if covered else 'was planned'}; no reader's replies were scored"
+def _agreement(questions: list[Json], row: str) -> str:
+    """For questions that the set gives no answers to, and that are scored against the page's own reply."""
+    if not questions:
+        return ""
+    count = f"{_right(questions, row)} of {len(questions)} questions without answers"
+    return f"gave the page's own reply, right or wrong, to {count}{_beside_shrunken(questions, row)}"
+
+
+def _beside_shrunken(questions: list[Json], row: str) -> str:
+    for rival in _JUDGED[row][1]:
+        if all(_has_reply(each, rival) for each in questions):
+            return f" (the page shrunk to {_share_of_tokens(questions, rival):.0%}: {_right(questions, rival)})"
+    return ""
+
+
+def _caution(compared: int, in_all: int) -> str:
+    if compared < in_all:
+        return f", though {in_all - compared} of the {in_all} questions lack a reply"
+    return ", though so few questions give only a first sign" if compared < FEW_QUESTIONS else ""
+
+
+def _coverage(questions: list[Json], row: str) -> str:
+    covered = [each[row]["covered"] for each in questions if each[row]["covered"] is not None]
+    if not covered:
+        return "; set QCUEGRAPH_READER_URL, or give answers, to learn what it may lose"
+    unplaced = len(questions) - len(covered)
+    rest = f" ({unplaced} more have no known place on a page)" if unplaced else ""
+    return f" and shows the answer for {sum(covered)} of {len(covered)} questions{rest}"
 
 
 def _has_reply(question: Json, row: str) -> bool:
-    return row in question and question[row]["right"] is not None
+    return row in question and question[row][RIGHT] is not None
 
 
 def _right(questions: list[Json], row: str) -> int:
-    return sum(each[row]["right"] for each in questions)
+    return sum(each[row][RIGHT] for each in questions)
 
 
-def _tokens(questions: list[Json], row: str) -> int:
-    return sum(each[row]["tokens"] for each in questions)
+def _share_of_tokens(questions: list[Json], row: str) -> float:
+    return float(
+        sum(each[row]["tokens"] for each in questions) / sum(each["full_page"]["tokens"] for each in questions)
+    )

@@ -17,7 +17,7 @@ MAX_REPLY_VALUES = 20_000
 MAX_NEIGHBOURS, MAX_QUOTED_CHARACTERS = 2, 60  # of an item's other values, by which the reader finds its row
 MAX_DESCRIPTION_CHARACTERS = 200
 MIN_LIKENESS = 50  # out of 100, between two readings of one value
-CODE_FENCE = re.compile(r"```(?:json)?\s*([\[{].*?)```", re.DOTALL)
+_CODE_FENCE = re.compile(r"```(?:json)?\s*([\[{].*?)```", re.DOTALL)
 
 ONLY_JSON = "Reply with the JSON alone."
 _FILL_IN = (
@@ -72,7 +72,7 @@ def json_in(reply: str) -> Any:
     """The object or the list in a reply, which may have a code fence or a sentence around it. Raises UnfitReply."""
     if has_more_values(reply.encode(), MAX_REPLY_VALUES):
         raise UnfitReply(f"It has over {MAX_REPLY_VALUES} values.")
-    if not reply.startswith(("{", "[")) and (fenced := CODE_FENCE.search(reply)):
+    if not reply.startswith(("{", "[")) and (fenced := _CODE_FENCE.search(reply)):
         reply = fenced[1]
     brackets = sorted((pair for pair in ("{}", "[]") if pair[0] in reply), key=lambda pair: reply.index(pair[0]))
     for opening, closing in map(tuple, brackets[:1] if reply.startswith(("{", "[")) else brackets):

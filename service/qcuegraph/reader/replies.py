@@ -87,9 +87,14 @@ def without_thoughts(text: str) -> str:
     return _THOUGHT_END.split(text)[-1].strip()
 
 
+def is_still_thinking(text: str) -> bool:
+    """For what `without_thoughts` has left."""
+    return bool(_THOUGHT_START.search(text))
+
+
 def _fault_in(message: _Message, finish_reason: str, text: str) -> Fault | None:
     if message.refusal or finish_reason.startswith(_FILTERED) or any(part.type == "refusal" for part in message.parts):
         return "refused"
-    if not finish_reason.startswith(_FINISHED) or _THOUGHT_START.search(text):
+    if not finish_reason.startswith(_FINISHED) or is_still_thinking(text):
         return "cut_off"
     return None if text else "empty"

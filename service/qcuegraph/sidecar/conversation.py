@@ -57,7 +57,8 @@ class Conversation:
     is_stored: bool = False  # the reader's server is to keep this request, or holds earlier turns of it
     has_vendor_tools: bool = False  # that the reader's server runs itself, such as a search of the web
     has_signed_thinking: bool = False  # an earlier turn's, which holds only with the bytes that came before it
-    has_other_fields: bool = False  # at its top level, whose effect is not known
+    other_fields: frozenset[str] = frozenset()  # at its top level, whose effect is not known
+    other_types: frozenset[str] = frozenset()  # of its messages and their parts, likewise. Some bring in tools
 
     @property
     def attachments(self) -> list[Attachment]:

@@ -32,8 +32,8 @@ def count_files(metrics: Metrics, decisions: Sequence[Decision], *, is_shadow: b
         if decision.profile and decision.tokens_after:
             mode = "shadow" if is_shadow else "rewrite"
             labels = mode, decision.profile.name, decision.reason_to_leave or decision.what_is_sent
-            metrics.sidecar_tokens.labels(*labels, "page").inc(decision.tokens_before)
-            metrics.sidecar_tokens.labels(*labels, "view").inc(decision.tokens_after)
+            metrics.sidecar_tokens(*labels, "page").inc(decision.tokens_before)
+            metrics.sidecar_tokens(*labels, "view").inc(decision.tokens_after)
 
 
 def count_unseen_files(metrics: Metrics, reason: str) -> None:

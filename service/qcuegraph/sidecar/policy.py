@@ -169,7 +169,7 @@ def _is_one_plain_turn(conversation: Conversation) -> bool:
 def _may_be_depended_on(conversation: Conversation, profile: Profile) -> bool:
     """Whether a prompt cache, a thinking block or the reader's own history may be bound to this request's bytes."""
     thinks = _may_think_unasked(conversation.model, profile) if conversation.thinks is None else conversation.thinks
-    return thinks or conversation.uses_cache or conversation.is_stored or conversation.has_other_fields
+    return thinks or conversation.uses_cache or conversation.is_stored or bool(conversation.other_fields)
 
 
 def _may_think_unasked(model: str, profile: Profile) -> bool:

@@ -47,6 +47,14 @@ _PLAIN_FIELDS = """
 _KNOWN_FIELDS = _CACHE_FIELDS.union(
     _PLAIN_FIELDS, _TOOL_FIELDS, _SCHEMA_FIELDS, _REQUEST_SIZING_FIELDS, _STORAGE_FIELDS, _THINKING_OFF
 )
+# Of messages and of their parts: what is said or shown, and calls to the caller's own tools.
+_KNOWN_TYPES = frozenset(
+    """
+    message text input_text output_text refusal image image_url input_image file input_file document input_audio
+    audio_url video_url search_result reasoning reasoning_text thinking redacted_thinking tool_use tool_result
+    function_call function_call_output custom_tool_call custom_tool_call_output
+    """.split()
+)
 _BASE64_MARK = ";base64,"
 _MAX_DATA_URL_HEADER = 200  # characters in which that mark is sought
 
@@ -78,7 +86,8 @@ def parse_conversation(body: Json, instructions: object, messages: Iterable[Json
         has_vendor_tools=not all(map(_is_callers_tool, tools))
         or any(body.get(name) not in (None, []) for name in _VENDOR_TOOL_FIELDS),
         has_signed_thinking=any(map(_has_signed_thinking, turns)),
-        has_other_fields=any(body[name] not in (None, [], {}) for name in body.keys() - _KNOWN_FIELDS),
+        other_fields=frozenset(name for name in body.keys() - _KNOWN_FIELDS if body[name] not in (None, [], {})),
+        other_types=frozenset(name for turn in turns for name in _types_in(turn)) - _KNOWN_TYPES,
     )
 
 
@@ -111,16 +120,28 @@ def _is_marked_for_cache(turn: Turn) -> bool:
     return _has_cache_field(turn.message) or (isinstance(content, list) and any(map(_has_cache_field, content)))
 
 
-def _is_callers_tool(tool: Json) -> bool:
+def _is_callers_tool(tool: object) -> bool:
     """Anthropic's dialect may give such a tool no type."""
-    return tool.get("type") in ("function", "custom") or (not tool.get("type") and "input_schema" in tool)
+    match tool:
+        case {"type": "namespace", "tools": list(tools)}:
+            return all(map(_is_callers_tool, tools))
+        case {"type": "function" | "custom"}:
+            return True
+    return isinstance(tool, dict) and not tool.get("type") and "input_schema" in tool
+
+
+def _types_in(turn: Turn) -> list[str]:
+    """The message's own, and its parts'. One that has tools of its own counts as of the type "tools"."""
+    content = turn.message.get("content")
+    typed = [turn.message, *(content if isinstance(content, list) else [content])]
+    types = [str(each["type"]) for each in typed if isinstance(each, dict) and each.get("type")]
+    return [*types, "tools"] if turn.message.get("tools") else types
 
 
 def _has_signed_thinking(turn: Turn) -> bool:
-    """Gateways put Claude's blocks in `thinking_blocks`."""
-    content = turn.message.get("content")
-    types = [part.get("type") for part in content if isinstance(part, dict)] if isinstance(content, list) else []
-    return "thinking" in types or "redacted_thinking" in types or bool(turn.message.get("thinking_blocks"))
+    """Gateways put Claude's blocks in fields of their own."""
+    is_in_field = turn.message.get("thinking_blocks") or turn.message.get("reasoning_details")
+    return bool(is_in_field) or not {"thinking", "redacted_thinking"}.isdisjoint(_types_in(turn))
 
 
 def _thinks(body: Json) -> bool | None:

@@ -1,5 +1,6 @@
 """Whether two replies to one request say the same. JSON and calls to tools are compared field by field."""
 
+import calendar
 import json
 import re
 from collections.abc import Iterator
@@ -9,20 +10,33 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from qcuegraph.json_pointer import pointer_to
-from qcuegraph.reader.filling import CODE_FENCE
-from qcuegraph.reader.replies import without_thoughts
+from qcuegraph.reader.replies import is_still_thinking, without_thoughts
 from qcuegraph.sidecar.replies import RelayedReply
 
-# With its sign or its accountant's bracket, and with any letters that it touches, as in an identifier.
-_NUMBER = re.compile(r"[-−(]?[$€£¥]?(?<![A-Za-z\d])[A-Za-z]*\d(?:[A-Za-z\d]|[.,]\d)*")
+MAX_FALSE_STARTS = 200  # brackets that open no JSON, after which the rest of a reply is taken as prose
+
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, parse_constant=str)
+_OPENING = re.compile(r"[\[{]")
+_WRAPPING = re.compile(r"```(?:json)?|</?json>", re.IGNORECASE)
+_MONTHS = "|".join(calendar.month_name[1:] + calendar.month_abbr[1:])
+_NUMBER = re.compile(
+    rf"""
+    [-−–(]? (?:[$€£¥₹₩₽₺฿]\ ?)? [-−–]? (?<![A-Za-z\d])  # its sign and its currency
+    (?:\.|[A-Za-z]*) \d (?:[A-Za-z\d]|[.,]\d)* [-−–%]?  # with any letters that it touches, as in an identifier
+    | \b(?:{_MONTHS}|(?i:thousand|million|billion|trillion))\b
+    """,
+    re.VERBOSE,
+)
 
 Result = Literal[
     "same",
+    "same_fields",  # the same JSON, with other words around it
     "same_numbers",  # prose in other words, with the same numbers in the same order
     "different",
     "rejected",  # the reader took the original, and refused the second request as a bad one
     "failed",  # the second call got no reply, which says nothing about its images
 ]
+Fields = dict[str, tuple[type, Any]]  # by JSON Pointer. Each value comes after its type, since Python takes true for 1
 
 
 @dataclass(frozen=True)
@@ -35,56 +49,79 @@ class Comparison:
 
 
 class _Content(NamedTuple):
-    fields: dict[str, tuple[type, Any]]  # each value after its type, since Python takes true for 1
+    fields: Fields
     prose: str  # whatever is not JSON
 
 
 def compare(original: RelayedReply, second: RelayedReply) -> Comparison:
     """A field that only one of them has is a different one."""
     first, other = _content_of(original), _content_of(second)
-    numbers = _NUMBER.findall(first.prose)
-    has_same_numbers = numbers == _NUMBER.findall(other.prose)
-    if not first.fields and not other.fields:
-        if first.prose == other.prose:
-            return Comparison("same")
-        return Comparison("same_numbers" if numbers and has_same_numbers else "different")
-
     pointers = list(first.fields | other.fields)
     same = [pointer for pointer in pointers if first.fields.get(pointer) == other.fields.get(pointer)]
     different = [pointer for pointer in pointers if first.fields.get(pointer) != other.fields.get(pointer)]
-    # The words beside the data, such as "Here is the invoice", count only for the numbers in them.
-    return Comparison("same" if has_same_numbers and not different else "different", same, different)
+    numbers = _numbers_in(first.prose)
+
+    result: Result = "different"
+    if not different and first.prose == other.prose:
+        result = "same"
+    elif not different and numbers == _numbers_in(other.prose) and (same or numbers):
+        result = "same_fields" if same else "same_numbers"
+    return Comparison(result, same, different)
 
 
 def says_nothing(reply: RelayedReply) -> bool:
     """As when a model spends all of its tokens on reasoning."""
-    return not reply.tool_calls and not without_thoughts(reply.text)
+    return not reply.tool_calls and not _said(reply)
+
+
+def _said(reply: RelayedReply) -> str:
+    text = without_thoughts(reply.text)
+    return "" if is_still_thinking(text) else text
 
 
 def _content_of(reply: RelayedReply) -> _Content:
-    data, prose = _split(without_thoughts(reply.text))
-    fields = dict(_fields_in(data, [])) if data is not None else {}
+    """A caller acts on the calls to its tools, and not on the words that announce them."""
+    if not reply.tool_calls:
+        return _split(_said(reply))
+    fields: Fields = {}
     for number, call in enumerate(reply.tool_calls):
-        arguments, rest = _split(call.arguments.strip() or "{}")
-        described = {"name": call.name, "arguments": call.arguments if rest.strip() else arguments}
-        fields |= _fields_in(described, ["tool_calls", number])
-    return _Content(fields, " ".join(prose.split()).removesuffix("."))
+        arguments, prefix = _split(call.arguments.strip() or "{}"), f"/tool_calls/{number}"
+        fields[f"{prefix}/name"] = str, call.name
+        of_arguments = {"": (str, call.arguments)} if arguments.prose else arguments.fields
+        fields |= {f"{prefix}/arguments{pointer}": value for pointer, value in of_arguments.items()}
+    return _Content(fields, "")
 
 
-def _split(text: str) -> tuple[Any, str]:
-    """The JSON in a text, or None, and the rest. It is the whole text, a fenced block, or an object at the end."""
-    fenced = CODE_FENCE.search(text)
-    candidates = [(text, text)]
-    if fenced:
-        candidates.append((fenced[1], fenced[0]))
-    elif "{" in text:
-        candidates.append((text[text.index("{") :],) * 2)
-    for written, with_fence in candidates:
-        with suppress(ValueError, ArithmeticError):
-            data = json.loads(written, parse_float=Decimal, parse_int=Decimal, parse_constant=str)
-            if isinstance(data, dict | list):
-                return data, text.replace(with_fence, "", 1)
-    return None, text
+def _split(text: str) -> _Content:
+    """Each piece of JSON in a text, and the rest. The pointers of a second piece start with /block_2."""
+    if re.match(r'"[^"\n]*"\s*:', text):  # the caller began the reply itself, with a bracket
+        text = "{" + text
+    fields: Fields = {}
+    prose, position, blocks, false_starts = "", 0, 0, 0
+    while false_starts < MAX_FALSE_STARTS and (opening := _OPENING.search(text, position)):
+        prose += text[position : opening.start()]
+        if block := _block_at(text, opening.start(), [f"block_{blocks + 1}"] if blocks else []):
+            fields, position, blocks = fields | block.fields, block.end, blocks + 1
+        else:
+            prose, position, false_starts = prose + opening[0], opening.end(), false_starts + 1
+    prose += text[position:]
+    return _Content(fields, " ".join((_WRAPPING.sub("", prose) if fields else prose).split()).removesuffix("."))
+
+
+class _Block(NamedTuple):
+    fields: Fields
+    end: int
+
+
+def _block_at(text: str, start: int, path: list[str | int]) -> _Block | None:
+    """None where no JSON starts there. Nor is a footnote's "[1]" or a tick box's "[ ]" JSON, in a line of prose."""
+    with suppress(ValueError, ArithmeticError, RecursionError):
+        data, end = _DECODER.raw_decode(text, start)
+        is_plain_list = isinstance(data, list) and all(isinstance(item, Decimal) for item in data)
+        is_alone_on_its_lines = text[start - 1 : start] in ("", "\n") and text[end : end + 1] in ("", "\n")
+        if is_alone_on_its_lines or not is_plain_list:
+            return _Block(dict(_fields_in(data, path)), end)
+    return None
 
 
 def _fields_in(data: Any, path: list[str | int]) -> Iterator[tuple[str, tuple[type, Any]]]:
@@ -94,3 +131,8 @@ def _fields_in(data: Any, path: list[str | int]) -> Iterator[tuple[str, tuple[ty
             yield from _fields_in(part, [*path, step])
     else:
         yield pointer_to(path), (type(data), data)
+
+
+def _numbers_in(prose: str) -> list[str]:
+    """With the months and the words of scale that go with them. Markdown's emphasis plays no part."""
+    return [number.replace(" ", "") for number in _NUMBER.findall(prose.replace("*", ""))]

@@ -144,16 +144,16 @@ class Trials:
         second: RelayedReply | None,
     ) -> None:
         metrics, labels = self._metrics, (rehearsal.model, rehearsal.reason, kind)
-        metrics.trial_fields.labels(*labels, "same").inc(len(comparison.same_fields))
-        metrics.trial_fields.labels(*labels, "different").inc(len(comparison.different_fields))
+        metrics.trial_fields(*labels, "same").inc(len(comparison.same_fields))
+        metrics.trial_fields(*labels, "different").inc(len(comparison.different_fields))
         if second and first.usage and second.usage:  # both or neither, so that the two sums are of the same requests
             for call, usage in ("original", first.usage), ("second", second.usage):
-                metrics.trial_tokens.labels(*labels, call, "input").inc(usage.input)
-                metrics.trial_tokens.labels(*labels, call, "output").inc(usage.output)
-        metrics.trials.labels(*labels, comparison.result).inc()
+                metrics.trial_tokens(*labels, call, "input").inc(usage.input)
+                metrics.trial_tokens(*labels, call, "output").inc(usage.output)
+        metrics.trials(*labels, comparison.result).inc()
 
     def _skip(self, reason: str | None) -> None:
-        self._metrics.trials_skipped.labels(reason).inc()
+        self._metrics.trials_skipped(reason).inc()
 
 
 async def _ask(relay: Relay, body: bytes) -> Recording:
