@@ -70,7 +70,5 @@ def _read_whole(file: Any) -> bytes:
             with suppress(*_CANNOT_SEEK):
                 file.seek(position)
     if not data:
-        raise EmptyFile(
-            "This file is empty, or is a stream that was read before. Upload a stream once, and use its id."
-        )
+        raise EmptyFile("This file is empty, or is a stream that was read before. Upload that once, and use its id.")
     return data

@@ -355,7 +355,7 @@ class Call(BaseModel):
     """One call to the reader."""
 
     views: list[SentView]
-    prompt: str = Field(description="Without the closing instruction.")
+    prompt: str
     reply: str
 
 

@@ -178,7 +178,7 @@ def test_the_calls_are_returned_only_where_they_are_asked_for(server, sample, re
     (call,) = server.post("/answer", sample, show_calls=True).json()["calls"]
     image, text = reader.received[-1].json["messages"][0]["content"]
     assert [view["image"] for view in call["views"]] == [image["image_url"]["url"]]
-    assert text["text"].startswith(call["prompt"])
+    assert text["text"] == call["prompt"]
     assert call["reply"] == "$963.60"
     several = {"document": sample, "questions": ["Who?", "When?"], "show_calls": True}
     assert server.http.post("/answer", json=several).status_code == 422

@@ -91,7 +91,7 @@ def test_the_samples_highlight_is_in_view_and_typing_replaces_its_question(page,
     open_sample(page, server)
     expect(page.locator("#marks .region").last).to_be_in_viewport(ratio=1)
     expect(page.locator("#question")).to_be_in_viewport(ratio=1)
-    page.click("#question")
+    page.click("#question", position={"x": 60, "y": 15})
     page.keyboard.type("Who is billed?")
     page.click("#question")
     page.keyboard.type("!")
@@ -134,6 +134,26 @@ def test_a_page_can_be_gone_to_by_number_and_asked_about_alone(page, server):
         page.keyboard.press("Enter")
         expect(page.locator("#views figcaption")).to_contain_text(f"Page {shown},")
         expect(page.locator("#page-number")).to_have_value(shown)
+
+
+def test_asking_straight_after_typing_a_pages_number_asks_about_that_page(page, server, reader):
+    reader.script += ["1987"]
+    open_long(page, server)
+    page.check("#only-this-page")
+    page.fill("#page-number", "10")
+    page.click("#ask")
+    expect(page.locator("#answer")).to_have_text("1987")
+    expect(page.locator("#views figcaption")).to_contain_text("Page 10,")
+
+
+def test_an_earlier_questions_view_does_not_stand_while_the_reader_is_waited_for(page, server):
+    open_long(page, server)
+    page.route(re.compile("/(observe|answer)$"), lambda route: None)  # neither is ever answered
+    page.fill("#question", "When did the depot open?")
+    page.keyboard.press("Enter")
+    expect(page.locator("#doing")).to_have_text("Waiting for the reader…")
+    expect(page.locator("#result")).to_be_hidden()
+    page.goto("about:blank")
 
 
 def test_an_answer_from_only_some_pages_says_so(page, server, reader):
@@ -223,7 +243,20 @@ def test_asking_about_a_document_that_has_expired_uploads_it_again(page, server,
     assert len(reader.received) == 1
 
 
-def test_progress_says_how_many_pages_are_read(page, server):
+def test_typing_on_does_not_upload_an_expired_document_more_than_once(page, server):
+    open_long(page, server)
+    server.http.delete(f"/documents/{server.upload(LONG)}")
+    uploads = []
+    page.on("request", lambda request: request.url.endswith("/documents") and uploads.append(request))
+    page.keyboard.press("Control+A")
+    page.keyboard.type("When did the depot open?", delay=15)
+    expect(page.locator("#views figcaption")).to_contain_text("Page 10,")
+    assert len(uploads) == 1
+
+
+def test_progress_says_how_many_pages_are_read(page, server, reader):
+    reader.script += ["$742.10"]
+
     def halfway(route):
         route.fulfill(json=route.fetch().json() | {"status": "processing", "pages_done": 5})
 
@@ -231,7 +264,9 @@ def test_progress_says_how_many_pages_are_read(page, server):
     page.route(re.compile("/documents(/[0-9a-f]+)?$"), halfway)
     choose(page, "report.pdf", report())
     expect(page.locator("#doing")).to_have_text("Reading the pages: 5 of 12 done…")
+    page.keyboard.type(f"{ASKED}\n")  # which is asked once they all are
     page.unroute_all(behavior="wait")
+    expect(page.locator("#answer")).to_have_text("$742.10")
     expect(page.locator("#page-count")).to_have_text("12")
     expect(page.locator("#working")).to_be_hidden()
 

@@ -105,7 +105,8 @@ class Rounds:
         self.usage.total_tokens += reply.prompt_tokens + reply.completion_tokens
         self.usage.image_tokens += image_tokens(shown)
         if self.calls is not None:
-            self.calls.append(Call(views=await asyncio.to_thread(_as_sent, shown), prompt=text, reply=reply.text))
+            views = await asyncio.to_thread(_as_sent, shown)
+            self.calls.append(Call(views=views, prompt=reply.prompt_text, reply=reply.text))
         return reply
 
 

@@ -34,6 +34,7 @@ class Reply:
     prompt_tokens: int
     completion_tokens: int
     fault: Fault | None = None
+    prompt_text: str = ""  # that it answers, as it was sent
 
 
 class _Part(BaseModel):

@@ -6,6 +6,7 @@ request, so its latency grows with the number of open streams.
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
@@ -119,7 +120,7 @@ class Reader:
                 reply = parse_reply(await self._complete_in_format(request, prompt.response_format))
         if reply.fault:
             self._metrics.reader_errors.labels(f"reader_{reply.fault}").inc()
-        return reply
+        return replace(reply, prompt_text=text["text"])
 
     @asynccontextmanager
     async def relay(

@@ -1,7 +1,7 @@
 // The form's fields, and the request that they make.
 
 import { $ } from "./dom.js";
-import { pageOnShow } from "./page.js";
+import { wantedPage } from "./page.js";
 
 const SAMPLE_QUESTION = "What is the balance due?";
 const USUAL_BUDGETS = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096];
@@ -26,18 +26,23 @@ export function offerBudgetsFrom(least) {
 }
 
 function showBudget() {
-  $("budget").ariaValueText = $("budget-text").textContent = budget() ? `${budget()} tokens` : "none";
+  $("budget").ariaValueText = $("budget-text").textContent = budget() ? `${budget()} tokens` : "no cap";
 }
 
 // It is selected, so that whatever is typed takes its place.
-export function suggestQuestion() {
-  if (!$("question").value.trim()) [$("question").value, isSuggested] = [SAMPLE_QUESTION, true];
+function focusQuestion() {
   $("question").focus();
   $("question").select();
 }
 
-export function dropSuggestion() {
+export function prepareForSample() {
+  if (!$("question").value.trim()) [$("question").value, isSuggested] = [SAMPLE_QUESTION, true];
+  focusQuestion();
+}
+
+export function prepareForOwnFile() {
   if (isSuggested) [$("question").value, isSuggested] = ["", false];
+  focusQuestion();
 }
 
 function schema() {
@@ -49,7 +54,7 @@ function schema() {
 }
 
 export function queryFor({ id }) {
-  const page = $("only-this-page").checked ? pageOnShow() : undefined;
+  const page = $("only-this-page").checked ? wantedPage() : undefined;
   const common = { document: id, max_image_tokens: budget() };
   if (wantsExtraction()) return { ...common, schema: schema(), pages: page && [page] };
   return { ...common, question: $("question").value, view: chosen("view"), policy: chosen("policy"), page };
@@ -57,7 +62,7 @@ export function queryFor({ id }) {
 
 $("budget").addEventListener("input", showBudget);
 $("question").addEventListener("input", () => (isSuggested = false));
-// A click in the field leaves the cursor after the suggestion, where a new question would be added to it.
+// A click in the field leaves the cursor in the suggestion, where a new question would be mixed with it.
 $("question").addEventListener("beforeinput", ({ inputType, target }) => {
-  if (isSuggested && inputType.startsWith("insert") && target.selectionStart === target.value.length) target.select();
+  if (isSuggested && inputType.startsWith("insert") && target.selectionStart === target.selectionEnd) target.select();
 });

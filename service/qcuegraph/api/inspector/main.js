@@ -1,34 +1,20 @@
 // What each control does, and the order in which things happen.
 
 import { $, say } from "./dom.js";
+import { closeDocument, current, loadFile, loadReader, withDocument } from "./file.js";
 import * as form from "./form.js";
-import { clearPage, pageOnShow, setMarks, showPage } from "./page.js";
-import { clearPanel, showAnswer, showExtraction, showObservation } from "./panel.js";
-import { asCurl, asJson, call, get, key, post, upload } from "./service.js";
-import { errorSentence, progressSentence } from "./wording.js";
+import { clearPage, scrollToEvidence, setMarks, showPage, wantPage, wantedPage } from "./page.js";
+import { clearPanel, isCurrentPreview, markStale, showAnswer, showExtraction, showObservation } from "./panel.js";
+import { asCurl, asJson, call, key, post } from "./service.js";
+import { run, showProgress, stop, stopAll } from "./tasks.js";
 
-const state = {
-  file: null,
-  document: null, // its status, once it has been read
-  hasReader: false,
-  isAsking: false,
-  wantedPage: 1, // which runs ahead of the page on show when pages are turned quickly
-};
-const running = {}; // an AbortController for each lane: "open", "result", "page" and "copy"
-const doing = new Map(); // what each task is waiting for, by its signal
-
-function showProgress(signal, text, fraction) {
-  text ? doing.set(signal, { text, fraction }) : doing.delete(signal);
-  const latest = [...doing.values()].at(-1);
-  $("working").hidden = !latest;
-  $("doing").textContent = latest?.text ?? "";
-  latest?.fraction ? ($("progress").value = latest.fraction) : $("progress").removeAttribute("value");
-}
+let isAsking = false;
+let asksOnceRead = false; // Enter was pressed while the file was being read
 
 function updateButtons() {
-  $("curl").disabled = !state.document || !form.isFilledIn();
-  $("ask").disabled = $("curl").disabled || !state.hasReader;
-  $("ask").ariaDisabled = state.isAsking; // not `disabled`, which would take the focus away
+  $("curl").disabled = !current.document || !form.isFilledIn();
+  $("ask").disabled = $("curl").disabled || !current.hasReader;
+  $("ask").ariaDisabled = isAsking; // not `disabled`, which would take the focus away
 }
 
 function clearResult() {
@@ -36,94 +22,62 @@ function clearResult() {
   setMarks({});
 }
 
-// A lane runs one task at a time, so that a slow reply never overwrites a newer one.
-async function run(lane, task) {
-  running[lane]?.abort();
-  const { signal } = (running[lane] = new AbortController());
-  say("message", "");
-  try {
-    await task(signal).catch(async (error) => {
-      if (error.code !== "document_not_found" || !state.document) throw error;
-      await uploadFile(signal); // it has expired
-      await task(signal);
-    });
-  } catch (error) {
-    if (signal.aborted) return;
-    if (lane === "result") clearResult();
-    say("message", errorSentence(error));
-    if (error.code === "unauthorized") $("key").focus();
-  } finally {
-    showProgress(signal, "");
-  }
-}
-
-async function loadReader(signal) {
-  const reader = await get("reader", signal);
-  state.hasReader = $("no-reader").hidden = reader.is_set;
-  form.offerBudgetsFrom(reader.min_image_tokens);
+async function runForResult(task) {
+  const outcome = await run("result", withDocument(task));
+  if (outcome === "failed") clearResult();
+  if (outcome !== "stopped") isAsking = false;
   updateButtons();
 }
 
-async function uploadFile(signal) {
-  showProgress(signal, "Sending the file…");
-  const onProgress = (status) => showProgress(signal, progressSentence(status), status.pages_done / status.pages);
-  const uploaded = await upload(state.file, signal, onProgress);
-  signal.throwIfAborted();
-  state.document = uploaded;
-}
-
 // `getFile` gives a File, or a promise of one.
-function open(getFile) {
-  for (const controller of Object.values(running)) controller.abort();
-  Object.assign(state, { document: null, wantedPage: 1 });
+async function open(getFile) {
+  stopAll();
+  closeDocument();
   clearPage();
   refresh();
-  run("open", async (signal) => {
-    const file = await getFile(signal);
-    signal.throwIfAborted();
-    state.file = file;
-    say("name", file.name);
-    await loadReader(signal);
-    await uploadFile(signal);
-    refresh();
-  });
+  const outcome = await run("open", async (signal) => loadFile(await getFile(signal), signal));
+  if (outcome === "failed") $("empty").hidden = false;
+  if (outcome !== "done") return;
+  const wasAsked = asksOnceRead;
+  refresh();
+  if (wasAsked && !$("ask").disabled) ask();
 }
 
 function openOwn(file) {
-  form.dropSuggestion();
-  $("question").focus();
+  form.prepareForOwnFile();
   open(() => file);
 }
 
-async function jumpTo(page, signal, box) {
-  running.page?.abort();
-  state.wantedPage = page;
-  await showPage(state.document, page, signal, box);
+async function jumpTo(page, signal) {
+  stop("page");
+  await showPage(current.document, page, signal);
 }
 
 async function observe(signal) {
-  const [query, start] = [form.queryFor(state.document), performance.now()];
+  const [query, start] = [form.queryFor(current.document), performance.now()];
   const observation = await post("observe", query, signal).then(asJson);
   const milliseconds = performance.now() - start;
-  const [view] = await Promise.all([post("render", query, signal), jumpTo(observation.page, signal, observation.nodes[0]?.box)]);
+  const [view] = await Promise.all([post("render", query, signal), jumpTo(observation.page, signal)]);
   signal.throwIfAborted();
   setMarks({ observation });
-  showObservation(observation, view, milliseconds, state.document.pages);
+  scrollToEvidence(observation);
+  showObservation(observation, view, milliseconds, current.document.pages > 1 && !query.page);
 }
 
 // Brings the panel up to date with the form. Only `ask` calls the reader.
 function refresh() {
-  state.isAsking = false;
+  isAsking = asksOnceRead = false;
+  markStale();
   $("copying").hidden = true;
   updateButtons();
-  const isQuestion = state.document && form.isFilledIn() && !form.wantsExtraction();
+  const isQuestion = current.document && form.isFilledIn() && !form.wantsExtraction();
   if (!isQuestion || !$("reply").hidden) clearResult();
-  if (state.document) run("result", isQuestion ? observe : (signal) => jumpTo(state.wantedPage, signal));
+  if (current.document) runForResult(isQuestion ? observe : (signal) => jumpTo(wantedPage(), signal));
 }
 
 async function callReader(route, signal) {
   showProgress(signal, "Waiting for the reader…");
-  const result = await post(route, { ...form.queryFor(state.document), show_calls: true }, signal).then(asJson);
+  const result = await post(route, { ...form.queryFor(current.document), show_calls: true }, signal).then(asJson);
   signal.throwIfAborted();
   return result;
 }
@@ -141,36 +95,34 @@ async function extract(signal) {
   const result = await callReader("extract", signal);
   const citations = Object.values(result.fields).flatMap((field) => field.citations);
   setMarks({ citations });
-  showExtraction(result, ({ page, box }) => browse(page, box));
+  showExtraction(result, async ({ page, box }) => {
+    await browse(page, box);
+    $("scroller").scrollIntoView({ block: "nearest" }); // on a narrow screen it is below the panel
+  });
   browse(citations[0]?.page ?? result.pages_shown[0], citations[0]?.box);
 }
 
-async function ask() {
-  if (state.isAsking) return;
-  state.isAsking = true;
+function ask() {
+  if (isAsking) return;
+  isAsking = true;
+  if (!isCurrentPreview()) clearResult();
   updateButtons();
-  const asking = run("result", form.wantsExtraction() ? extract : answer);
-  const own = running.result;
-  await asking;
-  if (running.result === own) state.isAsking = false;
-  updateButtons();
+  runForResult(form.wantsExtraction() ? extract : answer);
 }
 
 function browse(page, box) {
-  state.wantedPage = page;
-  return run("page", (signal) => showPage(state.document, page, signal, box));
+  return run("page", withDocument((signal) => showPage(current.document, page, signal, box)));
 }
 
 // Turning a page only looks at it, unless questions are to be about this page only.
-async function turnTo(number) {
-  const page = Math.min(Math.max(Math.round(number) || pageOnShow(), 1), state.document.pages);
-  const before = pageOnShow();
-  await browse(page);
-  if ($("only-this-page").checked && pageOnShow() === state.wantedPage && pageOnShow() !== before) refresh();
+function turnTo(number) {
+  wantPage(Math.min(Math.max(Math.round(number) || wantedPage(), 1), current.document.pages));
+  if ($("only-this-page").checked) refresh();
+  else browse(wantedPage());
 }
 
 async function copyAsCurl() {
-  const command = asCurl(form.wantsExtraction() ? "extract" : "observe", form.queryFor(state.document));
+  const command = asCurl(form.wantsExtraction() ? "extract" : "observe", form.queryFor(current.document));
   const onKey = key() ? "Your key is left out: set QCUEGRAPH_API_KEY before you run it." : "It needs no API key.";
   let outcome = "Copied.";
   try {
@@ -188,7 +140,7 @@ $("file").addEventListener("change", ({ target }) => {
   target.value = ""; // or choosing the same file again would be no change
 });
 $("sample").addEventListener("click", () => {
-  form.suggestQuestion();
+  form.prepareForSample();
   open(async (signal) => new File([await call("inspector/sample.png", { signal })], "sample.png"));
 });
 addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
@@ -197,7 +149,7 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   openOwn(event.dataTransfer.files[0]);
 });
-$("key").addEventListener("change", () => (state.file ? open(() => state.file) : run("open", loadReader)));
+$("key").addEventListener("change", () => (current.file ? open(() => current.file) : run("open", loadReader)));
 
 $("form").addEventListener("input", refresh);
 $("form").addEventListener("submit", (event) => {
@@ -209,13 +161,17 @@ $("ask").addEventListener("click", (event) => event.detail > 1 && event.preventD
 $("form").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.target === $("schema")) return;
   if (event.repeat) event.preventDefault();
-  else if (!state.hasReader) refresh();
+  else if (!current.document) asksOnceRead = event.target === $("question");
+  else if (!current.hasReader) refresh();
 });
 $("curl").addEventListener("click", () => run("copy", copyAsCurl));
 
-$("previous").addEventListener("click", () => turnTo(state.wantedPage - 1));
-$("next").addEventListener("click", () => turnTo(state.wantedPage + 1));
+$("previous").addEventListener("click", () => turnTo(wantedPage() - 1));
+$("next").addEventListener("click", () => turnTo(wantedPage() + 1));
 $("page-number").addEventListener("change", ({ target }) => turnTo(target.valueAsNumber));
 $("only-this-page").addEventListener("change", refresh);
 
-loadReader().catch(() => {}); // a key may be needed first. Opening a file asks again, and reports any fault
+// A key may be needed first. Opening a file asks again, and reports any fault.
+const checkReader = () => loadReader().then(updateButtons, () => {});
+addEventListener("focus", checkReader); // the service may have been started again with one
+checkReader();

@@ -7,6 +7,10 @@ const ENLARGED_PX = 1100; // the width to which a small view is enlarged, by a w
 
 let previewUrl = "";
 
+// The panel is dimmed from a change in the form until its result is there.
+export const markStale = () => ($("result").ariaBusy = true);
+export const isCurrentPreview = () => $("result").ariaBusy !== "true" && $("reply").hidden;
+
 export function clearPanel() {
   $("result").hidden = true;
   $("views").replaceChildren();
@@ -36,11 +40,11 @@ function show(part, title, cost, views) {
   say("sent-title", title);
   say("tokens", cost);
   $("views").replaceChildren(...views);
-  $("result").hidden = false;
+  $("result").hidden = $("result").ariaBusy = false;
   $("result").scrollTop = 0;
 }
 
-export function showObservation(observation, image, milliseconds, pageCount) {
+export function showObservation(observation, image, milliseconds, mayAddPages) {
   const { page, view, nodes } = observation;
   URL.revokeObjectURL(previewUrl);
   previewUrl = URL.createObjectURL(image);
@@ -50,7 +54,7 @@ export function showObservation(observation, image, milliseconds, pageCount) {
   $("nodes").replaceChildren(
     ...nodes.map(({ score, role, text }) => element("li", {}, element("small", {}, `${score.toFixed(2)} ${role}`), text)),
   );
-  show("choice", "What the reader gets", wording.plannedCost(view, pageCount), [figureOf({ ...view, page, image: previewUrl })]);
+  show("choice", "What the reader gets", wording.plannedCost(view, mayAddPages), [figureOf({ ...view, page, image: previewUrl })]);
 }
 
 function showCalls(result) {
@@ -76,7 +80,8 @@ function valueAt(pointer, data) {
 }
 
 function rowOf(pointer, value, { verified, citations }, goTo) {
-  let check = element("span", { className: "unverified" }, "not found in the document");
+  let check = element("span", { className: "unverified" }, "not found on the pages shown");
+  if (typeof value === "boolean") check = "not checked";
   if (value === null) check = "the reader gave none";
   if (verified) {
     const onclick = () => goTo(citations[0]);

@@ -19,6 +19,7 @@ export async function call(path, request = {}) {
   });
   if (reply.ok) return body;
   const problem = await asJson(body).catch(() => ({}));
+  if (problem.code === "unauthorized" && !key()) throw failure("no_key");
   throw failure(problem.code, problem.detail ?? `The service, or a proxy before it, answered with status ${reply.status}.`);
 }
 

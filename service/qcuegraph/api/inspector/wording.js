@@ -22,14 +22,16 @@ export const REASONS = {
 const KINDS = {
   window: "a crop",
   packed: "only the evidence",
-  compact: "compact, with its empty space closed",
+  compact: "the compact page",
   full: "the whole page",
 };
 
 // Any other error has a sentence of its own from the service.
 const ERRORS = {
   unreachable: "The service cannot be reached. Check that it is running and that you are online, then try again.",
-  unauthorized: "This service needs a valid API key. Type it in the box at the top, and press Enter.",
+  no_key: "This service needs an API key. Type it in the box at the top, and press Enter.",
+  unauthorized: "The service does not know this API key. Check it, and press Enter.",
+  empty_file: "This file is empty.",
   unreadable_file: "This file cannot be read. It may be a folder, or have changed since it was opened. Open it again.",
 };
 
@@ -38,13 +40,14 @@ const OPTIONS = { "max_image_tokens: ": "The budget does not suit this reader: "
 
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const listed = (items) => new Intl.ListFormat("en").format(items.map(String));
-const pagesNamed = (numbers) => `page${numbers.length > 1 ? "s" : ""} ${listed(numbers)}`;
+const pagesNamed = (numbers) => `page${numbers.length > 1 ? "s" : ""} ${listed(numbers.toSorted((a, b) => a - b))}`;
 
 export function errorSentence({ code, message }) {
   const option = Object.keys(OPTIONS).find((start) => message.startsWith(start));
   return ERRORS[code] ?? (option ? OPTIONS[option] + message.slice(option.length) : message).replaceAll("`", "");
 }
 
+// The service's notes name fields of the API, which this page does not show.
 export function noteSentence(note, pagesShown) {
   return note
     ?.replace("`pages_shown` alone", () => `${pagesNamed(pagesShown)} alone`)
@@ -56,12 +59,12 @@ export function reasonSentence({ reason, strategy, confidence }) {
   return REASONS[reason] + (isRated ? ` The chance that nothing is missing is ${Math.floor(100 * confidence)}%.` : "");
 }
 
-export function plannedCost({ tokens, page_tokens, profile, legible }, pageCount) {
+export function plannedCost({ tokens, page_tokens, profile, legible }, mayAddPages) {
   const share = Math.round((100 * tokens) / page_tokens) || "under 1";
   return [
     `${count(tokens, "image token")}, ${share}% of the page's ${page_tokens.toLocaleString("en")}, by the rule of ${profile}.`,
     legible ? "" : "The text is too small to read.",
-    pageCount > 1 ? "Asking the reader may send other pages too." : "",
+    mayAddPages ? "Asking the reader may send other pages too." : "",
   ].join(" ");
 }
 
@@ -74,7 +77,7 @@ export function spentCost({ usage, calls }) {
 export const viewCaption = ({ page, kind, tokens }) => `Page ${page}, ${KINDS[kind]}: ${count(tokens, "token")}`;
 
 export function sourceSentence(citations) {
-  if (!citations.length) return "These words were not found at one place in the document, so nothing is marked.";
+  if (!citations.length) return "No one place in what the reader was shown has these words, so nothing is marked.";
   return `It stands on page ${citations[0].page}, where it is marked.`;
 }
 
