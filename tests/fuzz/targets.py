@@ -28,11 +28,15 @@ from qcuegraph.reader.schema import Schema
 from qcuegraph.schemas import ExtractOptions, Options
 from qcuegraph.sidecar import body
 from qcuegraph.sidecar.dialects import DIALECTS
+from qcuegraph.sidecar.replies import RelayedReply
 from qcuegraph.sidecar.rewriter import Incoming
+from qcuegraph.sidecar.trial.agreement import compare, says_nothing
+from qcuegraph.sidecar.trial.trials import Recording
 from qcuegraph.store.base import Key
 from tests.fuzz.mutations import ODD_VALUES, mutated_bytes, mutated_json, mutated_value
 from tests.sidecar.bodies import ASKED, ASKS_FOR_BOX, EVERY_DIALECT, MARK
 from tests.sidecar.in_process import Sidecar, shared_service
+from tests.sidecar.test_replies import STREAMED, WHOLE, stream_of
 from tests.support.asking import Script, chapters, drawn_document, list_of, object_of
 from tests.support.pages import NOTE, TABLE, box_of, draw, graph_of, pdf_of, saved
 
@@ -174,7 +178,26 @@ def requests_to_see_more(random):
     assert not cap or answer.usage.image_tokens <= cap * answer.usage.calls
 
 
-TARGETS = [dialects, large_bodies, lines, graph_bytes, question_sets, schemas_and_replies, requests_to_see_more]
+def relayed_replies(random):
+    """A reply is unreadable, or can be compared, and then agrees with itself."""
+    name = random.choice(list(WHOLE))
+    events = mutated_value(STREAMED[name], random)
+    bodies = [mutated_json(WHOLE[name], random), stream_of(events if isinstance(events, list) else [events])]
+    if reply := Recording(200, bytearray(random.choice(bodies))).parsed(DIALECTS[name]):
+        assert compare(reply, reply).result == "same"
+        assert says_nothing(reply) or compare(reply, RelayedReply("Another reply.")).result == "different"
+
+
+TARGETS = [
+    dialects,
+    large_bodies,
+    lines,
+    graph_bytes,
+    question_sets,
+    schemas_and_replies,
+    requests_to_see_more,
+    relayed_replies,
+]
 
 
 @cache

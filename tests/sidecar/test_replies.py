@@ -81,7 +81,7 @@ STREAMED = {
 
 def stream_of(events):
     lines = [f"event: any\r\ndata: {json.dumps(event, ensure_ascii=False)}\r\n\r\n" for event in events]
-    return f": a comment\n\n{''.join(lines)}".encode()
+    return f": a comment\n\n{''.join(lines)}".encode(errors="backslashreplace")
 
 
 def parsed(dialect, body):

@@ -43,6 +43,11 @@ def events_in(body: bytes) -> list[Json]:
     return [END_OF_STREAM if each == b"[DONE]" else json.loads(each) for each in data if each]
 
 
+def as_written(arguments: object) -> str:
+    """A call's arguments, which some servers give as an object and others as its text."""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
 def usage_from(input_tokens: object, output_tokens: object) -> ReportedUsage | None:
     """None where the reader counted nothing."""
     if isinstance(input_tokens, int) and isinstance(output_tokens, int) and input_tokens > 0 and output_tokens >= 0:

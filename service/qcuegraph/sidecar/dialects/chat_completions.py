@@ -11,7 +11,7 @@ from qcuegraph.sidecar.dialects.parsing import (
     inline_base64,
     parse_conversation,
 )
-from qcuegraph.sidecar.replies import END_OF_STREAM, RelayedReply, ToolCall, UnfinishedReply, usage_from
+from qcuegraph.sidecar.replies import END_OF_STREAM, RelayedReply, ToolCall, UnfinishedReply, as_written, usage_from
 from qcuegraph.views.draw import View
 
 _PDF_URL = "data:application/pdf"
@@ -34,7 +34,7 @@ def parse_reply(events: list[Json]) -> RelayedReply:
             call = calls[place if "message" in choice else given.get("index", place)]
             piece = given.get("function") or given.get("custom") or {}
             call.name = call.name or piece.get("name") or ""
-            call.arguments += piece.get("arguments") or piece.get("input") or ""
+            call.arguments += as_written(piece.get("arguments") or piece.get("input") or "")
         is_finished |= bool(choice.get("finish_reason"))
     if not choices or not is_finished or any(event.get("error") for event in events):
         raise UnfinishedReply

@@ -1,11 +1,9 @@
 """Anthropic's /v1/messages."""
 
-import json
-
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
 from qcuegraph.sidecar.dialects.chat_completions import text_part
 from qcuegraph.sidecar.dialects.parsing import PartFormat, as_base64, error_type, parse_conversation
-from qcuegraph.sidecar.replies import RelayedReply, ToolCall, UnfinishedReply, usage_from
+from qcuegraph.sidecar.replies import RelayedReply, ToolCall, UnfinishedReply, as_written, usage_from
 from qcuegraph.views.draw import View
 
 __all__ = ["error_body", "image_part", "parse", "parse_reply", "text_part"]
@@ -22,7 +20,7 @@ def parse_reply(events: list[Json]) -> RelayedReply:
     message = events[0] if "content" in events[0] else _streamed_message(events)
     blocks, usage = message["content"], message.get("usage") or {}
     calls = [
-        ToolCall(block["name"], block.get("partial_json") or json.dumps(block["input"]))
+        ToolCall(block["name"], as_written(block.get("partial_json") or block["input"]))
         for block in blocks
         if block["type"] == "tool_use"
     ]

@@ -6,7 +6,7 @@ from qcuegraph.sidecar.conversation import Attachment, Conversation, Json
 from qcuegraph.sidecar.dialects import chat_completions
 from qcuegraph.sidecar.dialects.chat_completions import error_body, parse_file, parse_image
 from qcuegraph.sidecar.dialects.parsing import PartFormat, parse_conversation
-from qcuegraph.sidecar.replies import RelayedReply, ToolCall, UnfinishedReply, usage_from
+from qcuegraph.sidecar.replies import RelayedReply, ToolCall, UnfinishedReply, as_written, usage_from
 from qcuegraph.views.draw import View
 
 __all__ = ["error_body", "image_part", "parse", "parse_reply", "text_part"]
@@ -30,7 +30,7 @@ def parse_reply(events: list[Json]) -> RelayedReply:
     items, usage = response["output"], response.get("usage") or {}
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
     calls = [
-        ToolCall(item["name"], item.get("arguments") or item.get("input") or "")
+        ToolCall(item["name"], as_written(item.get("arguments") or item.get("input") or ""))
         for item in items
         if item["type"] in ("function_call", "custom_tool_call")
     ]
