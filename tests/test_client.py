@@ -1,4 +1,6 @@
+import asyncio
 import io
+import random
 import subprocess
 import sys
 import tarfile
@@ -10,6 +12,7 @@ import pytest
 from fastapi import UploadFile
 
 from qcuegraph import AsyncClient, Client, Local, errors
+from qcuegraph.given_files import resolve
 from qcuegraph.schemas import SuppliedLine
 from tests.support.pages import NOTE, TABLE, pdf_of, unique_note
 from tests.support.reader import replying
@@ -74,6 +77,13 @@ async def test_so_may_a_web_frameworks_upload_or_a_member_of_a_streamed_archive(
             assert await client.upload(member) == uploaded
             with pytest.raises(errors.EmptyFile, match="read before"):
                 await client.upload(member)
+        with tarfile.open(tmp_path / "many.tgz", "w:gz") as archive:
+            for number in range(8):
+                path.write_bytes(random.Random(number).randbytes(300_000))
+                archive.add(path, str(number))
+        with tarfile.open(tmp_path / "many.tgz") as archive:  # whose members share one position
+            members = await asyncio.gather(*(resolve(archive.extractfile(each)) for each in archive.getmembers() * 4))
+        assert members == [random.Random(number).randbytes(300_000) for number in range(8)] * 4
         async with await anyio.open_file(path, "rb") as awaited:
             with pytest.raises(errors.InvalidRequest, match="await"):
                 await client.upload(awaited)

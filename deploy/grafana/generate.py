@@ -25,7 +25,7 @@ API_ROUTES = 'route!~"/healthz|/readyz|/metrics|other|/|/inspector.*"'
 REWRITTEN, UNCHANGED = 'second="rewritten"', 'second="unchanged"'
 COMPARED = 'result!="failed"'  # a second call that got no reply says nothing about its images
 NO_TRIAL = "Nothing was asked twice"
-NEVER_RESET = ("sidecar_tokens", "trial")  # how the names of those counters start
+NEVER_RESET = ("sidecar_tokens", "sidecar_files", "trial")  # how the names of those counters start
 LONGEST_GAP = "1d"  # in the scrapes, across which a series is still known to be an old one
 
 Queries = dict[str, str]  # PromQL, by its legend

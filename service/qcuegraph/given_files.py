@@ -8,16 +8,14 @@ from contextlib import suppress
 from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 from qcuegraph.errors import EmptyFile, InvalidRequest
 from qcuegraph.schemas import DocumentStatus, File
 
 _CANNOT_SEEK = (AttributeError, OSError)  # streams say so in either way, whatever their `seekable` says
 _ID = re.compile("[0-9a-f]{64}")
-# Several calls may be given the same open file at once, so each file that is being read has a lock, by its `id`.
-_LOCKS: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
-_MAKING_LOCK = threading.Lock()
+# Several calls may be given the same open file at once, or members of one archive, which share a position.
+_SEEKING = threading.Lock()
 
 
 class DocumentId(NamedTuple):
@@ -58,17 +56,23 @@ def _readable(file: Any) -> Any:
 
 def _read_whole(file: Any) -> bytes:
     """From its start, and it is left where it was, so that it can be asked about again. A stream is used up."""
-    with _MAKING_LOCK:
-        lock = _LOCKS.setdefault(id(file), threading.Lock())
-    with lock:
-        position = None
-        with suppress(*_CANNOT_SEEK):
-            position = file.tell()
-            file.seek(0)
-        data = bytes(file.read())
-        if position is not None:
-            with suppress(*_CANNOT_SEEK):
-                file.seek(position)
+    data = _read_from_start(file)
+    if data is None:
+        data = file.read()
     if not data:
         raise EmptyFile("This file is empty, or is a stream that was read before. Upload that once, and use its id.")
+    return bytes(data)
+
+
+def _read_from_start(file: Any) -> Any:
+    """None for a stream."""
+    with _SEEKING:
+        try:
+            position = file.tell()
+            file.seek(0)
+        except _CANNOT_SEEK:
+            return None
+        data = file.read()
+        with suppress(*_CANNOT_SEEK):
+            file.seek(position)
     return data

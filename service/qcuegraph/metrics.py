@@ -16,6 +16,7 @@ class Metrics:
     """One service's metrics, in a registry of their own."""
 
     def __init__(self) -> None:
+        self._started = str(round(time.time()))
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         self.requests = self._histogram("request_seconds", "Time to the end of a reply.", "route", "status")
@@ -27,13 +28,12 @@ class Metrics:
         self.reader_calls = self._counter("reader_calls", "Calls to the reader, our own and relayed.")
         self.reader_errors = self._counter("reader_errors", "Failed calls to the reader.", "code")
         self.sidecar = self._counter("sidecar_requests", "What the sidecar did, and why.", "action", "reason")
-        self.sidecar_files = self._counter(
+        self.sidecar_files = self._exact_counter(
             "sidecar_files",
             "What became of each image and PDF, and whether its tokens are counted.",
             "reason",
             "counted",
         )
-        self._started = str(round(time.time()))
         self.sidecar_tokens = self._exact_counter(
             "sidecar_tokens",
             "Estimated tokens of files as they came, and as they went or in shadow mode would have gone.",

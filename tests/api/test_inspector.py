@@ -145,6 +145,14 @@ def test_asking_straight_after_typing_a_pages_number_asks_about_that_page(page, 
     expect(page.locator("#answer")).to_have_text("1987")
     expect(page.locator("#views figcaption")).to_contain_text("Page 10,")
 
+    reader.script += [replying(500)]
+    page.route("**/observe", lambda route: None)  # so that only asking can turn the page
+    page.fill("#page-number", "3")
+    with page.expect_response("**/pages/3/image"):
+        page.click("#ask")
+    expect(page.locator("#message")).to_contain_text("status 500")
+    page.goto("about:blank")
+
 
 def test_an_earlier_questions_view_does_not_stand_while_the_reader_is_waited_for(page, server):
     open_long(page, server)

@@ -91,6 +91,7 @@ def test_the_caller_gets_the_originals_reply_and_no_content_is_kept(trial, reade
         ("vendor_tools", CHAT, {"tools": [{"googleSearch": {}}]}),
         ("vendor_tools", CHAT, {"model": f"{CHAT.model}:online"}),
         ("unknown_fields", CHAT, {"session_id": "s"}),
+        ("unknown_fields", CHAT, {"models": ["other:online"]}),
         ("not_rewritten", CHAT, {"data": PHOTO}),
     ],
 )

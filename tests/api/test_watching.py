@@ -1,14 +1,16 @@
 """What an operator sees of the sidecar: its dashboard, its alerts and its log."""
 
 import json
+import re
 import runpy
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.sidecar.bodies import CHAT, PAGE, PHOTO
+from tests.sidecar.bodies import CHAT, PHOTO
 from tests.support.pages import SAMPLE
 from tests.support.reader import answering_by_size, chat, replying
 from tests.support.servers import Server, eventually, free_port, need
@@ -42,18 +44,20 @@ def test_the_dashboard_is_what_its_generator_writes():
 
 
 def test_the_dashboard_shows_a_trial_that_was_over_before_prometheus_first_saw_it(reader, tmp_path):
-    reader.script += [answering_by_size('{"total": 742.1, "payer": "Zed"}', '{"total": 142.1, "payer": "Zed"}')] * 11
+    reader.script += [answering_by_size('{"total": 742.1, "payer": "Zed"}', '{"total": 142.1, "payer": "Zed"}')] * 12
+    began = time.time()
     model, labels = 'model="qwen2.5-vl"', 'mode="shadow", reason='
     with Server(reader_url=reader.url, sidecar_mode="shadow", sidecar_trial_share=1, sidecar_focus=False) as server:
-        for image in [PAGE] * 5 + [PHOTO]:
-            server.http.post("/v1/chat/completions", json=CHAT.asking(data=image))
-        eventually(lambda: server.metric("trials_total") + server.metric("trials_skipped_total") == 6)
+        for request in [CHAT.asking()] * 5 + [CHAT.asking(data=PHOTO), CHAT.asking(model="unknown")]:
+            server.http.post("/v1/chat/completions", json=request)
+        eventually(lambda: server.metric("trials_total") + server.metric("trials_skipped_total") == 7)
         before, after = (server.metric("image_tokens_total", use="shadow", image=image) for image in ("page", "view"))
         photo = server.metric("sidecar_tokens_total", reason="photo", image="page") / before
         saved = 1 - after / before
         expected = {  # for each of a panel's queries, its values by their labels
             "Image tokens saved": [{}],
             "Would be saved, in shadow mode": [{"": saved}],
+            "Files not counted": [{"": 1 / 7}],
             "Saved, by model": [{f'mode="shadow", {model}': saved}],
             "Saved, by reason": [{f'{labels}"compact"': saved}],
             "Still sent, by reason": [{f'{labels}"compact"': 1 - saved - photo, f'{labels}"photo"': photo}],
@@ -64,8 +68,13 @@ def test_the_dashboard_shows_a_trial_that_was_over_before_prometheus_first_saw_i
             "Replies that are the same, by model": [
                 {f'{model}, second="rewritten"': 0, f'{model}, second="unchanged"': 1}
             ],
-            "Drawn but asked once, by reason": [{'reason="not_rewritten"': 1}],
+            "Drawn but asked once, by reason": [{'reason="not_rewritten"': 2}],
         }
+        # Those queries are right across a restart only if each start has series of its own.
+        starts = {
+            float(each.labels["started"]) for each in server.samples() if re.search("_trial|_sidecar_[tf]", each.name)
+        }
+        assert [start - began for start in starts] == [pytest.approx(0, abs=90)]
         panels = {panel["title"]: panel for panel in json.loads(DASHBOARD.read_text())["panels"]}
         checks = [
             {

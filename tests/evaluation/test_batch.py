@@ -40,6 +40,13 @@ def test_a_reply_is_right_only_with_every_value_letter_for_letter(reply, answer,
         ("1.939", "1939", False),
         ("100.00", "10", False),
         ("-1,436", "1436", False),
+        ("-$1,436.00", "1436", False),
+        ("(1,436.00)", "1436", False),
+        ("(1,436.00)", "-1436", True),
+        ("12.3.10", "12.3.1", False),
+        ("After August 3, 2014", "Before August 3, 2014", False),
+        ("8/23/14", "2014-08-23", True),
+        ("Call (217) 555-0142", "217-555-0142", True),
     ],
 )
 def test_another_notation_means_the_answer_but_another_digit_never_does(reply, answer, is_right):

@@ -19,6 +19,7 @@ SEEDS = {
     targets.question_sets: range(410),
     targets.schemas_and_replies: range(200),
     targets.requests_to_see_more: range(40),
+    targets.relayed_replies: range(500),
 }
 
 

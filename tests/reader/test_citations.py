@@ -58,6 +58,8 @@ def test_support_forgives_form_but_not_other_numbers():
 def test_refusals_are_told_from_answers():
     assert all(map(is_refusal, ["I can’t find that.", "The image does not contain a total.", "Not visible", "N/A", ""]))
     assert all(map(is_refusal, ["The page does not say.", "It doesn't state one.", "No due date is given."]))
+    assert not any(map(is_refusal, ["$963.60 (no discount is shown)", "$5, though it does not state when."]))
+    assert not any(map(is_refusal, ["Invoice No 12345 is shown at the top.", "No refunds are given after 30 days."]))
     assert not any(map(is_refusal, ["No tax is due", "Not-for-profit Trust", "Unknown Pleasures Ltd", "0"]))
 
 

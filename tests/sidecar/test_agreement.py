@@ -31,6 +31,8 @@ def of_texts(original, second):
         ("It is 120.00-", "It is 120.00", "different"),
         ("It is -$ 120", "It is $ 120", "different"),
         ("It is -**120**", "It is **120**", "different"),
+        ("03-MAR-2021", "03-MAY-2021", "different"),
+        ("Brian May", "Theresa May", "different"),
         ("$5 million", "$5 billion", "different"),
         ("3 March 2021", "3 May 2021", "different"),
         ("$963.60", "<think>It is $963.60", "different"),
@@ -69,6 +71,7 @@ def test_json_agrees_however_it_is_laid_out(second):
         ('{"a": 1}', "I cannot read it.", ["/a"]),
         ('{"a": 1} and {"payer": "Acme"}', '{"a": 1} and {"payer": "Apex"}', ["/block_2/payer"]),
         ('Items:\n[{"sku": "A"}] Anything else?', 'Items:\n[{"sku": "B"}] Anything else?', ["/0/sku"]),
+        ('{"rows": ["A"], "payer": "Acme", "note": "cu', '{"rows": ["A"], "payer": "Apex", "note": "cu', []),
         ("[1, 2]", "[1, 3]", ["/1"]),
         ('The total is 5. {"page": 1}', 'The total is 6. {"page": 1}', []),
     ],
@@ -80,14 +83,16 @@ def test_json_differs_field_by_field(original, second, different):
 
 def test_the_same_json_among_other_words_is_not_called_the_same():
     assert of_texts('REJECT. {"confidence": "high"}', 'APPROVE. {"confidence": "high"}').result == "same_fields"
+    assert of_texts('Paid: {"id": 1} Unpaid:', 'Paid: Unpaid: {"id": 1}').result == "same_fields"
 
 
-def test_calls_to_tools_are_compared_by_their_arguments_and_not_by_the_words_before_them():
+def test_calls_to_tools_are_compared_by_their_arguments():
     def calling(text, arguments, name="save"):
         return RelayedReply(text, [ToolCall(name, arguments)])
 
     original = calling("I will save invoice 7.", '{"total": 5, "payer": "Acme"}')
-    assert compare(original, calling("Saving.", '{"payer":"Acme","total":5}')).result == "same"
+    for words, result in (original.text, "same"), ("Saving.", "same_fields"), ("I will save invoice 8.", "different"):
+        assert compare(original, calling(words, '{"payer":"Acme","total":5}')).result == result
     assert compare(original, calling("", '{"total": 6, "payer": "Acme"}', "drop")).different_fields == [
         "/tool_calls/0/name",
         "/tool_calls/0/arguments/total",

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.text import words
-from qcuegraph.values.dates import as_date, dates_in
+from qcuegraph.values.dates import Date, Day, dates_in
 
 HELD_SHARE = 0.9  # of a trimmed box, that must be inside the selection
 TRIM = 0.2  # of its shorter side, from each edge
@@ -21,7 +21,9 @@ MIN_LONG_ANSWER_RATIO = 90  # down to this likeness, out of 100
 RESAMPLES = 2000
 INTERVAL_QUANTILES = (0.025, 0.975)
 _GROUPED_NUMBER = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
-_CENTS = re.compile(r"(?<=\d)\.\d\d?(?![.,]?\d)")
+_CENTS = re.compile(r"(?<![\d.])(\d+)(\.\d\d?)(?![.,]?\d)")
+_MINUS = re.compile(r"(?<![\w)])[-−–][$€£¥₹]?(?=\d)")
+_IN_BRACKETS = re.compile(r"\([$€£¥₹]?(\d+[.,][\d.,]+)\)|^\((\d+)\)$")  # as accountants write an amount below zero
 _NUMBER_OR_WORD = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+")
 
 
@@ -69,20 +71,27 @@ def states_answer(reply: str, answers: Sequence[str]) -> bool:
 
 def means_answer(reply: str, answers: Sequence[str]) -> bool:
     """As `states_answer`, but a date may be in another notation, and a number may have other commas and end zeros."""
-    stated, days = _plain_numbers(reply), [date.readings for date in dates_in(reply)]
+    stated = _plain_numbers(reply)
+    days = {day for date in dates_in(reply) for day in _clear_readings(date)}
 
     def is_stated(value: str) -> bool:
-        sought = as_date(value)
-        # A date such as 03/04/2026 may be the other day, so it counts only letter for letter.
-        return (len(sought) == 1 and sought in days) or states_answer(stated, [_plain_numbers(value)])
+        is_whole_value = [date for date in dates_in(value) if (date.start, date.end) == (0, len(value))]
+        is_same_day = any(days & _clear_readings(date) for date in is_whole_value)
+        return is_same_day or states_answer(stated, [_plain_numbers(value)])
 
-    return states_answer(reply, answers) or any(all(map(is_stated, answer.split(";"))) for answer in answers)
+    return any(all(is_stated(value.strip()) for value in answer.split(";")) for answer in answers)
+
+
+def _clear_readings(date: Date) -> frozenset[Day]:
+    """None for a date such as 03/04/2026, which may be either of two days, and so counts only letter for letter."""
+    return date.readings if len({(day.month, day.day) for day in date.readings}) == 1 else frozenset()
 
 
 def _plain_numbers(text: str) -> str:
-    """Makes "1,939.50" and "1939.5" the same. Three decimals may be another country's thousands, and stay."""
-    ungrouped = _GROUPED_NUMBER.sub(lambda number: number[0].replace(",", ""), text)
-    return _CENTS.sub(lambda cents: cents[0].rstrip("0").rstrip("."), ungrouped)
+    """Makes "-$1,939.50" and "-1939.5" the same. Three decimals may be another country's thousands, and stay."""
+    signed = _MINUS.sub(" -", _IN_BRACKETS.sub(r" -\1\2", text))
+    ungrouped = _GROUPED_NUMBER.sub(lambda number: number[0].replace(",", ""), signed)
+    return _CENTS.sub(lambda number: number[1] + number[2].rstrip("0").rstrip("."), ungrouped)
 
 
 def _spelled(text: str) -> str:

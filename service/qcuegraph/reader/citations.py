@@ -33,10 +33,11 @@ MAX_SEARCHED_WORDS = 10_000  # of one page, for a citation. Where more were show
 _CANNOT = r"(?:can ?not|can't|could ?n[o']t|unable to|do(?:es)? ?n[o']t) (?:be )?"
 _REFUSAL = any_of(rf"""
     {_CANNOT}(?:find|found|see|read|determine|tell|answer|locate|identify|know)\w*
-    {_CANNOT}(?:contain|show|provide|mention|include|specify|say|state|list)
+    {_CANNOT}(?:contain|show|provide|mention|include|specify)
     not (?:\w+ )?(?:visible|found|shown|present|provided|specified|mentioned|available|legible|stated|given|enough)
     not in the (?:image|document)|no (?:\w+ )?(?:information|answer|mention)
-    no (?:\w+ ){{1,3}}(?:is|are) (?:given|stated|shown|listed|printed|provided|mentioned|specified)
+    ^(?:the \w+|it) {_CANNOT}(?:say|state|list)\D*$
+    ^no (?:[a-z]+ ){{1,3}}(?:is|are) (?:given|stated|shown|listed|printed|mentioned|specified)\W*$
     ^\W*(?:unanswerable|unknown|unclear|none|n/a)?\W*$
     nicht (?:zu )?(?:finden|sichtbar|erkenn\w+)|ne (?:peux|trouve) pas|no (?:puedo|se encuentra)
     无法|找不到|見つかりません

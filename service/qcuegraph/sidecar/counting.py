@@ -28,7 +28,7 @@ def count_files(metrics: Metrics, decisions: Sequence[Decision], *, is_shadow: b
             metrics.count_tokens("shadow", *tokens)
     for decision in decisions:
         reason = decision.reason_to_leave or ("shadow" if is_shadow else decision.what_is_sent)
-        metrics.sidecar_files.labels(reason, "true" if decision.tokens_after else "false").inc()
+        metrics.sidecar_files(reason, "true" if decision.tokens_after else "false").inc()
         if decision.profile and decision.tokens_after:
             mode = "shadow" if is_shadow else "rewrite"
             labels = mode, decision.profile.name, decision.reason_to_leave or decision.what_is_sent
@@ -38,4 +38,4 @@ def count_files(metrics: Metrics, decisions: Sequence[Decision], *, is_shadow: b
 
 def count_unseen_files(metrics: Metrics, reason: str) -> None:
     """A request that went out without being looked into stands for one file of unknown cost."""
-    metrics.sidecar_files.labels(reason, "false").inc()
+    metrics.sidecar_files(reason, "false").inc()

@@ -107,6 +107,7 @@ function ask() {
   isAsking = true;
   if (!isCurrentPreview()) clearResult();
   updateButtons();
+  browse(wantedPage()); // which the task that this one stops may have been loading
   runForResult(form.wantsExtraction() ? extract : answer);
 }
 

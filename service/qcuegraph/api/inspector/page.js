@@ -11,7 +11,7 @@ let wanted = 1; // the page that was last asked for, which may still be on its w
 let marks = {}; // the observation and the citations, of whichever pages
 
 export const wantedPage = () => wanted;
-export const wantPage = (number) => (wanted = number);
+export const wantPage = (number) => ($("page-number").value = wanted = number);
 
 export function clearPage() {
   [graph, wanted, marks] = [null, 1, {}];
@@ -26,11 +26,11 @@ export function setMarks(newMarks) {
 
 // `box` is a part of the page to bring into view.
 export async function showPage({ id, pages }, number, signal, box) {
-  wanted = number;
+  wantPage(number);
   if (graph?.page !== number) {
     const path = `documents/${id}/pages/${number}`;
     const [fetched, image] = await Promise.all([get(path, signal), call(`${path}/image`, { signal })]).catch((error) => {
-      if (!signal.aborted) $("page-number").value = wanted = graph?.page ?? 1;
+      if (!signal.aborted) wantPage(graph?.page ?? 1);
       throw error;
     });
     signal.throwIfAborted();
@@ -43,8 +43,7 @@ export async function showPage({ id, pages }, number, signal, box) {
     drawMarks(graph, marks);
   }
   $("pager").hidden = pages === 1;
-  Object.assign($("page-number"), { value: number, max: pages });
-  $("page-count").textContent = pages;
+  $("page-number").max = $("page-count").textContent = pages;
   if (box) scrollTo(box);
 }
 

@@ -15,22 +15,24 @@ from qcuegraph.sidecar.replies import RelayedReply
 
 MAX_FALSE_STARTS = 200  # brackets that open no JSON, after which the rest of a reply is taken as prose
 
+_BLOCK = "[JSON]"  # keeps a piece's place in the prose
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, parse_constant=str)
 _OPENING = re.compile(r"[\[{]")
 _WRAPPING = re.compile(r"```(?:json)?|</?json>", re.IGNORECASE)
+_KEY = re.compile(r'"[^"\n]*"\s*:')
 _MONTHS = "|".join(calendar.month_name[1:] + calendar.month_abbr[1:])
 _NUMBER = re.compile(
     rf"""
     [-−–(]? (?:[$€£¥₹₩₽₺฿]\ ?)? [-−–]? (?<![A-Za-z\d])  # its sign and its currency
     (?:\.|[A-Za-z]*) \d (?:[A-Za-z\d]|[.,]\d)* [-−–%]?  # with any letters that it touches, as in an identifier
-    | \b(?:{_MONTHS}|(?i:thousand|million|billion|trillion))\b
+    | (?i: (?<=\d[ -])(?:{_MONTHS}|thousand|million|billion|trillion)\b | \b(?:{_MONTHS})(?=[ .-]+\d) )
     """,
     re.VERBOSE,
 )
 
 Result = Literal[
     "same",
-    "same_fields",  # the same JSON, with other words around it
+    "same_fields",  # the same JSON or calls, with other words around them
     "same_numbers",  # prose in other words, with the same numbers in the same order
     "different",
     "rejected",  # the reader took the original, and refused the second request as a bad one
@@ -59,14 +61,19 @@ def compare(original: RelayedReply, second: RelayedReply) -> Comparison:
     pointers = list(first.fields | other.fields)
     same = [pointer for pointer in pointers if first.fields.get(pointer) == other.fields.get(pointer)]
     different = [pointer for pointer in pointers if first.fields.get(pointer) != other.fields.get(pointer)]
-    numbers = _numbers_in(first.prose)
+    return Comparison("different" if different else _by_words(first.prose, other.prose, bool(same)), same, different)
 
-    result: Result = "different"
-    if not different and first.prose == other.prose:
-        result = "same"
-    elif not different and numbers == _numbers_in(other.prose) and (same or numbers):
-        result = "same_fields" if same else "same_numbers"
-    return Comparison(result, same, different)
+
+def _by_words(original: str, second: str, has_fields: bool) -> Result:
+    """For the prose of two replies that differ in no field."""
+    if original == second:
+        return "same"
+    if _KEY.search(original) or _KEY.search(second):  # JSON that is cut off or broken, whose values were not compared
+        return "different"
+    numbers, other_numbers = _numbers_in(original), _numbers_in(second)
+    if has_fields:  # only one of them may name the invoice before its data
+        return "different" if numbers and other_numbers and numbers != other_numbers else "same_fields"
+    return "same_numbers" if numbers and numbers == other_numbers else "different"
 
 
 def says_nothing(reply: RelayedReply) -> bool:
@@ -80,21 +87,18 @@ def _said(reply: RelayedReply) -> str:
 
 
 def _content_of(reply: RelayedReply) -> _Content:
-    """A caller acts on the calls to its tools, and not on the words that announce them."""
-    if not reply.tool_calls:
-        return _split(_said(reply))
-    fields: Fields = {}
+    fields, prose = _split(_said(reply))
     for number, call in enumerate(reply.tool_calls):
         arguments, prefix = _split(call.arguments.strip() or "{}"), f"/tool_calls/{number}"
         fields[f"{prefix}/name"] = str, call.name
-        of_arguments = {"": (str, call.arguments)} if arguments.prose else arguments.fields
+        of_arguments = arguments.fields if arguments.prose == _BLOCK else {"": (str, call.arguments)}
         fields |= {f"{prefix}/arguments{pointer}": value for pointer, value in of_arguments.items()}
-    return _Content(fields, "")
+    return _Content(fields, prose)
 
 
 def _split(text: str) -> _Content:
     """Each piece of JSON in a text, and the rest. The pointers of a second piece start with /block_2."""
-    if re.match(r'"[^"\n]*"\s*:', text):  # the caller began the reply itself, with a bracket
+    if _KEY.match(text):  # the caller began the reply itself, with a bracket
         text = "{" + text
     fields: Fields = {}
     prose, position, blocks, false_starts = "", 0, 0, 0
@@ -102,6 +106,7 @@ def _split(text: str) -> _Content:
         prose += text[position : opening.start()]
         if block := _block_at(text, opening.start(), [f"block_{blocks + 1}"] if blocks else []):
             fields, position, blocks = fields | block.fields, block.end, blocks + 1
+            prose += f" {_BLOCK} "
         else:
             prose, position, false_starts = prose + opening[0], opening.end(), false_starts + 1
     prose += text[position:]

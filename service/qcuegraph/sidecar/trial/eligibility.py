@@ -14,7 +14,7 @@ _MODEL_WITH_ITS_OWN_TOOLS = re.compile(r"\b(search|deep-research|online|sonar|co
 # Fields that the dialects do not read, and that only route a request, or shape its one reply.
 _HARMLESS_FIELDS = frozenset(
     """
-    include include_reasoning usage provider models route transforms function_call prediction max_tool_calls
+    include include_reasoning usage provider transforms function_call prediction max_tool_calls
     context_management guided_choice guided_regex guided_grammar grammar skip_special_tokens stop_token_ids min_tokens
     ignore_eos include_stop_str_in_output add_generation_prompt continue_final_message repeat_penalty typical_p priority
     keep_alive options format safety_settings
