@@ -1,4 +1,7 @@
-"""Runs every dashboard query and alert rule against a service under load. Needs the `prometheus` program."""
+"""Runs every dashboard query and alert rule against a service under load. Needs the `prometheus` program.
+
+The service is on trial, in shadow mode, so the one panel of what was really saved stays empty.
+"""
 
 import json
 import math

@@ -1,8 +1,8 @@
 """Q-CueGraph decides what a vision-language model should look at."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # type checkers know this name. To import it from `typing` would double the time of this import
 if TYPE_CHECKING:
     from qcuegraph.client import AsyncClient, Client
     from qcuegraph.local import AsyncLocal, Local

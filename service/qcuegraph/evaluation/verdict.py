@@ -27,7 +27,7 @@ def verdict_on(summary: Json) -> str | None:
     if share >= NO_SAVING_SHARE:
         cost += ", which saves nothing,"
     if not compared:
-        return f"Of what could be measured without replies to compare, {cost}{_coverage(questions, row)}."
+        return f"With no replies to compare, {cost}{_coverage(questions, row)}."
 
     with_answers = [each for each in compared if each["answers"] or each["is_absent"]]
     without_answers = [each for each in compared if not (each["answers"] or each["is_absent"])]
