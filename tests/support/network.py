@@ -11,6 +11,7 @@ class Forwarder(socketserver.ThreadingTCPServer):
     """New connections go to `target_port`, as by a name that a failover moves. Old ones stay where they are."""
 
     daemon_threads = True
+    request_queue_size = 128  # past the default of 5, a connection waits a second, which looks like a dead Redis
 
     def __init__(self, target_port):
         super().__init__(("127.0.0.1", 0), None)
