@@ -20,7 +20,7 @@ from PIL import Image
 
 from benchmarks.timing import median, ms
 from qcuegraph.evaluation import controls
-from qcuegraph.evaluation.dataset import load_examples
+from qcuegraph.evaluation.dataset import load_by_document, load_examples
 from qcuegraph.evaluation.harness import open_harness, with_selection
 from qcuegraph.evaluation.measures import anls, covers, union_area
 from qcuegraph.graph import boxes
@@ -110,8 +110,12 @@ def make_mosaics(photos, targets, seed):
     return folder
 
 
+async def cases_in(harness, folder):
+    return await harness.cases(folder, load_by_document(folder))
+
+
 async def mosaic_cases(harness, photos, targets, seeds):
-    return [case for seed in seeds for case in await harness.cases(make_mosaics(photos, targets, seed))]
+    return [case for seed in seeds for case in await cases_in(harness, make_mosaics(photos, targets, seed))]
 
 
 @cache
@@ -243,7 +247,7 @@ async def measure(data):
             "tuning mosaics": await mosaic_cases(harness, photos, labelled_targets(photos), TUNING_SEEDS),
             "fresh mosaics": mosaics,
             "mosaics of other photos": await mosaic_cases(harness, photos, other_targets(photos), OTHER_PHOTOS_SEEDS),
-            "photos as they are": await harness.cases(photos),
+            "photos as they are": await cases_in(harness, photos),
         }
         for name, cases in sets.items():
             rows += [await coverage(harness, name, cases), await absent_things(harness, name, cases)]

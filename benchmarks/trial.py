@@ -17,21 +17,21 @@ from tests.support.servers import Server, eventually
 SHADOW = {"sidecar_mode": "shadow", "workers": 2}
 
 
-def one_at_a_time(server, requests, counters=("trials_total", "trials_skipped_total")):
+def one_at_a_time(server, requests, count_done=Server.trials_ended):
     """The seconds that each caller waited. A request is sent once the service has done with the one before."""
     connection, waits = Connection(server.url), []
     for sent, request in enumerate(requests, 1):
         body, start = json.dumps(request).encode(), time.perf_counter()
         connection.post(PATH, body)
         waits.append(time.perf_counter() - start)
-        eventually(lambda: sum(map(server.metric, counters)) >= sent)  # noqa: B023
+        eventually(lambda: count_done(server) >= sent)  # noqa: B023
     return waits
 
 
 def callers_wait(files):
     reader, requests = ScriptedReader(), [chat(file, prompt_cache_key="never focused") for file in files.values()]
     with Server(reader_url=reader.url, **SHADOW) as server:
-        without = median(one_at_a_time(server, requests, ["sidecar_requests_total"]))
+        without = median(one_at_a_time(server, requests, lambda server: server.metric("sidecar_requests_total")))
     with Server(reader_url=reader.url, sidecar_trial_share=1, **SHADOW) as server:
         on_trial = median(one_at_a_time(server, requests))
     reader.close()

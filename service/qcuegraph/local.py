@@ -5,6 +5,7 @@ with Local() as local:
 """
 
 import asyncio
+from pathlib import Path
 from typing import Self, Unpack
 
 from pydantic import ValidationError
@@ -57,7 +58,7 @@ class AsyncLocal:
         given = await resolve(file)
         if isinstance(given, DocumentId):
             return await self._service.ingest.status(Key(DEFAULT_TENANT, given.id))
-        return await self._service.ingest.upload(DEFAULT_TENANT, Source(await bytes_of(given)))
+        return await self._read(given)
 
     async def observe(self, file: File, question: str, **options: Unpack[OptionValues]) -> Observation:
         """Where the evidence is, and what showing it would cost."""
@@ -103,9 +104,12 @@ class AsyncLocal:
             raise InvalidRequest(describe_faults(error)) from None
         return await self._document(file), query
 
+    async def _read(self, content: Path | bytes) -> DocumentStatus:
+        return await self._service.ingest.upload(DEFAULT_TENANT, Source(await bytes_of(content)))
+
     async def _document(self, file: File) -> Document:
         given = await resolve(file)
-        uploaded = given if isinstance(given, DocumentId) else await self.upload(given)
+        uploaded = given if isinstance(given, DocumentId) else await self._read(given)
         return await self._service.ingest.document(Key(DEFAULT_TENANT, uploaded.id))
 
 

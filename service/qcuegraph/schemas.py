@@ -28,6 +28,7 @@ Box = Annotated[
 ]
 Policy = Literal["auto", "paper"]
 ViewChoice = Literal["auto", "window", "packed", "compact", "full"]
+ViewKind = Literal["window", "packed", "compact", "full"]
 Branch = Literal["auto", "text", "visual"]
 _EXAMPLE_ID = "9f2c" * 16
 
@@ -284,7 +285,7 @@ class ChosenNode(Node):
 class ViewFacts(BaseModel):
     """What /render would return."""
 
-    kind: Literal["window", "packed", "compact", "full"]
+    kind: ViewKind
     width: int
     height: int
     profile: str = Field(examples=["qwen2.5-vl"])
@@ -346,7 +347,7 @@ class SentView(BaseModel):
     """An image that the reader was sent."""
 
     page: int
-    kind: Literal["window", "packed", "compact", "full"]
+    kind: ViewKind
     tokens: int
     image: str = Field(description="As a data URL.", repr=False)
 

@@ -24,16 +24,12 @@ def trial(scripted):
         yield server
 
 
-def ended(server):
-    return server.metric("trials_total") + server.metric("trials_skipped_total")
-
-
 @contextmanager
 def counting(server, requests):
     """Gives how much a metric has grown, once the trials of that many requests have ended."""
-    before, ended_before = server.samples(), ended(server)
+    before, ended_before = server.samples(), server.trials_ended()
     yield lambda name, **labels: server.metric(name, **labels) - server.metric(name, before, **labels)
-    eventually(lambda: ended(server) == ended_before + requests)
+    eventually(lambda: server.trials_ended() == ended_before + requests)
 
 
 def ask_a_round(server, request, **headers):
@@ -189,7 +185,7 @@ def test_shadow_mode_alone_asks_nothing_twice(server, reader):
     before = server.metric("sidecar_requests_total", action="shadow")
     server.http.post(CHAT_PATH, json=CHAT.asking(), headers={"X-QCueGraph-Mode": "shadow"})
     eventually(lambda: server.metric("sidecar_requests_total", action="shadow") > before)
-    assert (len(reader.received), ended(server)) == (1, 0)
+    assert (len(reader.received), server.trials_ended()) == (1, 0)
 
 
 def test_a_trial_that_cannot_run_as_set_is_refused_at_start(tmp_path):

@@ -50,7 +50,7 @@ def test_the_dashboard_shows_a_trial_that_was_over_before_prometheus_first_saw_i
     with Server(reader_url=reader.url, sidecar_mode="shadow", sidecar_trial_share=1, sidecar_focus=False) as server:
         for request in [CHAT.asking()] * 5 + [CHAT.asking(data=PHOTO), CHAT.asking(model="unknown")]:
             server.http.post("/v1/chat/completions", json=request)
-        eventually(lambda: server.metric("trials_total") + server.metric("trials_skipped_total") == 7)
+        eventually(lambda: server.trials_ended() == 7)
         before, after = (server.metric("image_tokens_total", use="shadow", image=image) for image in ("page", "view"))
         photo = server.metric("sidecar_tokens_total", reason="photo", image="page") / before
         saved = 1 - after / before

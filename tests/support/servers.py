@@ -153,5 +153,8 @@ class Server(Process):
         named = [sample for sample in samples or self.samples() if sample.name == f"qcuegraph_{name}"]
         return sum(sample.value for sample in named if labels.items() <= sample.labels.items())
 
+    def trials_ended(self):
+        return self.metric("trials_total") + self.metric("trials_skipped_total")
+
     def children(self):
         return psutil.Process(self.process.pid).children()

@@ -23,7 +23,6 @@ class AnswerPlaces:
     """Any one answer is enough, and all of its values must be shown."""
 
     answers: Sequence[Sequence[ValuePlaces]]
-    is_from_lines: bool
 
     def are_within(self, page_number: int, shown: Sequence[Box]) -> bool:
         return any(all(covers(shown, value.get(page_number, [])) for value in answer) for answer in self.answers)
@@ -40,11 +39,11 @@ def places_of_answers(examples: Sequence[Example], graph: Graph) -> list[AnswerP
         if not set(pages) <= set(numbers):
             raise InvalidRequest(f"{example.file} has pages 1 to {len(graph)}, but a question's `pages` is {pages}.")
         if example.places:
-            return AnswerPlaces([[dict.fromkeys(pages, example.places)]], is_from_lines=False)
+            return AnswerPlaces([[dict.fromkeys(pages, example.places)]])
         searched = [printed[number] for number in pages if number in printed]
         answers = [answer for answer in example.answers if _can_be_sought(answer, example.question, len(searched))]
         found = [whole for answer in answers if (whole := _find_answer(answer, searched))]
-        return AnswerPlaces(found, is_from_lines=True) if found else None
+        return AnswerPlaces(found) if found else None
 
     return list(map(places_of, examples))
 
@@ -52,9 +51,9 @@ def places_of_answers(examples: Sequence[Example], graph: Graph) -> list[AnswerP
 def _can_be_sought(answer: str, question: str, page_count: int) -> bool:
     """A short answer, such as a count of 3, stands on many a page by chance."""
     plain = answer.strip(". ").lower()
-    if len(plain) <= MAX_SHORT_CHARACTERS:
-        return page_count == 1 and plain not in _NOT_PRINTED and request_parser().understand(question).is_lookup
-    return plain not in _NOT_PRINTED
+    if plain in _NOT_PRINTED:
+        return False
+    return len(plain) > MAX_SHORT_CHARACTERS or (page_count == 1 and request_parser().understand(question).is_lookup)
 
 
 def _find_answer(answer: str, pages: Sequence[PrintedValues]) -> list[ValuePlaces]:

@@ -19,7 +19,7 @@ from qcuegraph.concurrency import all_or_none
 from qcuegraph.errors import InvalidRequest, QCueGraphError
 from qcuegraph.evaluation.answer_places import AnswerPlaces, places_of_answers
 from qcuegraph.evaluation.batch import Batch
-from qcuegraph.evaluation.dataset import Example, load_by_document
+from qcuegraph.evaluation.dataset import Example
 from qcuegraph.extraction.source import Source
 from qcuegraph.graph.codec import CorruptGraph
 from qcuegraph.graph.document import Graph
@@ -75,9 +75,8 @@ class Harness:
         self.batch: Batch | None = None  # stands in for the reader where it is set
         cache.mkdir(parents=True, exist_ok=True)
 
-    async def cases(self, folder: Path) -> list[Case]:
-        """A question set with its documents read. Its order is that of `load_by_document`."""
-        examples = load_by_document(folder)
+    async def cases(self, folder: Path, examples: Sequence[Example]) -> list[Case]:
+        """A set's questions in the same order, with their documents read. They come from `load_by_document`."""
         documents = await self.documents(folder, [example.file for example in examples])
         cases: list[Case] = []
         for file, group in groupby(examples, key=lambda example: example.file):

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from qcuegraph.graph.boxes import Box
 from qcuegraph.graph.text import words
-from qcuegraph.values.dates import Date, Day, dates_in
+from qcuegraph.values.dates import dates_in, is_one_day_of_the_year
 
 HELD_SHARE = 0.9  # of a trimmed box, that must be inside the selection
 TRIM = 0.2  # of its shorter side, from each edge
@@ -72,19 +72,15 @@ def states_answer(reply: str, answers: Sequence[str]) -> bool:
 def means_answer(reply: str, answers: Sequence[str]) -> bool:
     """As `states_answer`, but a date may be in another notation, and a number may have other commas and end zeros."""
     stated = _plain_numbers(reply)
-    days = {day for date in dates_in(reply) for day in _clear_readings(date)}
+    # A date that may be either of two days counts only letter for letter.
+    days = {day for date in dates_in(reply) if is_one_day_of_the_year(date.readings) for day in date.readings}
 
     def is_stated(value: str) -> bool:
-        is_whole_value = [date for date in dates_in(value) if (date.start, date.end) == (0, len(value))]
-        is_same_day = any(days & _clear_readings(date) for date in is_whole_value)
+        whole = [date.readings for date in dates_in(value) if (date.start, date.end) == (0, len(value))]
+        is_same_day = any(days & readings for readings in whole if is_one_day_of_the_year(readings))
         return is_same_day or states_answer(stated, [_plain_numbers(value)])
 
     return any(all(is_stated(value.strip()) for value in answer.split(";")) for answer in answers)
-
-
-def _clear_readings(date: Date) -> frozenset[Day]:
-    """None for a date such as 03/04/2026, which may be either of two days, and so counts only letter for letter."""
-    return date.readings if len({(day.month, day.day) for day in date.readings}) == 1 else frozenset()
 
 
 def _plain_numbers(text: str) -> str:

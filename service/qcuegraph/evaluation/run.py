@@ -55,7 +55,7 @@ async def _ask_questions(harness: Harness, folder: Path, set_name: str, setup: S
     if asks_reader and not harness.batch:
         announce_calls(_most_calls(examples, rows, asked), f"{len(examples)} questions in {len(rows)} rows")
 
-    cases = await harness.cases(folder)
+    cases = await harness.cases(folder, examples)
     results: dict[str, list[Result]] = {}
     for name, row in rows.items():
         if harness.batch:

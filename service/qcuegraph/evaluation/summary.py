@@ -57,7 +57,7 @@ def summarise(cases: list[Case], results: dict[str, list[Result]]) -> Json:
         "questions": len(cases),
         "has_long_files": any(len(case.document.graph) > 1 for case in cases),
         "answers_sought": sum(bool(case.example.answers and not case.example.places) for case in cases),
-        "answers_found": sum(bool(case.places and case.places.is_from_lines) for case in cases),
+        "answers_found": sum(bool(case.places and not case.example.places) for case in cases),
         "rows": {name: _summarise_row(cases, row) for name, row in results.items()},
         "differences": {
             f"{first} - {second}": difference

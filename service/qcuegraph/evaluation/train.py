@@ -10,7 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from qcuegraph.errors import InvalidRequest, MissingExtra
-from qcuegraph.evaluation.dataset import load_examples
+from qcuegraph.evaluation.dataset import load_by_document
 from qcuegraph.evaluation.harness import Case, Harness, announce_calls, open_harness, with_progress, with_selection
 from qcuegraph.evaluation.measures import ANLS_FLOOR, anls, holds_answer
 from qcuegraph.ranking import features
@@ -58,10 +58,11 @@ async def train(folder: Path, out: Path) -> str:
     if not find_spec("lightgbm"):
         raise MissingExtra.named("train", "Fitting a scorer")
     async with open_harness(out, scorer_path=None) as harness:
+        examples = load_by_document(folder)
         if harness.has_reader:
-            count = sum(bool(example.answers) for example in load_examples(folder))
+            count = sum(bool(example.answers) for example in examples)
             announce_calls(count * CANDIDATES_FOR_READER, f"{count} questions")
-        cases = [case for case in await harness.cases(folder) if case.example.answers]
+        cases = [case for case in await harness.cases(folder, examples) if case.example.answers]
         labelled = [await _label(harness, case) for case in with_progress(cases, "Labelling")]
     questions = [question for question in labelled if question]
     files = sorted({question.file for question in questions})

@@ -78,6 +78,11 @@ class Date(NamedTuple):
     readings: frozenset[Day]
 
 
+def is_one_day_of_the_year(readings: frozenset[Day]) -> bool:
+    """False for 03/04/2026, which may be in March or in April. The century may still be open."""
+    return len({(day.month, day.day) for day in readings}) == 1
+
+
 def dates_in(text: str, order: DayOrder | None = None) -> Iterator[Date]:
     """`order` is the page's, if it is known. Without it, 03/04/2026 is in March or in April."""
     for match in _matches(text):

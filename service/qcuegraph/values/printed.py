@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from qcuegraph.graph.boxes import gap
 from qcuegraph.graph.page import Page
 from qcuegraph.values.amounts import amounts_in, as_amount, decimal_mark_of
-from qcuegraph.values.dates import Day, DayOrder, as_date, dates_in, day_order_of
+from qcuegraph.values.dates import Day, DayOrder, as_date, dates_in, day_order_of, is_one_day_of_the_year
 from qcuegraph.values.value import Content, Place
 from qcuegraph.values.wording import Span, Wording, letters_of
 
@@ -188,7 +188,7 @@ def only_value_in(sentence: str) -> Content:
     for start, end, days in dates[:1]:
         has_more = len(dates) > 1 or any(not start <= amount.start < end for amount in amounts)
         day = min(days, key=lambda each: -(each.year or 0))
-        if day.year and not has_more and len({each[1:] for each in days}) == 1:
+        if day.year and not has_more and is_one_day_of_the_year(days):
             return day.in_iso_form()
     return float(max(amounts[0].readings)) if len(amounts) == 1 and not dates else None
 

@@ -17,10 +17,9 @@ export const isFilledIn = () => Boolean((wantsExtraction() ? $("schema") : $("qu
 
 // The slider starts at the least that the reader charges for an image.
 export function offerBudgetsFrom(least) {
-  const stops = [...(least > USUAL_BUDGETS[0] ? [least] : []), ...USUAL_BUDGETS.filter((tokens) => tokens >= least)];
-  const distinct = [...new Set(stops)];
-  if (String(distinct) === String(budgets)) return;
-  budgets = distinct;
+  const first = Math.max(least, USUAL_BUDGETS[0]);
+  if (first === budgets[0]) return;
+  budgets = [first, ...USUAL_BUDGETS.filter((tokens) => tokens > first)];
   $("budget").value = $("budget").max = budgets.length;
   showBudget();
 }

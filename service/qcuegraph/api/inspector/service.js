@@ -4,19 +4,16 @@ import { $ } from "./dom.js";
 
 const POLL_MS = 150;
 const failure = (code, detail) => Object.assign(new Error(detail), { code });
+const failingAs = (code) => () => Promise.reject(failure(code));
 
 export const key = () => $("key").value.trim();
 
 export async function call(path, request = {}) {
   if (!/^[!-~]*$/.test(key())) throw failure("unauthorized");
   const headers = { ...request.headers, ...(key() && { Authorization: `Bearer ${key()}` }) };
-  const reply = await fetch(path, { ...request, headers }).catch(() => {
-    throw failure("unreachable");
-  });
+  const reply = await fetch(path, { ...request, headers }).catch(failingAs("unreachable"));
   // Read here, so that a connection that drops halfway is reported like one that was never made.
-  const body = await reply.blob().catch(() => {
-    throw failure("unreachable");
-  });
+  const body = await reply.blob().catch(failingAs("unreachable"));
   if (reply.ok) return body;
   const problem = await asJson(body).catch(() => ({}));
   if (problem.code === "unauthorized" && !key()) throw failure("no_key");
@@ -34,9 +31,7 @@ export function post(path, query, signal) {
 }
 
 export async function upload(file, signal, onProgress) {
-  await file.slice(0, 1).arrayBuffer().catch(() => {
-    throw failure("unreadable_file");
-  });
+  await file.slice(0, 1).arrayBuffer().catch(failingAs("unreadable_file"));
   let status = await call("documents", { method: "POST", headers: { Prefer: "respond-async" }, body: file, signal }).then(asJson);
   while (status.status === "processing") {
     onProgress(status);

@@ -74,6 +74,7 @@ def parse_conversation(body: Json, instructions: object, messages: Iterable[Json
     tools = body.get("tools") or []
     tool_types = [tool.get("type") for tool in tools]
     turns = [_parse_turn(message, parts) for message in messages]
+    types = frozenset(name for turn in turns for name in _types_in(turn))
     return Conversation(
         model=str(body.get("model") or ""),
         turns=turns,
@@ -85,9 +86,9 @@ def parse_conversation(body: Json, instructions: object, messages: Iterable[Json
         is_stored=any(body.get(name) for name in _STORAGE_FIELDS),
         has_vendor_tools=not all(map(_is_callers_tool, tools))
         or any(body.get(name) not in (None, []) for name in _VENDOR_TOOL_FIELDS),
-        has_signed_thinking=any(map(_has_signed_thinking, turns)),
+        has_signed_thinking=_has_signed_thinking(turns, types),
         other_fields=frozenset(name for name in body.keys() - _KNOWN_FIELDS if body[name] not in (None, [], {})),
-        other_types=frozenset(name for turn in turns for name in _types_in(turn)) - _KNOWN_TYPES,
+        other_types=types - _KNOWN_TYPES,
     )
 
 
@@ -138,10 +139,10 @@ def _types_in(turn: Turn) -> list[str]:
     return [*types, "tools"] if turn.message.get("tools") else types
 
 
-def _has_signed_thinking(turn: Turn) -> bool:
+def _has_signed_thinking(turns: list[Turn], types: frozenset[str]) -> bool:
     """Gateways put Claude's blocks in fields of their own."""
-    is_in_field = turn.message.get("thinking_blocks") or turn.message.get("reasoning_details")
-    return bool(is_in_field) or not {"thinking", "redacted_thinking"}.isdisjoint(_types_in(turn))
+    is_in_field = any(turn.message.get("thinking_blocks") or turn.message.get("reasoning_details") for turn in turns)
+    return is_in_field or not types.isdisjoint(["thinking", "redacted_thinking"])
 
 
 def _thinks(body: Json) -> bool | None:

@@ -101,8 +101,11 @@ class Trials:
 
     async def _run(self, incoming: Incoming, original: Recording, relay: Relay, request_id: str) -> None:
         rehearsal = await self._rewriter.rehearse(incoming)
-        if rehearsal is None or rehearsal.reason_not_to_repeat:
-            self._skip(rehearsal.reason_not_to_repeat if rehearsal else "not_rewritten")
+        if rehearsal is None:
+            self._skip("not_rewritten")
+            return
+        if rehearsal.reason_not_to_repeat:
+            self._skip(rehearsal.reason_not_to_repeat)
             return
         await original.ended.wait()
         first = await asyncio.to_thread(original.parsed, incoming.dialect)
@@ -152,7 +155,7 @@ class Trials:
                 metrics.trial_tokens(*labels, call, "output").inc(usage.output)
         metrics.trials(*labels, comparison.result).inc()
 
-    def _skip(self, reason: str | None) -> None:
+    def _skip(self, reason: str) -> None:
         self._metrics.trials_skipped(reason).inc()
 
 
