@@ -9,6 +9,7 @@ from aiohttp import web
 
 from tests.api.test_sidecar import CHAT_PATH, every_dialect, is_compact, sdk, text_of
 from tests.sidecar.bodies import CHAT, MESSAGES, PAGE, PHOTO, RESPONSES
+from tests.support.pages import NOTE, TABLE, pdf_of
 from tests.support.reader import answering_by_size, files_in, open_stream, replying
 from tests.support.servers import Server, command, eventually
 
@@ -179,6 +180,17 @@ def test_the_caller_does_not_wait_for_the_second_call_and_disagreements_are_kept
     assert [files["rewritten-1.png"]] == files_in(files["rewritten-request.json"]) != [PAGE]
     assert b"sk-secret" not in b"".join(files.values())
     assert kept[0].stat().st_mode & 0o077 == 0
+
+
+def test_a_pdf_is_asked_about_again_as_its_pages(reader, tmp_path):
+    pdf = pdf_of([NOTE, TABLE])
+    reader.script += ["$742.10", "$142.10"] * ROUND
+    with Server(reader_url=reader.url, sidecar_trial_dir=tmp_path, **TRIAL) as server:
+        ask_a_round(server, CHAT.request(CHAT.user(CHAT.pdf(pdf), "What is the balance due?")))
+    assert [files_in(sent.body) for sent in reader.received[::2]] == [[pdf]] * ROUND
+    assert sorted(len(files_in(sent.body)) for sent in reader.received[1::2]) == [1, 2, 2, 2, 2]
+    assert [path.read_bytes() for path in tmp_path.glob("*/original-1.pdf")] == [pdf] * ROUND
+    assert len(list(tmp_path.glob("*/rewritten-2.*"))) == 4
 
 
 def test_shadow_mode_alone_asks_nothing_twice(server, reader):
