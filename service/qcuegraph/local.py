@@ -91,7 +91,7 @@ class AsyncLocal:
 
     async def outline(self, file: File, max_characters: int | None = None) -> Outline:
         """Each page's headings. `max_characters` caps all of them together."""
-        return outline_of(await self._document(file), max_characters)
+        return await outline_of(await self._document(file), max_characters, self._service.late_pages)
 
     async def _look(self, file: File, question: str, options: OptionValues) -> PlannedObservation:
         document, query = await self._open(file, question, options)

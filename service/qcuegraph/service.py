@@ -14,7 +14,9 @@ from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.ingest.admission import Admission
 from qcuegraph.ingest.builder import Builder
 from qcuegraph.ingest.documents import Documents
+from qcuegraph.ingest.graph_maker import GraphMaker
 from qcuegraph.ingest.jobs import Jobs
+from qcuegraph.ingest.late_pages import LatePages
 from qcuegraph.ingest.pool import BACKGROUND_NICENESS, WorkerPool
 from qcuegraph.ingest.uploads import Ingest
 from qcuegraph.metrics import Metrics
@@ -63,16 +65,19 @@ class Service:
         self._background: InFlight[None] = InFlight()
 
         self.documents = documents = Documents(_open_store(settings), settings, extraction.fingerprint, metrics)
-        self.builder = Builder(documents, self.ocr_pool, extraction, metrics)
+        self.graph_maker = GraphMaker(self.ocr_pool, extraction, metrics)
+        self.builder = Builder(documents, self.graph_maker, metrics)
         self.queue = _open_queue(settings, self.builder)
         self.jobs = Jobs(self.builder, self.queue)
         self.admission = Admission(documents, self.jobs, self._pdf_pool, extraction, settings.max_backlog)
-        self.ingest = Ingest(documents, self.admission, self.jobs)
+        self.late_pages = LatePages(documents, self.graph_maker, self.jobs)
+        self.ingest = Ingest(documents, self.admission, self.jobs, self.late_pages)
 
         self.profiles = Profiles(settings.reader_profiles_path, settings.reader_profile, settings.reader_model)
         self.detector = ObjectDetector(documents, extraction, settings, metrics)
         self.layouts = Layouts(documents, self._pdf_pool, self._large_page_pool, extraction)
-        self.observer = Observer(load_ranker(settings.scorer_path), self.profiles, self.detector, self.layouts, metrics)
+        ranker = load_ranker(settings.scorer_path)
+        self.observer = Observer(ranker, self.profiles, self.detector, self.layouts, self.late_pages, metrics)
         self.renderer = Renderer(documents, self._pdf_pool, self._large_page_pool, extraction, metrics)
 
         cache_bytes = settings.sidecar_cache_mb * MB
@@ -80,7 +85,7 @@ class Service:
         compact_bytes = cache_bytes - 2 * graph_bytes
         self._compactor = Compactor(self._sidecar_pool, self._large_page_pool, extraction, compact_bytes)
         self._page_chooser = PageChooser(
-            self._sidecar_pool, self.ocr_pool, self.builder.extract, extraction, graph_bytes
+            self._sidecar_pool, self.ocr_pool, self.graph_maker.without_skim, extraction, graph_bytes
         )
         self.focuser = Focuser(self.ocr_pool, extraction, self.observer, self.renderer, graph_bytes, metrics)
         self.rewriter = Rewriter(self._compactor, self.focuser, self._page_chooser, self.profiles, settings, metrics)
@@ -113,7 +118,7 @@ class Service:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await asyncio.gather(self.ingest.close(), self.trials.close())  # first, since they start other work
+        await asyncio.gather(self.ingest.close(), self.late_pages.close(), self.trials.close())  # which start work
         await asyncio.gather(self._background.cancel(), self.rewriter.close(), self.layouts.close(), self.jobs.cancel())
         self.renderer.close()
         reader_if_used = vars(self).get("reader")

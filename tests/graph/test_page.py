@@ -10,8 +10,8 @@ from qcuegraph.graph import boxes
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.codec import FORMAT, CorruptGraph, decode_page, encode_page
 from qcuegraph.graph.document import Graph, encode_graph
-from qcuegraph.graph.headings import headings_of
 from qcuegraph.graph.index import PageTerms, build_index
+from qcuegraph.graph.outline import PageSketch
 from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.text import words
 from qcuegraph.graph.traits import TRAIT_NAMES
@@ -74,12 +74,12 @@ def test_damaged_bytes_are_never_taken_for_a_graph(data):
 def test_what_a_graph_stores_changes_only_with_its_format():
     """Otherwise graphs in users' stores would be read wrongly. If the change is meant, raise FORMAT and record both."""
     pages = [graph_of(NOTE, marks=[(700, 370, 800, 420)]), graph_of(TABLE + PROSE)]
-    index = build_index(list(map(PageTerms.of, pages)), list(map(headings_of, pages)))
+    index = build_index(list(map(PageTerms.of, pages)), list(map(PageSketch.of, pages)))
     stored = [TRAIT_NAMES, index["hashes"].tolist(), index["entry_pages"].tolist()]
     for page in pages:
         arrays = page.relations.table, page.kinds, page.clusters, page.marks_beside, page.word_ids
         stored += [page.texts, page.vocabulary.words, page.structure, *(array.tolist() for array in arrays)]
-    assert (FORMAT, hashlib.sha256(repr(stored).encode()).hexdigest()[:12]) == (5, "2806316f8182")
+    assert (FORMAT, hashlib.sha256(repr(stored).encode()).hexdigest()[:12]) == (6, "2806316f8182")
 
 
 def test_another_documents_graph_is_refused():

@@ -1,6 +1,5 @@
 """The routes of documents."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Path, Query, Request, Response
@@ -11,8 +10,8 @@ from qcuegraph.api.hangup import unless_caller_leaves
 from qcuegraph.api.page_graph import page_graph_of
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.extraction.source import Source
+from qcuegraph.graph.document import Graph
 from qcuegraph.pipeline.outlines import outline_of
-from qcuegraph.pipeline.oversized import work_on
 from qcuegraph.schemas import Branch, DocumentStatus, Outline, PageGraph
 from qcuegraph.service import Service
 from qcuegraph.store.base import Key
@@ -70,18 +69,19 @@ def document_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
     async def outline(request: Request, id: str, max_characters: MaxCharacters = None) -> Outline:
         """Each page's headings, captions and tables' titles, without the running heads."""
         document = await service.ingest.document(key_of(request, id))
-        return await asyncio.to_thread(outline_of, document, max_characters)
+        return await outline_of(document, max_characters, service.late_pages)
 
     @router.get("/documents/{id}/pages/{n}", response_model=PageGraph)
     async def page_graph(request: Request, id: str, n: PageNumber) -> Response:
         """A page's nodes and edges, with its blocks and tables."""
         document = await service.ingest.document(key_of(request, id))
-        return Response(await work_on(document.graph, page_graph_of, document, n), media_type="application/json")
+        return Response(await service.observer.ask_graph(document, page_graph_of, n), media_type="application/json")
 
     @router.get("/documents/{id}/pages/{n}/image", response_class=Response, responses=spec.IMAGE)
     async def page_image(request: Request, id: str, n: PageNumber) -> Response:
         """A page as a viewer shows it, at most 2,400 pixels a side, to draw boxes on."""
         document = await service.ingest.document(key_of(request, id))
+        await service.observer.ask_graph(document, Graph.page, n)  # which has its size
         view = await service.renderer.preview(document, n)
         return Response(view.data, media_type=view.media_type, headers={"Cache-Control": "no-store"})
 

@@ -3,10 +3,10 @@
 import orjson
 
 from qcuegraph.graph.continuation import start_of_first_table
+from qcuegraph.graph.document import Graph
 from qcuegraph.graph.page import Page
 from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.structure import Table
-from qcuegraph.ingest.documents import Document
 
 PUBLISHED_RELATIONS = {
     "right": Relation.RIGHT,
@@ -17,9 +17,9 @@ PUBLISHED_RELATIONS = {
 }
 
 
-def page_graph_of(document: Document, number: int) -> bytes:
+def page_graph_of(graph: Graph, number: int) -> bytes:
     """A `PageGraph` as JSON. It is written without pydantic, which lets no other thread run over a large page."""
-    page = document.graph.page(number)
+    page = graph.page(number)
     nodes = [{"id": node, "text": text, "box": page.box_of[node]} for node, text in enumerate(page.texts)]
     edges = [
         {"source": source, "target": target, "relation": name}
@@ -32,11 +32,11 @@ def page_graph_of(document: Document, number: int) -> bytes:
         for block in page.structure.blocks
     ]
     tables = [_published(page, table) for table in page.structure.tables]
-    if start := start_of_first_table(document.graph, number):
+    if start := start_of_first_table(graph, number):
         tables[0]["continues_from"] = start.page_number
     frame = {"width": page.frame.width, "height": page.frame.height, "angle": float(page.frame.angle)}
     parts = {"nodes": nodes, "edges": edges, "blocks": blocks, "tables": tables}
-    return orjson.dumps({"document": document.key.document, "page": number, **frame, **parts})
+    return orjson.dumps({"document": graph.document_id, "page": number, **frame, **parts})
 
 
 def _published(page: Page, table: Table) -> dict[str, object]:

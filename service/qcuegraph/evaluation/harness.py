@@ -149,7 +149,7 @@ class Harness:
         try:
             graph = Graph(key.document, await asyncio.to_thread(path.read_bytes))
         except (FileNotFoundError, CorruptGraph):
-            data = await service.builder.extract(key.document, await service.admission.check(source))
+            data = await service.graph_maker.whole_graph(key.document, await service.admission.check(source))
             await asyncio.to_thread(path.write_bytes, data)
             graph = Graph(key.document, data)
         return Document(key, await service.documents.store.create(key, {}), graph, source=source)

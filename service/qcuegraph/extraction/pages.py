@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -17,6 +17,7 @@ from PIL import Image
 from qcuegraph.errors import InvalidRequest, TooLarge
 from qcuegraph.extraction.images import ImageFile
 from qcuegraph.extraction.large_pages import is_large, is_read_in_grey, overview, pixels_for_ocr
+from qcuegraph.extraction.skims import SkimmedPage
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Frame, as_quads, enclose
 from qcuegraph.graph.codec import encode_page
@@ -36,6 +37,8 @@ MAX_SUPPLIED_REACH = 1.02  # of the page's sides, to which a caller's box may ru
 MIN_INK_CONTRAST = 20  # levels between ink and paper
 DOCUMENTS_IN_HAND = 4  # that a worker takes turns at
 WARM_UP_PAGE_SIZE = (64, 64)
+
+Result = TypeVar("Result")
 
 
 def count_pages(source: Source, extraction: ExtractionSettings) -> int:
@@ -80,17 +83,38 @@ def page_layout(source: Source, extraction: ExtractionSettings, number: int, fra
         return _measure_upright(image, frame)
 
 
-def read_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int) -> list[bytes]:
+def read_pages(
+    source: Source,
+    extraction: ExtractionSettings,
+    numbers: Sequence[int],
+    threads: int,
+    time_slice_s: float = TIME_SLICE_S,
+) -> list[bytes]:
     """The encoded graphs of as many of the pages as fit in one time slice, and at least the first."""
-    deadline = time.monotonic() + TIME_SLICE_S
-    encoded = []
-    for extracted in extract_pages(source, extraction, numbers, threads):
-        if len(extracted.texts) > MAX_LINES:
-            raise TooLarge(f"A page has more than {MAX_LINES} lines. Split it.")
-        encoded.append(encode_page(build_page(extracted)))
+    return _first_within(time_slice_s, map(_encoded_graph, extract_pages(source, extraction, numbers, threads)))
+
+
+def skim_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int]) -> list[SkimmedPage | None]:
+    """The same for the skims of a PDF's pages. None stands for a page that cannot be skimmed."""
+    from qcuegraph.extraction.pdf.skimming import skims_of
+
+    with open_pdf(source, extraction) as pdf:
+        return _first_within(TIME_SLICE_S, skims_of(pdf, numbers))
+
+
+def _first_within(seconds: float, results: Iterator[Result]) -> list[Result]:
+    deadline, found = time.monotonic() + seconds, []
+    for result in results:
+        found.append(result)
         if time.monotonic() > deadline:
             break
-    return encoded
+    return found
+
+
+def _encoded_graph(extracted: ExtractedPage) -> bytes:
+    if len(extracted.texts) > MAX_LINES:
+        raise TooLarge(f"A page has more than {MAX_LINES} lines. Split it.")
+    return encode_page(build_page(extracted))
 
 
 def extract_pages(
@@ -103,7 +127,8 @@ def extract_pages(
 
 def warm_up(extraction: ExtractionSettings) -> None:
     """Reads a small blank page, which loads all that a real one needs."""
-    import qcuegraph.extraction.pdf.reading  # noqa: F401 - and PDFium with it
+    import qcuegraph.extraction.pdf.reading
+    import qcuegraph.extraction.pdf.skimming  # noqa: F401 - and PDFium with them
 
     blank = io.BytesIO()
     Image.new("L", WARM_UP_PAGE_SIZE, "white").save(blank, "PNG")

@@ -17,7 +17,7 @@ from qcuegraph.graph.structure import Structure
 from qcuegraph.graph.vocabulary import Vocabulary
 
 # Raise this whenever a stored array changes its meaning. Graphs are then rebuilt from their originals.
-FORMAT = 5
+FORMAT = 6
 _TAG = b"QCG" + bytes([FORMAT])
 _CHECKSUM_BYTES = 4
 

@@ -1,8 +1,9 @@
 """A document's graph: its pages, decoded as they are asked for, its outline, and the index that finds a page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -12,33 +13,73 @@ from qcuegraph.graph.index import PageIndex, PageTerms, build_index
 from qcuegraph.graph.memory import memory_in_use
 from qcuegraph.graph.outline import Outline, PageSketch
 from qcuegraph.graph.page import Page
+from qcuegraph.graph.skim import PageSkim, Skim, build_skim
 from qcuegraph.lru import ByteLru
 
 MAX_DECODED_BYTES = 16 << 20  # for the pages of one long document, besides one page that is larger than this
-GRAPH_BYTES, BYTES_PER_PAGE = 4000, 160  # that an open graph holds, besides its stored bytes and its decoded pages
+GRAPH_BYTES, BYTES_PER_PAGE = 4000, 280  # that an open graph holds, besides its stored bytes and its decoded pages
 
 _FACTS = {"document", "is_vector_pdf", "ends"}
 
 
+class NotRead(Exception):
+    """Some of a skimmed document's pages are needed, and have no graphs yet."""
+
+    def __init__(self, pages: list[int] | None) -> None:
+        self.pages = pages  # None for all of them
+
+
 def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) -> bytes:
     """One stored graph from a document's encoded pages. A single page is not decoded for it."""
+    return _stored(document_id, pages, is_vector_pdf, _describe(pages) if len(pages) > 1 else {})
+
+
+def encode_skimmed_graph(document_id: str, pages: Sequence[bytes | PageSkim], pictured: Sequence[int]) -> bytes:
+    """The stored graph of a long PDF of which some pages are read, and the others only skimmed.
+
+    `pictured` are the numbers of the skimmed pages that have a picture.
+    """
+    skims, memory_by_page = [], []
+    for each in pages:
+        page = decode_page(each) if isinstance(each, bytes) else each
+        skims.append(PageSkim.of(page) if isinstance(page, Page) else page)
+        memory_by_page.append(memory_in_use(page) if isinstance(page, Page) else 0)
+    arrays = build_skim(skims, pictured) | {"memory_by_page": np.array(memory_by_page, np.int64)}
+    return _stored(document_id, [each if isinstance(each, bytes) else b"" for each in pages], True, arrays)
+
+
+def encode_finished_graph(document_id: str, skimmed: bytes, rest: Mapping[int, bytes]) -> bytes:
+    """A skimmed graph with the rest of its pages. It keeps its skim, so that they are ranked as they were before."""
+    facts, arrays = unpack(skimmed)
+    pages = [rest.get(number) or page.tobytes() for number, page in enumerate(_split_pages(facts, arrays), 1)]
+    return _stored(document_id, pages, True, arrays | _describe(pages))
+
+
+def _describe(pages: Sequence[bytes]) -> dict[str, np.ndarray]:
+    """The arrays of the index, the outline and the pages' sizes."""
+    memory_by_page, terms, sketches = [], [], []
+    for page in map(decode_page, pages):
+        memory_by_page.append(memory_in_use(page))
+        terms.append(PageTerms.of(page))
+        sketches.append(PageSketch.of(page))
+    arrays = build_index(terms, sketches) | Outline.of(sketches).as_arrays()
+    return arrays | {"memory_by_page": np.array(memory_by_page, np.int64)}
+
+
+def _stored(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool, arrays: dict[str, np.ndarray]) -> bytes:
     facts = {"document": document_id, "is_vector_pdf": is_vector_pdf, "ends": list(accumulate(map(len, pages)))}
-    arrays = {"pages": np.frombuffer(b"".join(pages), np.uint8)}
-    if len(pages) > 1:
-        memory_by_page, terms, sketches = [], [], []
-        for page in map(decode_page, pages):
-            memory_by_page.append(memory_in_use(page))
-            terms.append(PageTerms.of(page))
-            sketches.append(PageSketch.of(page))
-        # The index has repeated headings too. Otherwise the first of two like pages would seem far the likelier.
-        arrays |= build_index(terms, [sketch.headings for sketch in sketches]) | Outline.of(sketches).as_arrays()
-        arrays["memory_by_page"] = np.array(memory_by_page, np.int64)
-    return pack(facts, arrays)
+    return pack(facts, arrays | {"pages": np.frombuffer(b"".join(pages), np.uint8)})
+
+
+def _split_pages(facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
+    """Each page's encoded bytes. One that is not read has none."""
+    return np.split(arrays["pages"], facts["ends"][:-1])
 
 
 class Graph:
     """A stored graph, opened. Its length is its number of pages.
 
+    A long PDF's graph has a `skim`, and at first lacks most of its pages. Whatever needs those raises NotRead.
     `memory_bytes` is the most that it comes to hold, once questions have been asked of as many pages as it keeps.
     """
 
@@ -47,54 +88,94 @@ class Graph:
         facts, self._arrays = unpack(data)
         if facts.get("document") != document_id or facts.keys() != _FACTS or "pages" not in self._arrays:
             raise CorruptGraph
+        self.document_id = document_id
         self.is_vector_pdf: bool = facts["is_vector_pdf"]  # its pages can be drawn sharp at any size
+        self.skim = Skim.among(self._arrays)
+        self.is_whole = self.skim is None or "headings" in self._arrays  # it has every page, its index and its outline
         self.table_starts: dict[int, int | None] = {}  # by page, what `continuation` has found
-        self._page_bounds: list[int] = [0, *facts["ends"]]
+        self._stored_bytes = len(data)
+        self._encoded_pages = _split_pages(facts, self._arrays)
         self._only_page = self._decode(1) if len(self) == 1 else None
         self._memory_by_page = self._measure_pages()
-        largest = max(self._memory_by_page, default=0)
-        self.has_oversized_page = largest > MAX_DECODED_BYTES
-        room = min(sum(self._memory_by_page), MAX_DECODED_BYTES + (largest if self.has_oversized_page else 0))
-        self._decoded: ByteLru[int, Page] = ByteLru(room)
-        self.memory_bytes = len(data) + GRAPH_BYTES + BYTES_PER_PAGE * len(self) + room
+        self._decoded: ByteLru[int, Page] = ByteLru(0)
+        self._terms: dict[int, PageTerms] = {}
+        self._make_room()
 
     def __len__(self) -> int:
-        return len(self._page_bounds) - 1
+        return len(self._encoded_pages)
 
     def page(self, number: int) -> Page:
         """Pages count from 1."""
-        if not 1 <= number <= len(self):
-            raise PageNotFound(f"There is no page {number}: this document's pages run from 1 to {len(self)}.")
+        self.check_number(number)
         page = self._decoded.get(number) if self._only_page is None else self._only_page
         if page is None:
+            self.require([number])
             page = self._decode(number)
             self._decoded.put(number, page, self._memory_by_page[number - 1])
         return page
 
+    def check_number(self, number: int) -> None:
+        if not 1 <= number <= len(self):
+            raise PageNotFound(f"There is no page {number}: this document's pages run from 1 to {len(self)}.")
+
+    def unread(self, numbers: Iterable[int]) -> list[int]:
+        """Those of these pages that have no graph yet."""
+        return [number for number in numbers if not len(self._encoded_pages[number - 1])]
+
+    def require(self, numbers: Iterable[int]) -> None:
+        """Raises NotRead once for all of these pages that are missing, so that they can be read side by side."""
+        if missing := self.unread(numbers):
+            raise NotRead(missing)
+
+    def add_page(self, number: int, encoded: bytes) -> None:
+        """For a page that was missing. Only this copy of the graph gets it."""
+        if self.unread([number]):
+            self._memory_by_page[number - 1] = memory_in_use(decode_page(encoded))
+            self._stored_bytes += len(encoded)
+            self._make_room()
+            self._encoded_pages[number - 1] = np.frombuffer(encoded, np.uint8)
+
+    def terms_of(self, number: int) -> PageTerms:
+        """What a page has proved to hold, now that it is read."""
+        if number not in self._terms:
+            self._terms[number] = PageTerms.of(self.page(number))
+        return self._terms[number]
+
     def is_oversized(self, number: int) -> bool:
         """Whether a page is so large, at thousands of lines, that no second one like it is kept beside it."""
+        self.require([number])
         return self._memory_by_page[number - 1] > MAX_DECODED_BYTES
 
     @cached_property
     def index(self) -> PageIndex:
-        """Only a document of several pages has one."""
-        return PageIndex(self._arrays, len(self))
+        """Of all that the pages show. Only a document of several pages has one."""
+        self._require_whole()
+        return PageIndex(self._arrays)
 
     def outline(self) -> Outline:
+        self._require_whole()
         if self._only_page is not None:
             return Outline.of([PageSketch.of(self._only_page)])
         return Outline.from_arrays(self._arrays)
 
-    def pages_printed_as(self, number: int) -> list[int]:
-        """The pages of a document of several that have this number printed on them."""
-        found: list[int] = (np.flatnonzero(self._arrays["printed_numbers"] == number) + 1).tolist()
-        return found if number else []
+    def _require_whole(self) -> None:
+        if not self.is_whole:
+            raise NotRead(None)
 
     def _decode(self, number: int) -> Page:
-        return decode_page(self._arrays["pages"][self._page_bounds[number - 1] : self._page_bounds[number]].tobytes())
+        return decode_page(self._encoded_pages[number - 1].tobytes())
 
     def _measure_pages(self) -> list[int]:
         if self._only_page is not None:
             return [memory_in_use(self._only_page)]
         listed: list[int] = self._arrays["memory_by_page"].tolist()
         return listed
+
+    def _make_room(self) -> None:
+        """Sets how much of the decoded pages is kept, by their sizes."""
+        largest = max(self._memory_by_page, default=0)
+        self.has_oversized_page = largest > MAX_DECODED_BYTES
+        room = min(sum(self._memory_by_page), MAX_DECODED_BYTES + (largest if self.has_oversized_page else 0))
+        self._decoded.capacity = room
+        terms_bytes = self.skim.terms_bytes if self.skim else 0  # as much again, for `terms_of`
+        self.memory_bytes = self._stored_bytes + GRAPH_BYTES + BYTES_PER_PAGE * len(self) + room + terms_bytes

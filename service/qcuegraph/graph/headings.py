@@ -1,12 +1,12 @@
 """A page's headings, captions and table titles, each with how much it says about the page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from qcuegraph.graph.kinds import Kind, bits
+from qcuegraph.graph.kinds import Kind, bits, is_of_kind
 from qcuegraph.graph.page import UNREAD, Page
 from qcuegraph.graph.relations import Relation
 
@@ -40,7 +40,7 @@ _NOT_IN_A_HEADING = re.compile(rf"(?:\. ?){{4}}|…{{2}}|{UNREAD}|©|=|^(?i:page
 _ENDS_MIDWAY = re.compile(r"(?:[,&/-]|\b(?i:and|or|of|the|to|for|in|on|by|with))$")
 _NAMES_OR_SENTENCES = re.compile(r"[a-z]{3}\. \S|(?:\w \w+, .*){3}")
 _END_OF_RUN_IN_TITLE = re.compile(r"(?<=[a-z]{3})\. (?=[A-Z])")  # as in "5.1 Claims. The Committee shall"
-_NOT_A_HEADING = bits(Kind.NUMERIC, Kind.WEB, Kind.PHONE, Kind.MONEY)
+_VALUE_KINDS = Kind.NUMERIC, Kind.WEB, Kind.PHONE, Kind.MONEY  # a line of these is no heading
 
 
 class Heading(NamedTuple):
@@ -53,10 +53,29 @@ def headings_of(page: Page) -> list[Heading]:
     """In reading order. Running heads are among them, since only the whole document shows what those are."""
     if not len(page):
         return []
-    finder = _HeadingFinder(page)
-    found = {heading.node: heading for heading in finder.headings()}
-    most_prominent = sorted(found.values(), key=lambda heading: -heading.prominence)[:MAX_HEADINGS]
-    return sorted(most_prominent, key=lambda heading: heading.node)
+    return most_prominent(_HeadingFinder(page).headings())
+
+
+def most_prominent(headings: Iterable[Heading]) -> list[Heading]:
+    """As many as a page may have, in reading order."""
+    by_node = {heading.node: heading for heading in headings}
+    kept = sorted(by_node.values(), key=lambda heading: -heading.prominence)[:MAX_HEADINGS]
+    return sorted(kept, key=lambda heading: heading.node)
+
+
+def heading_of_paragraph(lines: list[str], size: float, place: int, *, is_table_title: bool) -> Heading | None:
+    """For a paragraph of a page that has no graph yet.
+
+    `size` is in heights of the page's running text, and `place` counts lines from the top.
+    """
+    text = " ".join(lines[:MAX_HEADING_LINES])
+    if _starts_as_caption(lines[0]) and is_of_kind(lines[0], Kind.CAPTION):
+        return Heading(text[:MAX_HEADING_CHARACTERS], 1 + CAPTION_BONUS, place)
+    if len(lines) > MAX_HEADING_LINES or not _is_worded_as_heading(text, is_one_line=len(lines) == 1):
+        return None
+    if is_of_kind(text, *_VALUE_KINDS):
+        return None
+    return _weighed(text[:MAX_HEADING_CHARACTERS], size, place, is_table_title=is_table_title)
 
 
 class _HeadingFinder:
@@ -82,7 +101,7 @@ class _HeadingFinder:
         page = self._page
         parts: list[list[int]] = []
         for node in nodes[: MAX_HEADING_LINES + 1]:
-            if parts and (page.texts[node][:1].islower() or _ENDS_MIDWAY.search(page.texts[parts[-1][-1]])):
+            if parts and runs_on(page.texts[parts[-1][-1]], page.texts[node]):
                 parts[-1].append(node)
             else:
                 parts.append([node])
@@ -101,44 +120,20 @@ class _HeadingFinder:
         return _is_title_case(text) and (ends_early or not is_running_text) and not _NAMES_OR_SENTENCES.search(text)
 
     def _heading_of(self, nodes: list[int]) -> Heading | None:
-        if not self._is_worded_as_heading(nodes):
+        page = self._page
+        if any(page.kinds.item(node) & bits(*_VALUE_KINDS) for node in nodes):
+            return None
+        if not _is_worded_as_heading(" ".join(page.texts[node] for node in nodes), is_one_line=len(nodes) == 1):
             return None
         first, text = nodes[0], self._text_of(nodes)
-        size = min(self._page.letter_heights[first] / self._usual_height, MAX_SIZE)
-        is_numbered, is_title_case, is_one_word = bool(_NUMBER.match(text)), _is_title_case(text), " " not in text
-        is_page_title = first < TOP_LINES and is_title_case and not is_one_word and first in self._page.block_of
-        if size < LARGER and not (is_numbered or is_page_title or self._stands_alone(first)):
+        size = page.letter_heights[first] / self._usual_height
+        is_page_title = first < TOP_LINES and _is_title_case(text) and " " in text and first in page.block_of
+        if size < LARGER and not (_NUMBER.match(text) or is_page_title or self._stands_alone(first)):
             return None
-        bonuses = (
-            NUMBER_BONUS * is_numbered,
-            CAPITALS_BONUS * (text.isupper() and not is_one_word),
-            TITLE_CASE_BONUS * is_title_case,
-            TABLE_BONUS * (first in self._table_titles),
-            TOP_BONUS * (first < TOP_LINES),
-            -SMALL_TYPE_PENALTY * (size < 1 / LARGER),
-            -ONE_WORD_PENALTY * is_one_word,
-        )
-        prominence = round(size + sum(bonuses), 2)
-        title = _END_OF_RUN_IN_TITLE.split(text)[0] if is_numbered else text
-        return Heading(title, prominence, first) if prominence >= MIN_PROMINENCE else None
+        return _weighed(text, size, first, is_table_title=first in self._table_titles)
 
     def _is_caption(self, node: int) -> bool:
-        text = self._page.texts[node]
-        is_labelled = self._page.kinds.item(node) & bits(Kind.CAPTION) and _CAPTION_START.match(text)
-        return bool(is_labelled) and not _NOT_IN_A_HEADING.search(text)
-
-    def _is_worded_as_heading(self, nodes: list[int]) -> bool:
-        """Words that are no sentence and no value."""
-        page = self._page
-        if any(page.kinds.item(node) & _NOT_A_HEADING for node in nodes):
-            return False
-        text = " ".join(page.texts[node] for node in nodes)
-        words, letters = text.split(), sum(map(str.isalpha, text))
-        if letters < max(MIN_LETTERS, MIN_LETTER_SHARE * sum(map(len, words))) or _NOT_IN_A_HEADING.search(text):
-            return False
-        is_one_line_title = len(nodes) == 1 and len(words) > 1 and _is_title_case(text)
-        is_sentence = text.endswith((",", ";", "-")) or (text.endswith((".", ":")) and not is_one_line_title)
-        return text[0].isalnum() and not text[0].islower() and not is_sentence and len(words) <= MAX_HEADING_WORDS
+        return bool(self._page.kinds.item(node) & bits(Kind.CAPTION)) and _starts_as_caption(self._page.texts[node])
 
     def _stands_alone(self, node: int) -> bool:
         """Whether no short line is beside it. A long one is the next column's text."""
@@ -154,6 +149,44 @@ class _HeadingFinder:
             if (number := _NUMBER.match(numbered)) and number[0] == self._page.texts[before]:
                 text = numbered
         return text[:MAX_HEADING_CHARACTERS]
+
+
+def runs_on(line: str, next_line: str) -> bool:
+    """Whether the wording shows that the second line goes on with the first."""
+    return next_line[:1].islower() or bool(_ENDS_MIDWAY.search(line))
+
+
+def _weighed(text: str, size: float, node: int, *, is_table_title: bool) -> Heading | None:
+    """None for one that is not prominent enough to count."""
+    size, is_numbered, is_one_word = min(size, MAX_SIZE), bool(_NUMBER.match(text)), " " not in text
+    bonuses = (
+        NUMBER_BONUS * is_numbered,
+        CAPITALS_BONUS * (text.isupper() and not is_one_word),
+        TITLE_CASE_BONUS * _is_title_case(text),
+        TABLE_BONUS * is_table_title,
+        TOP_BONUS * (node < TOP_LINES),
+        -SMALL_TYPE_PENALTY * (size < 1 / LARGER),
+        -ONE_WORD_PENALTY * is_one_word,
+    )
+    prominence = round(size + sum(bonuses), 2)
+    title = _END_OF_RUN_IN_TITLE.split(text)[0] if is_numbered else text
+    return Heading(title, prominence, node) if prominence >= MIN_PROMINENCE else None
+
+
+def _starts_as_caption(text: str) -> bool:
+    return bool(_CAPTION_START.match(text)) and not _NOT_IN_A_HEADING.search(text)
+
+
+def _is_worded_as_heading(text: str, *, is_one_line: bool) -> bool:
+    """Words that are no sentence."""
+    words = text.split()
+    if not 0 < len(words) <= MAX_HEADING_WORDS or not text[0].isalnum() or text[0].islower():
+        return False
+    letters = sum(map(str.isalpha, text))
+    if letters < max(MIN_LETTERS, MIN_LETTER_SHARE * sum(map(len, words))) or _NOT_IN_A_HEADING.search(text):
+        return False
+    is_one_line_title = is_one_line and len(words) > 1 and _is_title_case(text)
+    return not (text.endswith((",", ";", "-")) or (text.endswith((".", ":")) and not is_one_line_title))
 
 
 def _is_title_case(text: str) -> bool:

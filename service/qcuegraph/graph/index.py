@@ -10,7 +10,6 @@ The index holds five kinds of *term*. The line "Table 2 Operating costs" gives:
 """
 
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,7 +19,9 @@ import Stemmer
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.headings import Heading
 from qcuegraph.graph.kinds import Kind, bits
+from qcuegraph.graph.outline import PageSketch
 from qcuegraph.graph.page import Page
+from qcuegraph.graph.page_numbers import printed_numbers
 from qcuegraph.graph.text import words as words_of
 
 STEM_LETTERS = 6  # to which a stem is cut. That serves the languages whose endings the English stemmer leaves on
@@ -68,9 +69,14 @@ def stems_by_word(page: Page) -> dict[str, str]:
     return dict(zip(page.vocabulary.words, stems(page.vocabulary.words), strict=True))
 
 
+def indexed_stems(words: Sequence[str]) -> list[str]:
+    """The stems of all but the commonest words."""
+    return stems([word for word in words if word not in _NOT_INDEXED])
+
+
 def stems_and_pairs(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The terms that a phrase has in the index."""
-    found = stems([word for word in words if word not in _NOT_INDEXED])
+    found = indexed_stems(words)
     return found, list(map(pair_term, found, found[1:]))
 
 
@@ -82,31 +88,66 @@ class PageTerms(NamedTuple):
 
     @classmethod
     def of(cls, page: Page) -> "PageTerms":
-        terms = _count_terms(page)
-        return cls(_hashes(terms), np.array(list(terms.values()), np.float32))
+        stem_of = stems_by_word(page)
+        lines = [[stem_of[w] for w in page.words_of(node) if w not in _NOT_INDEXED] for node in range(len(page))]
+        return cls.of_lines(lines, captions=[lines[node] for node in np.flatnonzero(page.kinds & _CAPTION).tolist()])
+
+    @classmethod
+    def of_lines(cls, lines: Sequence[list[str]], captions: Sequence[list[str]]) -> "PageTerms":
+        """Each line is its stems. `captions` are those of the lines that start as "Table 2" does."""
+        terms = [caption_term(line[0], line[1]) for line in captions if len(line) > 1]
+        for line in lines:
+            terms += line
+            terms += map(pair_term, line, line[1:])
+            if 0 < len(line) <= MAX_LABEL_WORDS and line[-1].isalpha():
+                terms.append(label_term(line))
+        return cls(*np.unique(_hashes(terms), return_counts=True))
+
+    def counts_of(self, terms: Iterable[str]) -> Floats:
+        """How often each of these stands on the page."""
+        return np.asarray((_hashes(terms)[:, None] == self.hashes) @ self.counts.astype(np.float32))
 
 
-def build_index(pages: Sequence[PageTerms], headings: Sequence[Sequence[Heading]]) -> dict[str, np.ndarray]:
-    """The arrays of a `PageIndex`: an entry for each term on each page, sorted by the term's hash."""
+def build_index(pages: Sequence[PageTerms], sketches: Sequence[PageSketch]) -> dict[str, np.ndarray]:
+    """The arrays of a `PageIndex`: an entry for each term on each page, sorted by the term's hash.
+
+    Running heads count as headings here. Otherwise the first of two like pages would seem far the likelier.
+    """
     lengths = np.array([page.counts.sum() for page in pages])
     dampings = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
     hashes_by_page, weights_by_page = [], []
-    for page, damping, in_headings in zip(pages, dampings, map(_weigh_heading_terms, headings), strict=True):
+    for page, damping, sketch in zip(pages, dampings, sketches, strict=True):
+        in_headings = _weigh_heading_terms(sketch.headings)
         hashes_by_page.append(np.concatenate([page.hashes, _hashes(in_headings)]))
         weights_by_page.append(np.concatenate([page.counts / (page.counts + damping), list(in_headings.values())]))
 
     hashes, weights = np.concatenate(hashes_by_page), np.concatenate(weights_by_page).astype(np.float16)
     entry_pages = np.repeat(np.arange(len(pages), dtype=np.int32), list(map(len, hashes_by_page)))
     order = np.argsort(hashes, kind="stable")
-    return {"hashes": hashes[order], "entry_pages": entry_pages[order], "weights": weights[order]}
+    printed = printed_numbers([sketch.possible_numbers for sketch in sketches])
+    return {
+        "hashes": hashes[order],
+        "entry_pages": entry_pages[order],
+        "weights": weights[order],
+        "printed_numbers": np.array([number or 0 for number in printed], np.int32),
+    }
 
 
 class PageIndex:
-    """Scores a document's pages by BM25."""
+    """Scores a document's pages by BM25. Its length is their number."""
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], page_count: int) -> None:
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._hashes, self._entry_pages, self._weights = arrays["hashes"], arrays["entry_pages"], arrays["weights"]
-        self._page_count = page_count
+        self._printed_numbers = arrays["printed_numbers"]  # 0 for a page that has none
+        self._page_count = len(self._printed_numbers)
+
+    def __len__(self) -> int:
+        return self._page_count
+
+    def pages_printed_as(self, number: int) -> list[int]:
+        """The pages that have this number printed on them."""
+        found: list[int] = (np.flatnonzero(self._printed_numbers == number) + 1).tolist()
+        return found if number else []
 
     def score(self, terms: Mapping[str, float]) -> Floats:
         """A score for each page, from terms with their weights. A term counts more the fewer pages hold it."""
@@ -120,6 +161,10 @@ class PageIndex:
         entries, pages_holding = self._entries_of(terms)
         shares = np.fromiter(terms.values(), np.float64) / (sum(terms.values()) or 1)
         return self._sum_by_page(entries, np.repeat(shares, pages_holding))
+
+    def page_counts(self, terms: Iterable[str]) -> np.ndarray:
+        """For each term, how many pages hold it."""
+        return self._entries_of(terms)[1]
 
     def strongest(self, terms: Iterable[str]) -> Floats:
         """For each page, the most that any one of the terms counts for there, from 0 to 1."""
@@ -153,22 +198,8 @@ def _weigh_heading_terms(headings: Sequence[Heading]) -> dict[str, float]:
     return weights
 
 
-def _count_terms(page: Page) -> Counter[str]:
-    stem_of = stems_by_word(page)
-    terms: Counter[str] = Counter()
-    for node, kinds in enumerate(page.kinds.tolist()):
-        line = [stem_of[word] for word in page.words_of(node) if word not in _NOT_INDEXED]
-        terms.update(line)
-        terms.update(map(pair_term, line, line[1:]))
-        if 0 < len(line) <= MAX_LABEL_WORDS and line[-1].isalpha():
-            terms[label_term(line)] += 1
-        if kinds & _CAPTION and len(line) > 1:
-            terms[caption_term(line[0], line[1])] += 1
-    return terms
-
-
 def _hashes(terms: Iterable[str]) -> np.ndarray:
-    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
+    return np.fromiter(map(zlib.crc32, map(str.encode, terms)), np.uint32)
 
 
 def _joined_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -167,6 +167,15 @@ def kinds_of(text: str) -> int:
     return found | sum(bit for bit, search in _PRINTED_SEARCHES if search(printed))
 
 
+def is_of_kind(text: str, *kinds: Kind) -> bool:
+    """Whether `kinds_of` would give any of these, at a small part of its cost."""
+    printed, wanted = text[:_SEARCHED_CHARACTERS].strip(), bits(*kinds)
+    folded = fold(printed)
+    return any(search(folded) for bit, search in _FOLDED_SEARCHES if bit & wanted) or any(
+        search(printed) for bit, search in _PRINTED_SEARCHES if bit & wanted
+    )
+
+
 def bits(*members: IntEnum) -> int:
     """A bit set: `kinds & bits(Kind.DATE, Kind.YEAR)` says whether a line is of either kind."""
     return sum(1 << member for member in members)

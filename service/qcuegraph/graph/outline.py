@@ -11,7 +11,7 @@ import orjson
 
 from qcuegraph.graph.headings import Heading, headings_of
 from qcuegraph.graph.page import Page
-from qcuegraph.graph.page_numbers import margin_nodes, possible_numbers, printed_numbers
+from qcuegraph.graph.page_numbers import margin_lines, possible_numbers, printed_numbers
 from qcuegraph.graph.text import fold
 
 RUNNING_HEAD_REACH = 2  # pages back. Left and right pages often have different ones
@@ -30,8 +30,8 @@ class PageSketch(NamedTuple):
 
     @classmethod
     def of(cls, page: Page) -> Self:
-        in_margins = margin_nodes(page)
-        return cls(headings_of(page), in_margins, possible_numbers(page, in_margins))
+        in_margins = margin_lines(page.upright_boxes[: len(page), 1].tolist(), page.text_height)
+        return cls(headings_of(page), in_margins, possible_numbers([page.texts[node] for node in in_margins]))
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,8 @@ class Outline:
         return cls(headings, [number or None for number in arrays["printed_numbers"].tolist()])
 
     def as_arrays(self) -> dict[str, np.ndarray]:
-        """For a stored graph. A page without a printed number has 0."""
-        return {
-            "headings": np.frombuffer(orjson.dumps(self.headings, default=tuple), np.uint8),
-            "printed_numbers": np.array([number or 0 for number in self.printed_numbers], np.int32),
-        }
+        """For a stored graph, whose index has the printed numbers."""
+        return {"headings": np.frombuffer(orjson.dumps(self.headings, default=tuple), np.uint8)}
 
     def within(self, max_characters: int | None) -> list[list[str]]:
         """Each page's headings in reading order. Where they would have more characters, the least prominent go."""

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from qcuegraph.graph.page import Page
-
 # At the top of a page and at its foot, in which running heads and page numbers stand.
 MARGIN_ROWS, MAX_MARGIN_LINES = 3, 8
 MAX_NUMBER_IN_HEAD = 999  # a larger one beside other words is a year or an order's number
@@ -17,22 +15,20 @@ _ALONE = re.compile(r"^\W*(\d{1,5})\W*$|(?i:page|seite|p[aá]gina):? (\d{1,5})")
 _AT_END_OF_HEAD = re.compile(r"^\W*(\d{1,5})(?![\d.,/%)])|(?<![\d.,$/-])(?<!of )(?<!/ )(\d{1,5})\W{0,2}$")
 
 
-def margin_nodes(page: Page) -> set[int]:
-    """The lines in the highest rows of a page, and in the lowest."""
-    from_the_top = page.upright_boxes[: len(page), 1].argsort(kind="stable").tolist()
-    return {*_first_rows(page, from_the_top), *_first_rows(page, from_the_top[::-1])}
+def margin_lines(tops: Sequence[float], text_height: float) -> set[int]:
+    """Of lines with these tops, those in the highest rows of their page, and in the lowest."""
+    from_the_top = sorted(range(len(tops)), key=tops.__getitem__)
+    return {*_first_rows(from_the_top, tops, text_height), *_first_rows(from_the_top[::-1], tops, text_height)}
 
 
-def _first_rows(page: Page, nodes: list[int]) -> list[int]:
-    nodes = nodes[:MAX_MARGIN_LINES]
-    tops = page.upright_boxes[nodes, 1].tolist()
-    rows = accumulate((abs(top - before) > page.text_height / 2 for before, top in pairwise(tops)), initial=0)
-    return [node for node, row in zip(nodes, rows, strict=False) if row < MARGIN_ROWS]
+def _first_rows(lines: list[int], tops: Sequence[float], text_height: float) -> list[int]:
+    lines = lines[:MAX_MARGIN_LINES]
+    starts_row = (abs(tops[line] - tops[before]) > text_height / 2 for before, line in pairwise(lines))
+    return [line for line, row in zip(lines, accumulate(starts_row, initial=0), strict=False) if row < MARGIN_ROWS]
 
 
-def possible_numbers(page: Page, in_margins: set[int]) -> set[int]:
-    """The numbers in a page's margins, of which one may be its own."""
-    texts = [page.texts[node] for node in in_margins]
+def possible_numbers(texts: list[str]) -> set[int]:
+    """The numbers in the lines of a page's margins, of which one may be its own."""
     in_heads = {number for number in _numbers(_AT_END_OF_HEAD, texts) if number <= MAX_NUMBER_IN_HEAD}
     return _numbers(_ALONE, texts) | in_heads
 

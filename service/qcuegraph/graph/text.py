@@ -43,7 +43,7 @@ def words(text: str) -> list[str]:
 
     Scripts without spaces give overlapping pairs of characters.
     """
-    text = _SPACED_OUT.sub(lambda match: match[0].replace(" ", ""), fold(text))
+    text = without_letter_spacing(fold(text))
     if "q" in text:
         text = _QUARTER.sub(lambda match: _QUARTERS[int(match[1] or match[2]) - 1], text)
     if "." in text or "&" in text:
@@ -60,6 +60,11 @@ def words(text: str) -> list[str]:
         else:
             found += map(singular, _LETTERS_OR_NUMBER.findall(_undo_ocr_slips(run)))
     return found
+
+
+def without_letter_spacing(text: str) -> str:
+    """Makes "TOTAL" of "T O T A L"."""
+    return _SPACED_OUT.sub(lambda match: match[0].replace(" ", ""), text)
 
 
 def singular(word: str) -> str:

@@ -6,8 +6,8 @@ from qcuegraph.errors import Busy
 from qcuegraph.extraction.pages import count_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.extraction.supplied_lines import check_lines
-from qcuegraph.ingest.builder import CountedFile
 from qcuegraph.ingest.documents import FAILURE, LINES, NEW, ORIGINAL, PAGES, PAGES_DONE, Documents
+from qcuegraph.ingest.graph_maker import CountedFile
 from qcuegraph.ingest.jobs import Jobs
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.store.base import Key

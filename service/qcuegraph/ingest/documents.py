@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from qcuegraph.errors import DocumentNotFound, StoreUnavailable
+from qcuegraph.errors import DocumentNotFound, QCueGraphError, StoreUnavailable, from_code
 from qcuegraph.extraction.source import Source
 from qcuegraph.graph.codec import CorruptGraph
 from qcuegraph.graph.document import Graph
 from qcuegraph.lru import ByteLru
 from qcuegraph.metrics import Metrics
+from qcuegraph.schemas import Failure
 from qcuegraph.settings import MB, Settings
 from qcuegraph.store.base import RECORD_ID, Key, Store
 
@@ -32,7 +33,7 @@ MAX_INLINE_GRAPH_BYTES = MB  # a larger one is opened off the event loop
 
 @dataclass(eq=False)
 class Document:
-    """A document whose graph is made."""
+    """A document that is ready for questions. A long PDF's skimmed graph is replaced once there is a whole one."""
 
     key: Key
     record_id: bytes
@@ -49,12 +50,21 @@ class DerivedKey(NamedTuple):
     name: str
 
 
+def error_of(stored_failure: bytes | None) -> QCueGraphError:
+    """Why a document that was waited for has no graph."""
+    if not stored_failure:
+        return DocumentNotFound("This document was deleted or evicted while it was being read. Upload it again.")
+    failure = Failure.model_validate_json(stored_failure)
+    return from_code(failure.code, failure.detail)
+
+
 class Documents:
     """Finds documents in this process or the store. What is derived from one is dropped with it."""
 
     def __init__(self, store: Store, settings: Settings, extraction_fingerprint: str, metrics: Metrics) -> None:
         self.store = store
         self.graph_field = f"graph:{extraction_fingerprint}"
+        self.skim_field = f"skim:{extraction_fingerprint}"  # a long PDF's graph, until all its pages are read
         self.derived: ByteLru[DerivedKey, object] = ByteLru(settings.page_cache_mb * MB)
         self._copies: ByteLru[Key, Document] = ByteLru(settings.graph_cache_mb * MB)
         self._found_in_process = metrics.graphs.labels("process")
@@ -70,6 +80,20 @@ class Documents:
         document = await self._load(key)
         (self._found_in_store if document else self._not_found).inc()
         return document
+
+    async def take_whole_graph(self, document: Document) -> bool:
+        """Gives a document its whole graph, if the store has that by now. Returns whether it has it."""
+        if not document.graph.is_whole:
+            _, graph = await self._open(document.key, self.graph_field)
+            if graph and not document.graph.is_whole:
+                document.graph = graph
+                self.note_growth(document)
+        return document.graph.is_whole
+
+    def note_growth(self, document: Document) -> None:
+        """Counts a document's memory again, if this process is keeping it."""
+        if self._copies.get(document.key) is document:
+            self._keep(document)
 
     async def source_of(self, document: Document) -> Source:
         """The document's file, wherever it is held."""
@@ -101,21 +125,30 @@ class Documents:
         self.derived.drop_where(lambda derived, _: derived.document not in self._copies)
 
     async def _load(self, key: Key) -> Document | None:
-        """A graph that is damaged is removed, so that it will be built again."""
         asked_at = time.monotonic()
-        record_id, data = await self.store.read(key, RECORD_ID, self.graph_field)
-        if not record_id or not data:
-            return None
-        try:
-            is_small = len(data) <= MAX_INLINE_GRAPH_BYTES
-            graph = Graph(key.document, data) if is_small else await asyncio.to_thread(Graph, key.document, data)
-        except CorruptGraph:
-            await self.store.update(key, record_id, {self.graph_field: b""})
+        record_id, graph = await self._open(key, self.graph_field, self.skim_field)
+        if not graph:
             return None
         document = Document(key, record_id, graph, checked_at=asked_at)
-        # One that is larger than the whole cache has it to itself, or it would be opened again for every request.
-        self._copies.put(key, document, min(graph.memory_bytes, self._copies.capacity))
+        self._keep(document)
         return document
+
+    async def _open(self, key: Key, *fields: str) -> tuple[bytes, Graph | None]:
+        """The record's id, and the first of these graphs that it has. A damaged one is removed, to be built again."""
+        record_id, *stored = await self.store.read(key, RECORD_ID, *fields)
+        for field, data in zip(fields, stored, strict=True):
+            if record_id and data:
+                try:
+                    if len(data) <= MAX_INLINE_GRAPH_BYTES:
+                        return record_id, Graph(key.document, data)
+                    return record_id, await asyncio.to_thread(Graph, key.document, data)
+                except CorruptGraph:
+                    await self.store.update(key, record_id, {field: b""})
+        return b"", None
+
+    def _keep(self, document: Document) -> None:
+        """One that is larger than the whole cache has it to itself, or it would be opened again for every request."""
+        self._copies.put(document.key, document, min(document.graph.memory_bytes, self._copies.capacity))
 
     async def _is_still_stored(self, document: Document, fresh: bool) -> bool:
         asked_at = time.monotonic()

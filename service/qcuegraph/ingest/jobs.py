@@ -44,17 +44,17 @@ class Jobs:
         else:
             self._running_here.start(partial(self._build, key), key=(key, record_id))
 
-    async def is_settled(self, key: Key) -> bool:
-        """Whether the document is read, has failed, or is gone."""
-        return await self._builder.is_settled(key)
+    async def is_settled(self, key: Key, whole: bool = False) -> bool:
+        """Whether the document is ready, has failed, or is gone. With `whole`, a skimmed graph is not enough."""
+        return await self._builder.is_settled(key, whole)
 
-    async def wait(self, key: Key, record_id: bytes) -> None:
+    async def wait(self, key: Key, record_id: bytes, whole: bool = False) -> None:
         """Until it is settled."""
         last_contact = time.monotonic()
         while True:
             await self._pause((key, record_id))
             try:
-                if await self.is_settled(key):
+                if await self.is_settled(key, whole):
                     return
                 last_contact = time.monotonic()
             except StoreUnavailable:

@@ -5,11 +5,12 @@ from contextlib import suppress
 from functools import partial
 
 from qcuegraph.concurrency import InFlight
-from qcuegraph.errors import DocumentNotFound, QCueGraphError, StillProcessing, StoreUnavailable, from_code
+from qcuegraph.errors import DocumentNotFound, StillProcessing, StoreUnavailable
 from qcuegraph.extraction.source import Source
 from qcuegraph.ingest.admission import Admission
-from qcuegraph.ingest.documents import FAILURE, NEW, PAGES, PAGES_DONE, POLLED, Document, Documents
+from qcuegraph.ingest.documents import FAILURE, NEW, PAGES, PAGES_DONE, POLLED, Document, Documents, error_of
 from qcuegraph.ingest.jobs import Jobs
+from qcuegraph.ingest.late_pages import LatePages
 from qcuegraph.schemas import DocumentStatus, Failure
 from qcuegraph.store.base import RECORD_ID, Key
 
@@ -22,15 +23,17 @@ MAX_INLINE_HASH_BYTES = 2 << 20  # hashing this much on the event loop takes abo
 class Ingest:
     """The way in for every file, and the way to its document."""
 
-    def __init__(self, documents: Documents, admission: Admission, jobs: Jobs) -> None:
+    def __init__(self, documents: Documents, admission: Admission, jobs: Jobs, late_pages: LatePages) -> None:
         self._documents, self._store = documents, documents.store
-        self._admission, self._jobs = admission, jobs
+        self._admission, self._jobs, self._late_pages = admission, jobs, late_pages
         self._watching: InFlight[None] = InFlight()
 
     async def upload(self, tenant: str, source: Source, *, wait: bool = True) -> DocumentStatus:
         """Stores a file and has it read. The same bytes are never read twice."""
         key = await _key_of(tenant, source)
         if known := await self._documents.find(key, fresh=True):
+            if not known.graph.is_whole:  # an upload is a new try, also at the rest of its pages
+                await self._store.update(key, known.record_id, {FAILURE: b""})
             return _ready(await self._collected(known))
         record_id, page_count = await self._store_once(key, source)
         await self._jobs.submit(key, record_id, page_count)
@@ -109,7 +112,7 @@ class Ingest:
             current_id, pages, stored_failure = await self._store.read(key, RECORD_ID, PAGES, FAILURE)
             if stored_failure or not current_id or not pages:
                 await self._documents.release(key)
-                raise _error_of(stored_failure)
+                raise error_of(stored_failure)
             record_id = current_id  # it had failed, and someone has sent it again
             await self._jobs.submit(key, record_id, int(pages))
 
@@ -117,6 +120,7 @@ class Ingest:
         """A document's room is reserved until a caller has come for it."""
         if not document.is_collected:
             document.is_collected = True
+            self._late_pages.read_when_idle(document)
             await self._documents.release(document.key)
         return document
 
@@ -125,13 +129,6 @@ async def _key_of(tenant: str, source: Source) -> Key:
     if len(source.data) + len(source.lines) <= MAX_INLINE_HASH_BYTES:
         return Key(tenant, source.document_id())
     return Key(tenant, await asyncio.to_thread(source.document_id))
-
-
-def _error_of(stored_failure: bytes | None) -> QCueGraphError:
-    if not stored_failure:
-        return DocumentNotFound("This document was deleted or evicted while it was being read. Upload it again.")
-    failure = Failure.model_validate_json(stored_failure)
-    return from_code(failure.code, failure.detail)
 
 
 def _ready(document: Document) -> DocumentStatus:

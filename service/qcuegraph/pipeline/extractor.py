@@ -10,7 +10,6 @@ from qcuegraph.ingest.documents import Document
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.checker import Checker, Lines
 from qcuegraph.pipeline.observer import Observer
-from qcuegraph.pipeline.oversized import work_on
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.rounds import AskReader, Rounds, Task
 from qcuegraph.pipeline.showing import Showing, Shown, page_numbers
@@ -95,7 +94,7 @@ class _Extracting:
 
         document, fields = showing.document, self._schema.fields[:MAX_RETRIEVED_FIELDS]
         requests = [showing.observer.understand(document, field.name) for field in fields]
-        by_field, together = await work_on(document.graph, retrieve_for_fields, document.graph, requests)
+        by_field, together = await showing.observer.ask_graph(document, retrieve_for_fields, requests)
         if not self._schema.has_lists and (shown := await showing.all_of(gate.pages_if_sure_of_each(by_field))):
             reading = await self._read(shown)
             has_absent_field = any(value.content is None for value in self._schema.values_in(reading.data))
@@ -117,7 +116,7 @@ class _Extracting:
         return await self._showing.every_page() if gate.is_short(page_count, wants_lists=self._schema.has_lists) else []
 
     async def _chosen_pages(self, numbers: list[int]) -> Shown:
-        self._showing.document.graph.page(numbers[-1])  # raises PageNotFound
+        self._showing.document.graph.check_number(numbers[-1])
         shown = await self._showing.all_of_within_cap(numbers)
         if not shown:
             raise InvalidRequest("pages: these do not fit in one call to this reader. Ask for fewer at a time.")

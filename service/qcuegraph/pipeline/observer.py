@@ -1,11 +1,15 @@
 """/observe: from a question to the evidence, and to the plan of its view."""
 
 import time
+from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import TypeVar, TypeVarTuple
 
 from qcuegraph.graph import boxes
 from qcuegraph.graph.continuation import start_of_first_table
+from qcuegraph.graph.document import Graph, NotRead
 from qcuegraph.ingest.documents import Document
+from qcuegraph.ingest.late_pages import LatePages
 from qcuegraph.metrics import Metrics
 from qcuegraph.pipeline.detector import ObjectDetector
 from qcuegraph.pipeline.layouts import Layouts
@@ -30,14 +34,23 @@ from qcuegraph.views.profiles import Profile, Profiles
 
 KEPT_REQUESTS = 512  # an application asks the same questions of every document. A plain one takes a few kilobytes
 
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
+
 
 class Observer:
     """Decides what the reader should look at."""
 
     def __init__(
-        self, ranker: Ranker, profiles: Profiles, detector: ObjectDetector, layouts: Layouts, metrics: Metrics
+        self,
+        ranker: Ranker,
+        profiles: Profiles,
+        detector: ObjectDetector,
+        layouts: Layouts,
+        late_pages: LatePages,
+        metrics: Metrics,
     ) -> None:
-        self._layouts, self._parser = layouts, request_parser()
+        self._layouts, self._late_pages, self._parser = layouts, late_pages, request_parser()
         self._request_of = lru_cache(KEPT_REQUESTS)(self._understand)
         self.ranker, self._profiles, self._detector = ranker, profiles, detector
         self._observations = cache(metrics.observations.labels)
@@ -46,7 +59,7 @@ class Observer:
     async def look(
         self, document: Document, question: str, options: Options, profile: Profile | None = None
     ) -> PlannedObservation:
-        """Finds the evidence and plans its view. It waits only for the detector, a PDF's layout or a huge page.
+        """Finds the evidence and plans its view. It may wait for the detector, a PDF's page or its layout.
 
         `profile` takes the place of the one that the options name.
         """
@@ -54,7 +67,7 @@ class Observer:
         planner = Planner(document, profile or self._profiles.named(options.reader_profile), options)
 
         request = self.understand(document, question)
-        pages = await work_on(document.graph, retrieve, document.graph, request, options.page)
+        pages = await self.ask_graph(document, retrieve, request, options.page)
         ranking = await self._rank(document, pages, request, options)
         evidence = await work_on(document.graph, _expand, ranking, options)
         wants_page = options.view in ("compact", "full")
@@ -64,6 +77,16 @@ class Observer:
         self._seconds.observe(time.perf_counter() - start)
         self._observations(observation.selection.strategy, observation.selection.reason).inc()
         return observation
+
+    async def ask_graph(
+        self, document: Document, function: Callable[[Graph, *Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        """Calls a function on a document's graph. If it needs pages that are missing, it is called again with them."""
+        while True:
+            try:
+                return await work_on(document.graph, function, document.graph, *arguments)
+            except NotRead as missing:
+                await self._late_pages.read(document, missing.pages)
 
     def understand(self, document: Document, question: str) -> Request:
         return self._request_of(document.key.tenant, question)
@@ -88,14 +111,14 @@ class Observer:
             writing = await work_on(document.graph, paper.rank, page, request)
             keeps_places = options.policy == "paper" or scene.depends_on_places(request)
             return ObjectRanking(detections, writing, top_k, keeps_places)
-        return await work_on(document.graph, self._rank_lines, document, pages, request, options)
+        return await self.ask_graph(document, self._rank_lines, pages, request, options)
 
-    def _rank_lines(self, document: Document, pages: RetrievedPages, request: Request, options: Options) -> Ranking:
+    def _rank_lines(self, graph: Graph, pages: RetrievedPages, request: Request, options: Options) -> Ranking:
         page = pages.page
         if options.policy == "paper":
             utility = self.ranker.rank(page, request.whole).probabilities if options.utility else None
             return paper.rank(page, request, utility)
-        return rank_request(self.ranker, page, request, start_of_first_table(document.graph, pages.best.number))
+        return rank_request(self.ranker, page, request, start_of_first_table(graph, pages.best.number))
 
 
 def _expand(ranking: Ranking, options: Options) -> Evidence:

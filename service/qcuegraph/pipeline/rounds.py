@@ -42,8 +42,8 @@ class Rounds:
         self._has_offered = False
 
     async def outline(self, pages: RetrievedPages) -> str:
-        graph, likeliest = self._showing.document.graph, [page.number for page in pages.ranked]
-        return await work_on(graph, guide.outline_of, graph, self._showing.request, likeliest)
+        showing, likeliest = self._showing, [page.number for page in pages.ranked]
+        return await showing.observer.ask_graph(showing.document, guide.outline_of, showing.request, likeliest)
 
     async def ask_until_answered(self, task: Task, shown: Shown, offers: int, outline: str = "") -> tuple[Reply, Shown]:
         """The last reply, and what it was given. The reader may ask for more as many times as there are `offers`.

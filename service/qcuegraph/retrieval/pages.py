@@ -8,10 +8,12 @@ import numpy as np
 
 from qcuegraph.graph.boxes import Floats
 from qcuegraph.graph.document import Graph
+from qcuegraph.graph.index import PageIndex
 from qcuegraph.graph.page import Page
 from qcuegraph.question.pages import named_pages
 from qcuegraph.question.request import Request
 from qcuegraph.retrieval.scores import page_scores
+from qcuegraph.retrieval.skimmed import is_borne_out
 
 MAX_RANKED_PAGES = 10
 # The evidence may be worded partly in other terms than the question, so that scores say half as much, or wholly so.
@@ -48,14 +50,27 @@ def retrieve(graph: Graph, request: Request, chosen_page: int | None = None) -> 
     """`chosen_page` is the caller's own choice, which is taken as right."""
     if chosen_page or len(graph) == 1:
         return RetrievedPages(graph.page(chosen_page or 1), [PageProbability(chosen_page or 1, 1.0)], len(graph))
-    named = _bonuses_of_named_pages(graph, request)
-    ranked = _best_first(_probabilities(graph, request, named), MAX_RANKED_PAGES)
-    return RetrievedPages(graph.page(ranked[0].number), ranked, len(graph), list(named))
+    ranked, named = _ranked_and_named(graph, request, MAX_RANKED_PAGES)
+    return RetrievedPages(graph.page(ranked[0].number), ranked, len(graph), named)
 
 
 def rank_pages(graph: Graph, request: Request, count: int) -> list[PageProbability]:
-    """This many of the likeliest pages of a document of several. None of them is decoded."""
-    return _best_first(_probabilities(graph, request, _bonuses_of_named_pages(graph, request)), count)
+    """This many of the likeliest pages of a document of several."""
+    return _ranked_and_named(graph, request, count)[0]
+
+
+def _ranked_and_named(graph: Graph, request: Request, count: int) -> tuple[list[PageProbability], list[int]]:
+    """By the skim, if there is one and the pages bear it out. How many of them have been read never plays a part."""
+    if graph.skim:
+        ranked, named = _ranked_by(graph.skim.index, request, count)
+        if is_borne_out(graph, graph.skim, request, ranked[0].number, is_named=bool(named)):
+            return ranked, named
+    return _ranked_by(graph.index, request, count)
+
+
+def _ranked_by(index: PageIndex, request: Request, count: int) -> tuple[list[PageProbability], list[int]]:
+    named = _bonuses_of_named_pages(index, request)
+    return _best_first(_probabilities(index, request, named), count), list(named)
 
 
 def _best_first(probabilities: Floats, count: int) -> list[PageProbability]:
@@ -63,10 +78,10 @@ def _best_first(probabilities: Floats, count: int) -> list[PageProbability]:
     return list(map(PageProbability, (places + 1).tolist(), probabilities[places].tolist()))
 
 
-def _probabilities(graph: Graph, request: Request, named: dict[int, float]) -> Floats:
-    scores = page_scores(graph, request)
+def _probabilities(index: PageIndex, request: Request, named: dict[int, float]) -> Floats:
+    scores = page_scores(index, request)
     probabilities = (1 - CHANCE_OF_SOME_OTHER_WORDS - CHANCE_OF_ALL_OTHER_WORDS) * _softmax(scores)
-    probabilities += CHANCE_OF_SOME_OTHER_WORDS * _softmax(scores / 2) + CHANCE_OF_ALL_OTHER_WORDS / len(graph)
+    probabilities += CHANCE_OF_SOME_OTHER_WORDS * _softmax(scores / 2) + CHANCE_OF_ALL_OTHER_WORDS / len(index)
     if named:
         places = [number - 1 for number in named]
         probabilities *= 1 - CHANCE_OF_NAMED
@@ -74,14 +89,14 @@ def _probabilities(graph: Graph, request: Request, named: dict[int, float]) -> F
     return probabilities
 
 
-def _bonuses_of_named_pages(graph: Graph, request: Request) -> dict[int, float]:
+def _bonuses_of_named_pages(index: PageIndex, request: Request) -> dict[int, float]:
     """By page. "Page 7" may be the one that prints a 7, or the file's seventh."""
     bonuses: dict[int, float] = {}
-    for number, may_be_printed in named_pages(request, len(graph)):
-        if 1 <= number <= len(graph):
+    for number, may_be_printed in named_pages(request, len(index)):
+        if 1 <= number <= len(index):
             bonuses.setdefault(number, 0.0)
         if may_be_printed:
-            bonuses |= dict.fromkeys(graph.pages_printed_as(number)[:MAX_PAGES_WITH_NUMBER], PRINTED_NUMBER_BONUS)
+            bonuses |= dict.fromkeys(index.pages_printed_as(number)[:MAX_PAGES_WITH_NUMBER], PRINTED_NUMBER_BONUS)
     return bonuses
 
 

@@ -16,7 +16,7 @@ def related_pages(graph: Graph, number: int) -> set[int]:
     text = fold(" ".join(graph.page(number).texts))
     pages = _rest_of_tables(graph, number)
     for referred_to in map(int, _PAGE_REFERENCE.findall(text)):
-        pages.update(graph.pages_printed_as(referred_to) or [referred_to])
+        pages.update(graph.index.pages_printed_as(referred_to) or [referred_to])
     parts = set(_PART.findall(text))
     for other, headings in enumerate(graph.outline().headings, 1):
         for title in (fold(heading.text) for heading in headings):

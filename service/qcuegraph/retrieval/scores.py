@@ -10,7 +10,7 @@ import numpy as np
 
 from qcuegraph.graph import index
 from qcuegraph.graph.boxes import Floats
-from qcuegraph.graph.document import Graph
+from qcuegraph.graph.index import PageIndex
 from qcuegraph.graph.word_lists import CAPTION_WORDS
 from qcuegraph.question import report_terms
 from qcuegraph.question.request import Request
@@ -34,7 +34,7 @@ FIRST_PAGE_BONUS = 0.25
 DEPTH_PENALTY, DEPTH_START = 0.5, 5  # times the logarithm of its place after this many. Appendices are asked about less
 
 
-def page_scores(graph: Graph, request: Request) -> Floats:
+def page_scores(pages: PageIndex, request: Request) -> Floats:
     stems, shares = _stems_with_shares(request)
     length = max(MIN_LENGTH, len(shares)) ** LENGTH_POWER
     terms = {term: weight / length for term, weight in (_printed_terms(request) | _own_terms(stems, shares)).items()}
@@ -42,20 +42,25 @@ def page_scores(graph: Graph, request: Request) -> Floats:
         if word in CAPTION_WORDS:
             terms[index.caption_term(word, number)] = CAPTION_WEIGHT
 
-    held = graph.index.share_held(shares)
-    scores: Floats = graph.index.score(terms) + ANY_WORD_BONUS * (held > 0) + ALL_WORDS_BONUS * held**2
+    held = pages.share_held(shares)
+    scores: Floats = pages.score(terms) + ANY_WORD_BONUS * (held > 0) + ALL_WORDS_BONUS * held**2
     if titles := report_terms.meant_by(request.words, report_terms.TITLES):
         pairs = (pair for title in titles for pair in index.stems_and_pairs(title)[1])
-        scores += STATEMENT_BONUS * graph.index.strongest(map(index.heading_term, pairs))
-    scores -= DEPTH_PENALTY * np.log(np.arange(len(graph)) + DEPTH_START)
+        scores += STATEMENT_BONUS * pages.strongest(map(index.heading_term, pairs))
+    scores -= DEPTH_PENALTY * np.log(np.arange(len(pages)) + DEPTH_START)
     scores[0] += FIRST_PAGE_BONUS
     return scores
 
 
-def pages_with_rare_wording(graph: Graph, request: Request) -> set[int]:
+def pages_with_rare_wording(pages: PageIndex, request: Request) -> set[int]:
     """Those that are almost alone in holding one of the question's words, or a pair of them, whatever they score."""
     stems, _ = _stems_with_shares(request)
-    return graph.index.pages_with_rare([*stems, *map(index.pair_term, stems, stems[1:])], MAX_PAGES_OF_RARE_TERM)
+    return pages.pages_with_rare([*stems, *map(index.pair_term, stems, stems[1:])], MAX_PAGES_OF_RARE_TERM)
+
+
+def sought_stems(request: Request) -> tuple[dict[str, float], list[str]]:
+    """The stems of a question's own words with how much each counts, and those of the words that a report prints."""
+    return _stems_with_shares(request)[1], [term for term in _printed_terms(request) if " " not in term]
 
 
 def _stems_with_shares(request: Request) -> tuple[list[str], dict[str, float]]:

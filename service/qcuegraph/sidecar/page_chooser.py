@@ -10,7 +10,7 @@ from qcuegraph.concurrency import InFlight
 from qcuegraph.errors import QCueGraphError
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.document import Graph
-from qcuegraph.ingest.builder import CountedFile
+from qcuegraph.ingest.graph_maker import CountedFile
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.retrieval.pages import rank_pages
 from qcuegraph.retrieval.related import related_pages
@@ -99,5 +99,5 @@ def _unsearchable_pages(key: Key, data: bytes) -> frozenset[int]:
 def _choose(key: Key, reading: _Reading, lookup: Lookup) -> list[int] | None:
     graph = Graph(key.document, reading.graph)
     ranked = rank_pages(graph, lookup.request, len(graph))
-    also = reading.unsearchable_pages | pages_with_rare_wording(graph, lookup.request)
+    also = reading.unsearchable_pages | pages_with_rare_wording(graph.index, lookup.request)
     return gate.pages_to_keep(ranked, also | related_pages(graph, ranked[0].number))

@@ -28,6 +28,8 @@ group_object = _declared(raw.FPDFFormObj_GetObject, _ADDRESS, _ADDRESS, ctypes.c
 group_size = _declared(raw.FPDFFormObj_CountObjects, _INT, _ADDRESS)
 object_type = _declared(raw.FPDFPageObj_GetType, _INT, _ADDRESS)
 set_active = _declared(raw.FPDFPageObj_SetIsActive, _INT, _ADDRESS, _INT)
+segment_count = _declared(raw.FPDFPath_CountSegments, _INT, _ADDRESS)
+_bounds = _declared(raw.FPDFPageObj_GetBounds, _INT, _ADDRESS, *[_ADDRESS] * 4)
 font_of = _declared(raw.FPDFTextObj_GetFont, _ADDRESS, _ADDRESS)
 render_mode = _declared(raw.FPDFTextObj_GetTextRenderMode, _INT, _ADDRESS)
 
@@ -39,6 +41,14 @@ font_size_at = _declared(raw.FPDFText_GetFontSize, ctypes.c_double, _ADDRESS, _I
 _loose_box = _declared(raw.FPDFText_GetLooseCharBox, _INT, _ADDRESS, _INT, _ADDRESS)
 _matrix = _declared(raw.FPDFText_GetMatrix, _INT, _ADDRESS, _INT, _ADDRESS)
 _tight_box = _declared(raw.FPDFText_GetCharBox, _INT, _ADDRESS, _INT, *[_ADDRESS] * 4)
+
+
+def bounds(objects: list[int]) -> Floats:
+    """(n, 2, 2) opposite corners, in points, of each object."""
+    rects = np.zeros((len(objects), 2, 2), np.float32)
+    for each, left in zip(objects, _rows(rects), strict=True):
+        _bounds(each, *range(left, left + 4 * rects.itemsize, rects.itemsize))  # left, bottom, right, top
+    return rects
 
 
 def loose_rects(text_page: int, indexes: Ints) -> Floats:

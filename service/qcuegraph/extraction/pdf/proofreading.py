@@ -5,6 +5,8 @@ glyph once. A glyph that OCR bears out is *sound*, and is not read again in that
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +17,7 @@ from qcuegraph.extraction.pdf.page import PdfPage
 from qcuegraph.extraction.pdf.spelling import UNMAPPED
 from qcuegraph.extraction.pdf.word_reading import WordReading
 from qcuegraph.extraction.pdf.words import Word
-from qcuegraph.extraction.recognition import Recogniser
+from qcuegraph.extraction.recognition import Reading, Recogniser
 from qcuegraph.graph.page import UNREAD
 
 MIN_WITNESSES = 2  # against a glyph, for it to be wrong
@@ -37,9 +39,9 @@ class Proofreader:
         self._recogniser = recogniser
         self._sound_glyphs: set[int] = set()
 
-    def check(self, page: PdfPage, letters: Letters, words: list[Word]) -> ProofreadWords:
+    def check(self, page: PdfPage, letters: Letters, words: list[Word], threads: int) -> ProofreadWords:
         check = _PageCheck(page, letters, self._recogniser, self._sound_glyphs)
-        readings = {index: check.read(words[index]) for index in check.sample(words)}
+        readings = check.read_sample(words, threads)
         better = {index: each for index, each in readings.items() if each and check.is_wrong(words[index], each)}
         misplaced = {letters.objects[words[index].letters[0]] for index, each in better.items() if each.is_misplaced}
         is_failed = np.isin(letters.font_ids, check.failed_fonts)
@@ -66,7 +68,27 @@ class _PageCheck:
         self._unlike_words: dict[int, set[str]] = defaultdict(set)  # by font
         self.failed_fonts: list[int] = []
 
-    def sample(self, words: list[Word]) -> list[int]:
+    def read_sample(self, words: list[Word], threads: int) -> dict[int, WordReading | None]:
+        """By the word's index. Spare threads read ahead the words that will be needed if all of them are right."""
+        sample = self._sample(words)
+        with ThreadPoolExecutor(threads) as pool:
+            ahead = {
+                index: pool.submit(self._recogniser.read, draw_word(self._page, self._letters, words[index]))
+                for index in (self._with_new_glyphs(sample, words) if threads > 1 else [])
+            }
+            readings = {index: self._read(words[index], ahead.get(index)) for index in sample}
+            pool.shutdown(cancel_futures=True)
+        return readings
+
+    def _with_new_glyphs(self, sample: list[int], words: list[Word]) -> Iterator[int]:
+        covered = set(self._sound)
+        for index in sample:
+            glyphs = self._glyphs[words[index].letters].tolist()
+            if not covered.issuperset(glyphs):
+                covered.update(glyphs)
+                yield index
+
+    def _sample(self, words: list[Word]) -> list[int]:
         """The words that have a glyph to check. Those with the rarest come first, and clear common ones on the way."""
         distinct, distinct_ids, counts = np.unique(self._glyphs, return_inverse=True, return_counts=True)
         is_sound = np.array([glyph in self._sound for glyph in distinct.tolist()], bool)
@@ -80,14 +102,17 @@ class _PageCheck:
         order = np.lexsort((np.abs(lengths - IDEAL_WORD_LETTERS), rarest))
         return [index for index in order[np.isfinite(rarest[order])].tolist() if not _is_lone_sign(words[index].text)]
 
-    def read(self, word: Word) -> WordReading | None:
+    def _read(self, word: Word, ahead: Future[Reading] | None) -> WordReading | None:
         """None if the words before have already settled this one."""
         glyphs: list[int] = self._glyphs[word.letters].tolist()
         font, *other_fonts = set(self._letters.font_ids[word.letters].tolist())
         if self._sound.issuperset(glyphs) or font in self.failed_fonts:
             return None
         claimed = "".join(self._letters.text[letter] for letter in word.letters.tolist())
-        reading = self._reading_of(claimed, draw_word(self._page, self._letters, word))
+        if ahead:
+            reading = WordReading(claimed, ahead.result(), self._recogniser)
+        else:
+            reading = self._reading_of(claimed, draw_word(self._page, self._letters, word))
         if reading.wrong_places and not any(self._witnesses[glyph] for glyph in glyphs):
             alone = self._reading_of(claimed, draw_word_alone(self._page, self._letters, word))
             reading = alone if alone.comparison.is_same else reading  # an underline may make an E of an F

@@ -45,7 +45,7 @@ class PdfReader:
             with self._pdf.with_annotations_as_text(number, page) as flattened:
                 layer = sort_letters(flattened, read_letters(flattened))
                 layer.require_fonts(MAX_UNDRAWABLE_SHARE)
-                proofread = self._proofreader.check(flattened, layer.letters, layer.seen)
+                proofread = self._proofreader.check(flattened, layer.letters, layer.seen, self._threads)
             plain = None if annotations.has_any(page) else plain_drawings(page)
             has_sides = plain is None or plain.has_rules_across(usual_quarter_turns(proofread.words))
             known = lines_and_tick_boxes(page, proofread.words, layer.backdrop if has_sides else None)

@@ -1,0 +1,152 @@
+"""A long PDF's *skim*: an index of its stored text, by which its pages are ranked before they have graphs.
+
+Stored text is some twenty times quicker to get than a page's graph, but nothing has checked it. It may have words that
+the page hides, and it lacks those in pictures. So it reaches no reply, and `retrieval.skimmed` checks its choice.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from qcuegraph.graph.headings import LARGER, Heading, heading_of_paragraph, most_prominent, runs_on
+from qcuegraph.graph.index import PageIndex, PageTerms, build_index, indexed_stems
+from qcuegraph.graph.outline import PageSketch
+from qcuegraph.graph.page import Page
+from qcuegraph.graph.page_numbers import margin_lines, possible_numbers
+from qcuegraph.graph.text import without_letter_spacing, words
+from qcuegraph.graph.word_lists import CAPTION_WORDS
+
+MAX_LINE_STEP = 1.45  # in heights of a line, from its top to that of the next in its paragraph
+MIN_WRAPPED_WORDS = 12  # a line with this many may wrap on to the next, whatever its wording
+TABLE_TITLE_LINES = 6  # above a table's first row, in which its title stands
+LETTER_SPACED_SHARE = 0.4  # of a line's characters. With more spaces than this, it may be "T O T A L"
+_FIGURES = "0123456789.,$€£¥%()—–- "
+_CAPTION_STEMS = frozenset(indexed_stems(list(CAPTION_WORDS)))
+_PREFIX = "skim."  # of its arrays' names in a stored graph
+
+
+class StoredLines(NamedTuple):
+    """A page's text as its PDF stores it. A table's row is one line. Each list has an entry for each line."""
+
+    texts: list[str]
+    tops: list[float]
+    heights: list[float]
+
+
+class PageSkim(NamedTuple):
+    """What the skim needs of one page."""
+
+    terms: PageTerms
+    sketch: PageSketch
+
+    @classmethod
+    def of(cls, page: Page) -> Self:
+        """For a page that had to be read."""
+        return cls(PageTerms.of(page), PageSketch.of(page))
+
+
+class _StemsByWord(dict[str, list[str]]):
+    """For words as they are printed, with their punctuation. Each is looked at once, since most come again."""
+
+    def __missing__(self, printed: str) -> list[str]:
+        self[printed] = indexed_stems(words(printed))
+        return self[printed]
+
+
+class Skimmer:
+    """For the pages of one document."""
+
+    def __init__(self) -> None:
+        self._stems = _StemsByWord()
+
+    def skim(self, lines: StoredLines) -> PageSkim:
+        cells_by_line = list(map(_cells_of, lines.texts))
+        cells = list(map(self._stems_of, chain.from_iterable(cells_by_line)))
+        captions = [cell for cell in cells if len(cell) > 1 and cell[0] in _CAPTION_STEMS and cell[1][0].isdigit()]
+        # By characters and not by lines, since a table's many small labels would outvote the text.
+        height = float(np.median(np.repeat(lines.heights, list(map(len, lines.texts))))) if lines.texts else 1.0
+        in_margins = margin_lines(lines.tops, height)
+        numbers = possible_numbers([lines.texts[line] for line in in_margins])
+        headings = _headings(lines, [len(each) > 1 for each in cells_by_line], height)
+        return PageSkim(PageTerms.of_lines(cells, captions), PageSketch(headings, in_margins, numbers))
+
+    def _stems_of(self, text: str) -> list[str]:
+        printed = text.split()
+        if len(printed) - 1 > LETTER_SPACED_SHARE * len(text):
+            printed = without_letter_spacing(text).split()
+        return list(chain.from_iterable(map(self._stems.__getitem__, printed)))
+
+
+def _cells_of(text: str) -> list[str]:
+    """A table's row is parted into its label and its figures, as a graph would have it. Any other line stays whole."""
+    label = text.rstrip(_FIGURES)
+    figures = text[len(label) :].split()
+    return [label, *figures] if _is_row(figures) else [text]
+
+
+def _is_row(figures: list[str]) -> bool:
+    return len(figures) > 2 or (len(figures) == 2 and not figures[0].endswith(","))
+
+
+def _headings(lines: StoredLines, is_row: list[bool], text_height: float) -> list[Heading]:
+    """Among the short paragraphs. One that stands between a table's rows only labels a section of it."""
+    from_the_top = sorted(range(len(is_row)), key=lines.tops.__getitem__)
+    place_of = {line: place for place, line in enumerate(from_the_top)}
+    found = []
+    for start, end in _paragraphs(lines):
+        is_over_row = any(is_row[end : end + TABLE_TITLE_LINES])
+        is_in_table = any(is_row[start:end]) or (any(is_row[start - 1 : start]) and any(is_row[end : end + 2]))
+        if not is_in_table:
+            texts, size = lines.texts[start:end], lines.heights[start] / text_height
+            found.append(heading_of_paragraph(texts, size, place_of[start], is_table_title=is_over_row))
+    return most_prominent(filter(None, found))
+
+
+def _paragraphs(lines: StoredLines) -> Iterator[tuple[int, int]]:
+    """The first line of each, and the one after its last."""
+    texts, tops, heights = lines
+    start = 0
+    for before, line in pairwise(range(len(texts))):
+        is_close = 0 < tops[line] - tops[before] < MAX_LINE_STEP * heights[before]
+        is_alike = 1 / LARGER < heights[before] / heights[line] < LARGER
+        is_full = texts[before].count(" ") + 1 >= MIN_WRAPPED_WORDS
+        if not (is_close and is_alike and (is_full or runs_on(texts[before], texts[line]))):
+            yield start, line
+            start = line
+    if texts:
+        yield start, len(texts)
+
+
+def build_skim(pages: Sequence[PageSkim], pictured: Sequence[int]) -> dict[str, np.ndarray]:
+    """The arrays of a `Skim`."""
+    terms = [page.terms for page in pages]
+    arrays = build_index(terms, [page.sketch for page in pages]) | {
+        "page_hashes": np.concatenate([each.hashes for each in terms]),
+        "page_counts": np.concatenate([each.counts for each in terms]).clip(max=255).astype(np.uint8),
+        "page_starts": np.cumsum([0, *(len(each.hashes) for each in terms)]),
+        "pictured": np.array(pictured, np.int32),
+    }
+    return {_PREFIX + name: array for name, array in arrays.items()}
+
+
+class Skim:
+    """The index, and what is needed to check it against a page."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.index = PageIndex(arrays)
+        self.pictured_pages: list[int] = arrays["pictured"].tolist()  # whose pictures may have words that it lacks
+        self._hashes, self._counts, self._starts = arrays["page_hashes"], arrays["page_counts"], arrays["page_starts"]
+        self.terms_bytes = 3 * self._hashes.nbytes
+
+    @classmethod
+    def among(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
+        """From all of a stored graph's arrays. None where it has no skim."""
+        own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
+        return cls(own) if own else None
+
+    def terms_of(self, number: int) -> PageTerms:
+        """What it takes a page to hold."""
+        entries = slice(self._starts[number - 1], self._starts[number])
+        return PageTerms(self._hashes[entries], self._counts[entries])

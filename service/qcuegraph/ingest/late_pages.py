@@ -1,0 +1,78 @@
+"""Gets the pages that a long PDF's skimmed graph lacks: some when a question wants them, and all when there is time."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from qcuegraph.concurrency import InFlight, Limiter
+from qcuegraph.errors import QCueGraphError
+from qcuegraph.ingest.documents import FAILURE, ORIGINAL, Document, Documents, error_of
+from qcuegraph.ingest.graph_maker import GraphMaker
+from qcuegraph.ingest.jobs import Jobs
+from qcuegraph.store.base import RECORD_ID, Key
+
+IDLE_S = 1.0  # after an upload, that its first question has the workers to itself. Also the time between looks at them
+MAX_WAITING_FOR_IDLE = 1000  # documents. Any further one has its pages read only when they are wanted
+RESUBMIT_S = 1.0  # after which a job that is waited for is submitted again, in case it was lost
+MAX_READS, MAX_WAITING_READS = 4, 256  # of pages that questions want. Each read holds its file
+BUSY = "Too many questions are waiting for pages to be read. Try again shortly, or add workers."
+
+
+class LatePages:
+    """A page that a question wants is read by this process, and kept in its copy. The rest is a job, and is stored."""
+
+    def __init__(self, documents: Documents, maker: GraphMaker, jobs: Jobs) -> None:
+        self._documents, self._maker, self._jobs = documents, maker, jobs
+        self._reading: InFlight[None] = InFlight()
+        self._limiter = Limiter(MAX_READS, MAX_WAITING_READS, BUSY)
+        self._waiting_for_idle: InFlight[None] = InFlight()
+        self._one_at_a_time = asyncio.Lock()
+
+    async def read(self, document: Document, numbers: list[int] | None) -> None:
+        """Returns once the document's graph has these pages, or with None is whole."""
+        if numbers is None:
+            await self._reading.run(partial(self._read_all, document), (document, None))
+        else:
+            await self._reading.run(partial(self._read_some, document, numbers), (document, *numbers))
+
+    def read_when_idle(self, document: Document) -> None:
+        """Does nothing for one that is whole."""
+        if not document.graph.is_whole and len(self._waiting_for_idle) < MAX_WAITING_FOR_IDLE:
+            self._waiting_for_idle.start(partial(self._finish_when_idle, document.key), document.key)
+
+    async def close(self) -> None:
+        await asyncio.gather(self._waiting_for_idle.cancel(), self._reading.cancel())
+
+    async def _read_some(self, document: Document, numbers: list[int]) -> None:
+        async with self._limiter:
+            if await self._documents.take_whole_graph(document) or not (unread := document.graph.unread(numbers)):
+                return
+            read = await self._maker.read(await self._documents.source_of(document), unread)
+        for number, encoded in read.items():
+            await asyncio.to_thread(document.graph.add_page, number, encoded)
+        self._documents.note_growth(document)
+
+    async def _read_all(self, document: Document) -> None:
+        while not await self._documents.take_whole_graph(document):
+            await self._finish(document.key, len(document.graph))
+
+    async def _finish_when_idle(self, key: Key) -> None:
+        """It holds no graph while it waits. A failure is stored, and reaches whoever needs the whole graph."""
+        await asyncio.sleep(IDLE_S)
+        async with self._one_at_a_time:
+            with suppress(QCueGraphError):
+                while len(self._reading) or await self._jobs.backlog():
+                    await asyncio.sleep(IDLE_S)
+                if document := await self._documents.find(key):
+                    await self._read_all(document)
+
+    async def _finish(self, key: Key, page_count: int) -> None:
+        """Has the rest of the pages read and stored, and waits a while for that."""
+        store = self._documents.store
+        record_id, failure = await store.read(key, RECORD_ID, FAILURE)
+        if failure or not record_id or not any(await store.sizes(key, ORIGINAL)):
+            raise error_of(failure)
+        await self._jobs.submit(key, record_id, page_count)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(RESUBMIT_S):
+                await self._jobs.wait(key, record_id, whole=True)
