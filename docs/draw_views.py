@@ -36,7 +36,7 @@ if __name__ == "__main__":
 
         compact, focused = local.observe(SAMPLE, QUESTION, view="compact").view, local.observe(SAMPLE, QUESTION).view
         pictures = [
-            (f"The page: {compact.page_tokens:,} tokens\n(shown here at a third of its size)", Image.open(SAMPLE)),
+            (f"The page: {compact.page_tokens:,} tokens\n(shown smaller here)", Image.open(SAMPLE)),
             (f"Compact: {compact.tokens:,} tokens\nfor any request", view_for(QUESTION, view="compact")),
             (f'Focused: {focused.tokens:,} tokens\nfor "{QUESTION}"', view_for(QUESTION)),
         ]
