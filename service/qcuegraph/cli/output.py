@@ -35,8 +35,10 @@ def describe_observation(observation: Observation) -> str:
 
 
 def describe_answer(answer: Answer) -> str:
-    """The answer, then its citations and its cost."""
+    """The answer, any note on it, its citations and its cost. Where there is no answer, the note says why."""
     lines = [printable(line) for line in (answer.answer or answer.note or "").splitlines()]
+    if answer.answer and answer.note:
+        lines += [f"  {printable(answer.note)}", f"  pages shown: {', '.join(map(str, answer.pages_shown))}"]
     lines += [f"  page {cited.page} {list(cited.box)}: {printable(cited.text)}" for cited in answer.citations]
     again = ", asked again with more" if answer.escalated else ""
     lines.append(f"  {answer.usage.image_tokens} image tokens in place of {answer.observation.view.page_tokens}{again}")
