@@ -27,7 +27,10 @@ def with_an_answer_erased(documents: Iterable[DrawnDocument]) -> Iterator[DrawnD
             erased = _lines_that_answer(page, question, chance.choice(question.values))
             kept = [node for node in range(len(page)) if node not in erased]
             without = replace(
-                document.page, texts=[page.texts[node] for node in kept], quads=as_quads(page.boxes[kept])
+                document.page,
+                texts=[page.texts[node] for node in kept],
+                quads=as_quads(page.boxes[kept]),
+                thicknesses=page.thicknesses[kept].astype(float),
             )
             yield DrawnDocument(document.name, without, [WrittenQuestion(question.text, [], [], [])])
 
