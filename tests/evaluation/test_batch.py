@@ -21,6 +21,8 @@ QUESTIONS = [
         ("312", "-312", False),
         ("3%; 9/10/2020", "9/10/2020; 3%", True),
         ("9/10/2020", "9/10/2020; 3%", False),
+        ("Net 30;", "Net 30;", True),
+        ("Net 30", ";", False),
     ],
 )
 def test_a_reply_is_right_only_with_every_value_letter_for_letter(reply, answer, is_right):

@@ -60,13 +60,18 @@ def anls(reply: str, answers: Sequence[str]) -> float:
     return best if best >= ANLS_FLOOR else 0.0
 
 
+def values_in(answer: str) -> list[str]:
+    """An answer of several values has them between semicolons. There is always at least one."""
+    return [value.strip() for value in answer.split(";") if value.strip()] or [answer]
+
+
 def states_answer(reply: str, answers: Sequence[str]) -> bool:
     """Whether a reply has an answer in it letter for letter, whatever else it says. One wrong digit makes it wrong.
 
-    An answer of several values has them between semicolons. Case, spaces and punctuation outside numbers do not count.
+    It must have every one of the answer's values. Case, spaces and punctuation outside numbers do not count.
     """
     stated = f" {_spelled(reply)} "
-    return any(all(f" {_spelled(value)} " in stated for value in answer.split(";")) for answer in answers)
+    return any(all(f" {_spelled(value)} " in stated for value in values_in(answer)) for answer in answers)
 
 
 def means_answer(reply: str, answers: Sequence[str]) -> bool:
@@ -80,7 +85,7 @@ def means_answer(reply: str, answers: Sequence[str]) -> bool:
         is_same_day = any(days & readings for readings in whole if is_one_day_of_the_year(readings))
         return is_same_day or states_answer(stated, [_plain_numbers(value)])
 
-    return any(all(is_stated(value.strip()) for value in answer.split(";")) for answer in answers)
+    return any(all(map(is_stated, values_in(answer))) for answer in answers)
 
 
 def _plain_numbers(text: str) -> str:
