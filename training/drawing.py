@@ -26,6 +26,7 @@ from qcuegraph.graph.page import ExtractedPage, Page
 from qcuegraph.settings import Settings
 
 FOLDER = Path(__file__).parent
+STYLE_SHEET = FOLDER / "style.css"
 WIDTH_PX, MIN_HEIGHT_PX = 820, 1060  # CSS pixels, of which an inch has 96
 PDF_SCALE = 200 / 96
 SCAN_SCALES = (1.4, 1.9)
@@ -72,15 +73,19 @@ def written_documents() -> Iterator[tuple[str, str, list[str]]]:
 
 
 def draw_documents(cache: Path, styles: range) -> Iterator[DrawnDocument]:
-    """Each document in each style. An even style is a scan that OCR reads, and an odd one a PDF with its text."""
+    """Each document in each style. An even style is a scan that OCR reads, and an odd one a PDF with its text.
+
+    One is drawn again only if it, the style sheet, or what extraction makes of a file has changed.
+    """
     from playwright.sync_api import sync_playwright
 
     cache.mkdir(parents=True, exist_ok=True)
+    made_with = STYLE_SHEET.read_text(), ExtractionSettings.from_settings(Settings()).fingerprint
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for style in styles:
             for name, html, questions in written_documents():
-                path = cache / hashlib.sha256(repr((style, html, questions)).encode()).hexdigest()
+                path = cache / hashlib.sha256(repr((style, html, questions, made_with)).encode()).hexdigest()
                 if not path.exists():
                     path.write_bytes(pickle.dumps(_draw(browser, name, html, questions, style)))
                 yield pickle.loads(path.read_bytes())
@@ -92,7 +97,7 @@ def _draw(browser: Any, name: str, html: str, questions: list[str], style: int) 
     viewport = {"width": WIDTH_PX, "height": MIN_HEIGHT_PX}
     with browser.new_context(viewport=viewport, device_scale_factor=scale, offline=True) as context:
         tab = context.new_page()
-        sheet = (FOLDER / "style.css").read_text()
+        sheet = STYLE_SHEET.read_text()
         tab.set_content(f"<!doctype html><style>:root {{{_variables(chance)}}} {sheet}</style><body>{html}")
         located = [_located(tab, line, scale) for line in questions]
         width, height = tab.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
