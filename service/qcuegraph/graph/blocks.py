@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from statistics import median
 
 from qcuegraph.graph.kinds import Kind
 from qcuegraph.graph.lines import Line, PageLines, nodes_of, span_of
@@ -143,7 +142,7 @@ def _labels_before_boxes(lines: PageLines, options: set[int]) -> Iterator[int]:
 def _kind_of(lines: PageLines, group: list[Line], values: set[Line], options: set[int]) -> BlockKind:
     if any(line.node in options for line in group):
         return "options"
-    is_prose = median(line in lines.prose for line in group) > 0.5
+    is_prose = 2 * sum(line in lines.prose for line in group) > len(group)
     if not is_prose and len(group) <= MAX_ADDRESS_LINES and any(line.has(Kind.ADDRESS) for line in group):
         return "address"
     if not values.isdisjoint(group):

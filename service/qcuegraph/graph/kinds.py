@@ -171,9 +171,9 @@ def is_of_kind(text: str, *kinds: Kind) -> bool:
     """Whether `kinds_of` would give any of these, at a small part of its cost."""
     printed, wanted = text[:_SEARCHED_CHARACTERS].strip(), bits(*kinds)
     folded = fold(printed)
-    return any(search(folded) for bit, search in _FOLDED_SEARCHES if bit & wanted) or any(
-        search(printed) for bit, search in _PRINTED_SEARCHES if bit & wanted
-    )
+    if any(search(folded) for bit, search in _FOLDED_SEARCHES if bit & wanted):
+        return True
+    return any(search(printed) for bit, search in _PRINTED_SEARCHES if bit & wanted)
 
 
 def bits(*members: IntEnum) -> int:

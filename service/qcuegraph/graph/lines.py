@@ -150,14 +150,12 @@ class PageLines:
             run = [first]
             while following := self.neighbour(run[-1], Relation.NEXT):
                 run.append(following)
-            unlabelled = [line for line in run if self.neighbour(line, Relation.RIGHT) not in self.amounts]
-            is_column = len(run) >= MIN_COLUMN_LINES and (
-                len(unlabelled) == len(run) or median(line.text[:1].islower() for line in run) > 0
-            )
+            without_amount = [line for line in run if self.neighbour(line, Relation.RIGHT) not in self.amounts]
+            is_column = len(run) >= MIN_COLUMN_LINES and (len(without_amount) == len(run) or _half_start_lower(run))
             if is_column and median(line.word_count for line in run) >= MIN_COLUMN_WORDS:
                 found.update(run)
             else:
-                found.update(line for line in unlabelled if line.word_count >= MIN_PROSE_WORDS)
+                found.update(line for line in without_amount if line.word_count >= MIN_PROSE_WORDS)
         return found
 
 
@@ -218,6 +216,11 @@ def _nearest_rules(x: Floats, y: Floats, level_rules: Ints) -> tuple[Floats, Flo
     above = np.where(crosses & (height < y[:, None]), height, -np.inf).max(axis=1, initial=-np.inf)
     below = np.where(crosses & (height > y[:, None]), height, np.inf).min(axis=1, initial=np.inf)
     return above, below
+
+
+def _half_start_lower(lines: list[Line]) -> bool:
+    """Whether at least half of the lines start in lower case, as those of running text do."""
+    return 2 * sum(line.text[:1].islower() for line in lines) >= len(lines)
 
 
 def _middle_of(rule: Box) -> float:

@@ -100,7 +100,8 @@ class Page:
     word_ids: Ints  # every node's words, end to end, as ids in the vocabulary
     word_starts: Ints  # (n,) where each node's words start in `word_ids`
     layout: Layout | None  # once it is turned upright. None in a PDF, whose pages are measured when they are wanted
-    derived: dict[object, Any] = field(default_factory=dict, repr=False)  # what a ranker has worked out, by ranker
+    # What ranking, selection and planning have worked out about it, each under keys of its own. It is not stored.
+    derived: dict[object, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -46,11 +46,8 @@ def find_top(lines: PageLines, first_row: list[Line], columns: list[Span], value
         max_caption_gap = MAX_GAP_IN_CAPTION if top.caption else MAX_CAPTION_GAP
         is_in_reach = not top.caption and (not top.head or gap < MAX_GAP_IN_HEAD) and len(top.head) < MAX_HEAD_LEVELS
         is_label = len(level) <= MAX_LABEL_PARTS and (level[-1].left < columns[0][1] or level[-1].right < values_left)
-        if (
-            is_in_reach
-            and (top.head or not is_label or level[0].has(Kind.UNIT))
-            and _is_of_headers(lines, level, columns, top)
-        ):
+        may_be_headers = is_in_reach and (bool(top.head) or not is_label or level[0].has(Kind.UNIT))
+        if may_be_headers and _is_of_headers(lines, level, columns, top):
             top.head.insert(0, level)
         elif gap < MAX_GAP_IN_HEAD and _spans_over_caption(level, columns, top):
             top.head[:0] = [level, top.caption]

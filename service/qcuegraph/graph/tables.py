@@ -108,7 +108,8 @@ def _table_of_words(lines: PageLines, body: Body, taken: set[Line]) -> Table | N
     columns = _columns_of(rows)
     if len(rows) < MIN_ROWS_OF_WORDS or not 1 < len(columns) <= MAX_COLUMNS or _is_keys_and_values(body):
         return None
-    if 2 * sum(len(row) == len(columns) for row in rows) <= len(rows) or any(map(taken.intersection, rows)):
+    are_most_rows_full = 2 * sum(len(row) == len(columns) for row in rows) > len(rows)
+    if not are_most_rows_full or any(map(taken.intersection, rows)):
         return None
     if not lines.amounts.isdisjoint(rows[0]):  # headers are words
         return None
@@ -125,6 +126,7 @@ def _any_is_too_long(runs_of_lines: list[list[Line]]) -> bool:
 
 
 def _is_keys_and_values(body: Body) -> bool:
+    """Whether over two thirds of its rows have a key, as a form's do."""
     keyed = [row for row in body.rows if any(line.has(Kind.KEY) or line.has(Kind.KEY_AND_VALUE) for line in row)]
     return 3 * len(keyed) > 2 * len(body.rows)
 

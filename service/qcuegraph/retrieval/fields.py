@@ -15,7 +15,6 @@ def retrieve_for_fields(graph: Graph, requests: Sequence[Request]) -> tuple[list
         best_pages.append(ranked[0])
         for number, probability in ranked:
             chances[number] = chances.get(number, 0) + probability / len(requests)
-    together = sorted(map(PageProbability._make, chances.items()), key=lambda page: -page.probability)[
-        :MAX_RANKED_PAGES
-    ]
+    pages = [PageProbability(number, chance) for number, chance in chances.items()]
+    together = sorted(pages, key=lambda page: -page.probability)[:MAX_RANKED_PAGES]
     return best_pages, RetrievedPages(graph.page(together[0].number), together, len(graph))

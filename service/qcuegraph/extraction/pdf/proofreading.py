@@ -20,7 +20,7 @@ from qcuegraph.extraction.pdf.words import Word
 from qcuegraph.extraction.recognition import Reading, Recogniser
 from qcuegraph.graph.page import UNREAD
 
-MIN_WITNESSES = 2  # against a glyph, for it to be wrong
+MIN_WITNESSES = 2  # against a glyph, for it to be wrong. A witness is a sure reading that has another letter there
 MAX_UNCLEAR_READINGS = 2  # of a glyph, after which OCR is taken to be unable to judge it
 MIN_UNLIKE_WORDS = 3  # a font fails once this many of its words, and most of those read, are nothing like their pixels
 IDEAL_WORD_LETTERS = 7
@@ -42,16 +42,20 @@ class Proofreader:
     def check(self, page: PdfPage, letters: Letters, words: list[Word], threads: int) -> ProofreadWords:
         check = _PageCheck(page, letters, self._recogniser, self._sound_glyphs)
         readings = check.read_sample(words, threads)
-        better = {index: each for index, each in readings.items() if each and check.is_wrong(words[index], each)}
-        misplaced = {letters.objects[words[index].letters[0]] for index, each in better.items() if each.is_misplaced}
+        corrections = {index: each for index, each in readings.items() if each and check.is_wrong(words[index], each)}
+        misplaced = {
+            letters.objects[words[index].letters[0]] for index, each in corrections.items() if each.is_misplaced
+        }
         is_failed = np.isin(letters.font_ids, check.failed_fonts)
         kept, failed = [], []
         for index, word in enumerate(words):
-            reading = better.get(index)
+            reading = corrections.get(index)
             is_misplaced = reading is not None and letters.objects[word.letters[0]] in misplaced
             if is_misplaced or (check.failed_fonts and is_failed[word.letters].any()):
                 failed.append(word)
-            elif text := reading.reading.text if reading and reading.is_usable else _without_unmapped(word.text):
+                continue
+            text = reading.reading.text if reading and reading.is_usable else _without_unmapped(word.text)
+            if text:
                 kept.append(word if text == word.text else replace(word, text=text))
         return ProofreadWords(kept, failed)
 

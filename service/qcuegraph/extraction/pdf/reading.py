@@ -46,9 +46,10 @@ class PdfReader:
                 layer = sort_letters(flattened, read_letters(flattened))
                 layer.require_fonts(MAX_UNDRAWABLE_SHARE)
                 proofread = self._proofreader.check(flattened, layer.letters, layer.seen, self._threads)
+            # None unless the page draws nothing but text, rules and shading.
             plain = None if annotations.has_any(page) else plain_drawings(page)
-            has_sides = plain is None or plain.has_rules_across(usual_quarter_turns(proofread.words))
-            known = lines_and_tick_boxes(page, proofread.words, layer.backdrop if has_sides else None)
+            may_have_cell_sides = plain is None or plain.has_rules_across(usual_quarter_turns(proofread.words))
+            known = lines_and_tick_boxes(page, proofread.words, layer.backdrop if may_have_cell_sides else None)
             undrawable = join_into_lines(page.frame, layer.undrawable)
             known = _with_lines(known, replace(undrawable, texts=[UNDRAWN] * len(undrawable.texts)))
             known = _with_lines(known, self._scanned_lines_in_other_scripts(page, layer))

@@ -81,7 +81,9 @@ class WordReading:
         if is_lone:
             return int(is_certain)
         is_number = not any(map(str.isalpha, self.claimed + self.reading.text))  # which OCR reads best of all
-        return is_sure + (is_certain or (is_sure and is_number and self.claimed[place].isdigit()))
+        if is_certain or (is_sure and is_number and self.claimed[place].isdigit()):
+            return 2
+        return int(is_sure)
 
     def can_read(self, text: str) -> bool:
         """A glyph without a letter may well be one that the engine has."""

@@ -34,14 +34,13 @@ def find_words(letters: Letters, is_chosen: Bools) -> list[Word]:
     if not len(chosen):
         return []
     before, after = chosen[:-1], chosen[1:]
-    gaps = _gaps(letters.boxes[before], letters.boxes[after]) / np.maximum(
-        letters.heights[before], letters.heights[after]
-    ).clip(1)
+    line_heights = np.maximum(letters.heights[before], letters.heights[after]).clip(1)
+    gaps = _gaps(letters.boxes[before], letters.boxes[after]) / line_heights
     spaces_so_far = np.cumsum(letters.follows_space)
+    # A text is cut short where its object goes on with a letter that is left out, and another object follows.
     is_cut = ~is_chosen[before + 1] & letters.is_alphanumeric[before + 1]
-    is_cut &= (letters.objects[before + 1] == letters.objects[before]) & (
-        letters.objects[after] != letters.objects[before]
-    )
+    is_cut &= letters.objects[before + 1] == letters.objects[before]
+    is_cut &= letters.objects[after] != letters.objects[before]
     is_apart = gaps > np.where(is_chosen[before + 1], MAX_LETTER_GAP, MAX_GAP_AT_UNSEEN_LETTER)
     is_apart |= (spaces_so_far[after] > spaces_so_far[before]) | is_cut
     is_apart |= letters.quarter_turns[after] != letters.quarter_turns[before]
@@ -85,7 +84,7 @@ def runs_leftward(text: str) -> bool:
 
 
 def boxes_of(words: list[Word]) -> Floats:
-    """(n, 4)."""
+    """The words' (n, 4) boxes."""
     return np.array([word.box for word in words], np.float32).reshape(-1, 4)
 
 
