@@ -7,7 +7,7 @@ from contextlib import suppress
 from PIL import Image
 
 from qcuegraph.calibration.fitting import PROBE_SIZES, Costs
-from qcuegraph.calibration.pages import TrialPage, draw_page
+from qcuegraph.calibration.pages import CalibrationPage, draw_page
 from qcuegraph.errors import ReaderBusy, ReaderFailed, ReaderTimeout
 from qcuegraph.reader import guide
 from qcuegraph.reader.prompt import Prompt
@@ -19,14 +19,15 @@ from qcuegraph.views.token_rules import Size
 
 PROBE_QUESTION = "Say OK."
 UNANSWERED_QUESTION = "How much is the balance due? It is given on page 2."
+SINGLE_CALLS = 3  # for the model's name, the cost of a probe's text alone, and the offer of another page
 MAX_RETRIES = 10  # in a whole run, of calls that the reader was too busy for
 DEFAULT_WAIT_S = 10  # where it does not say how long to wait
 MAX_WAIT_S = 60
 
 
 def max_calls(pages: int) -> int:
-    """The most calls that a run with this many pages makes: also the model's name, the probes and the offer."""
-    return 3 + len(PROBE_SIZES) + pages + MAX_RETRIES
+    """The most calls that a run with this many pages makes."""
+    return SINGLE_CALLS + len(PROBE_SIZES) + pages + MAX_RETRIES
 
 
 class Calls:
@@ -51,7 +52,7 @@ class Calls:
                 prompt_tokens[size] = await self._prompt_tokens(size)
         return {size: tokens - text_tokens for size, tokens in prompt_tokens.items() if tokens}
 
-    async def replies(self, pages: Sequence[TrialPage]) -> dict[str, str]:
+    async def replies(self, pages: Sequence[CalibrationPage]) -> dict[str, str]:
         """The reader's reply to each page's question, by the page's name."""
         return {page.name: (await self._ask([draw_page(page)], page.question)).text for page in pages}
 

@@ -51,7 +51,7 @@ further provided payment remain property until working days request changes appl
 
 
 @dataclass(frozen=True)
-class TrialPage:
+class CalibrationPage:
     """A page, and the one value on it that the reader is asked for. A weak reader answers only one thing at a time."""
 
     name: str
@@ -76,7 +76,7 @@ def page_size_for(profile: Profile) -> Size:
     return size_compact_page(PAGE_SIZE, 1, 1, profile, None).canvas_size
 
 
-def make_pages(font_px: int, size: Size = PAGE_SIZE, count: int = PAGES_PER_SIZE) -> list[TrialPage]:
+def make_pages(font_px: int, size: Size = PAGE_SIZE, count: int = PAGES_PER_SIZE) -> list[CalibrationPage]:
     """The pages for one font size, the same in every run. There are none if the values do not fit in `size`."""
     width, height = _text_size(font_px, size)
     if width < MIN_TEXT_WIDTH or height < VALUES_PER_PAGE * LINE_HEIGHT:
@@ -87,12 +87,13 @@ def make_pages(font_px: int, size: Size = PAGE_SIZE, count: int = PAGES_PER_SIZE
         chance = random.Random(name)
         amounts = {label: _amount(chance) for label in chance.sample(AMOUNT_LABELS, VALUES_PER_PAGE // 2)}
         codes = {label: _code(chance) for label in chance.sample(CODE_LABELS, VALUES_PER_PAGE // 2)}
-        asked_label = chance.choice(list(amounts if number % 4 < 2 else codes))
-        pages.append(TrialPage(name, font_px, number % 2 == 1, size, amounts | codes, asked_label))
+        is_scan, asks_for_amount = number % 2 == 1, number % 4 < 2
+        asked_label = chance.choice(list(amounts if asks_for_amount else codes))
+        pages.append(CalibrationPage(name, font_px, is_scan, size, amounts | codes, asked_label))
     return pages
 
 
-def draw_page(page: TrialPage) -> View:
+def draw_page(page: CalibrationPage) -> View:
     """The image that the reader gets, shrunk and encoded as a real view is."""
     chance = random.Random(f"{page.name} drawn")
     text_width, text_height = _text_size(page.font_px, page.size)

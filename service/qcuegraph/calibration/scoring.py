@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from qcuegraph.calibration.pages import TrialPage
+from qcuegraph.calibration.pages import CalibrationPage
 from qcuegraph.views.profiles import Profile
 
 MAX_STRAY_SLIPS = 1  # among the pages of one size
@@ -44,7 +44,7 @@ def is_exact(answer: str, reply: str) -> bool:
     return re.search(pattern + _END, unicodedata.normalize("NFKC", reply), re.IGNORECASE) is not None
 
 
-def score(pages: Sequence[TrialPage], replies: Mapping[str, str]) -> list[SizeScore]:
+def score(pages: Sequence[CalibrationPage], replies: Mapping[str, str]) -> list[SizeScore]:
     """One score for each font size, largest first. `replies` is by page name, and a page without one is a slip."""
     scores = []
     for font_px in sorted({page.font_px for page in pages}, reverse=True):

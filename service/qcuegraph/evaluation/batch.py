@@ -7,12 +7,11 @@ import orjson
 from pydantic import BaseModel, ConfigDict
 
 from qcuegraph.errors import InvalidRequest
-from qcuegraph.evaluation.dataset import load_rows
+from qcuegraph.evaluation.dataset import QUESTIONS_FILE, load_rows
 from qcuegraph.reader.prompt import Prompt
 from qcuegraph.reader.replies import Reply
 from qcuegraph.views.draw import View
 
-QUESTIONS_FILE = "questions.jsonl"
 ID_CHARACTERS = 12
 
 

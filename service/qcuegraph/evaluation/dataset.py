@@ -10,7 +10,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.schemas import MAX_COORDINATE_PX, Question
 
-Row = TypeVar("Row", bound=BaseModel)
+QUESTIONS_FILE = "questions.jsonl"
+
+Model = TypeVar("Model", bound=BaseModel)
 Corners = tuple[float, float, float, float]
 
 
@@ -51,11 +53,11 @@ class Example(BaseModel):
         return "absent" in self.types and not self.answers
 
 
-def load_examples(folder: Path, name: str = "questions.jsonl") -> list[Example]:
+def load_examples(folder: Path) -> list[Example]:
     """Raises InvalidRequest, with the line's number, for a row that is wrong."""
-    path = folder / name
+    path = folder / QUESTIONS_FILE
     if not path.exists():
-        raise InvalidRequest(f"{path} does not exist. A question set is a folder with files/ and {name}.")
+        raise InvalidRequest(f"{path} does not exist. A question set is a folder with files/ and {QUESTIONS_FILE}.")
     examples = []
     for number, example in load_rows(path, Example):
         if not os.path.isfile(folder / "files" / example.file):  # noqa: PTH113 - Path raises for a name too long
@@ -71,7 +73,7 @@ def load_by_document(folder: Path) -> list[Example]:
     return sorted(load_examples(folder), key=lambda example: example.file)
 
 
-def load_rows(path: Path, model: type[Row]) -> Iterator[tuple[int, Row]]:
+def load_rows(path: Path, model: type[Model]) -> Iterator[tuple[int, Model]]:
     """Each line of a JSON Lines file, after its number."""
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")

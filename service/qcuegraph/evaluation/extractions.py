@@ -72,7 +72,7 @@ async def evaluate(harness: Harness, folder: Path, out: Path, rows: Sequence[str
             with suppress(NoReply):
                 outcomes.append(await _run(harness, case, row, full_px))
         lines.append(_table_row(row, outcomes))
-    table = "\n".join([*lines, "", *await _check_of_the_check(harness, cases), ""])
+    table = "\n".join([*lines, "", *await _measure_checker(harness, cases), ""])
     out.with_name(f"{out.name}.json").write_bytes(orjson.dumps(details, option=orjson.OPT_INDENT_2))
     out.with_name(f"{out.name}.md").write_text(table, encoding="utf-8")
     return f"{table}\nWrote {out}.json and .md"
@@ -136,8 +136,8 @@ def _table_row(row: str, outcomes: Sequence[_Outcome]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
-async def _check_of_the_check(harness: Harness, cases: Sequence[_Case]) -> list[str]:
-    """Needs no reader. Each printed value is checked as it is, and again with one character altered."""
+async def _measure_checker(harness: Harness, cases: Sequence[_Case]) -> list[str]:
+    """How often the checker verifies a right value, and not the same with one character altered. Needs no reader."""
     count = verified = caught = 0
     for case in with_progress(cases, "Altering values"):
         graph, values = case.document.graph, case.right_values

@@ -140,9 +140,13 @@ class Rows:
         options = {"policy": "paper", "view": "window", "gate": False, "k": 1, "max_image_tokens": budget}
         return await self._harness.look(case, question, **options)
 
+    async def _whole_page(self, case: Case) -> PlannedObservation:
+        """All of the page that the service chooses for the question."""
+        return await self._harness.look(case, view="full", branch="text")
+
     async def _full_page(self, case: Case, ask: bool) -> Result:
         """The baseline: the page at a fixed size, with nothing of the product's choosing but the page."""
-        observation = await self._harness.look(case, view="full", branch="text")
+        observation = await self._whole_page(case)
         size = self._harness.baseline_size(observation.page, self._setup.full_page_px)
         result = replace(await self._result(case, observation, ask=False), tokens=observation.profile.tokens(*size))
         if not ask:
@@ -154,15 +158,15 @@ class Rows:
     async def _shrunken_to(self, rival: Run, case: Case, ask: bool) -> Result:
         """The page as large as another row's tokens allow."""
         tokens = (await rival(case, False)).tokens
-        observation = await self._harness.look(case, view="full", branch="text")
-        # A reader that is said to need huge text gets the page at any size that the budget allows.
+        observation = await self._whole_page(case)
+        # With no text size that is large enough, the page is drawn as large as these tokens allow.
         profile = replace(observation.profile, page_text_px=math.inf)
         shrunken = with_selection(replace(observation, profile=profile), observation.selection, "full", tokens)
         return await self._result(case, shrunken, ask)
 
     async def _sidecar(self, case: Case, ask: bool) -> Result:
         """What the sidecar sends on, when it is given the question with its page as an image."""
-        observation = await self._harness.look(case, view="full", branch="text")
+        observation = await self._whole_page(case)
         view, tokens, is_focused = await through_sidecar(self._harness.service, observation, case.example.question)
         if is_focused:  # by the same steps, so its coverage is that of the default view
             observation = await self._harness.look(case, page=observation.page_number)
@@ -226,7 +230,7 @@ class Rows:
 
     async def _structure_only(self, case: Case, ask: bool) -> Result:
         """The page's text and layout, without pixels."""
-        observation = await self._harness.look(case, view="full", branch="text")
+        observation = await self._whole_page(case)
         result = Result(observation, covered=None, area=0.0, tokens=0)
         if not ask:
             return result

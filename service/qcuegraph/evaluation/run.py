@@ -7,8 +7,8 @@ from pathlib import Path
 
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.evaluation import extractions, report
-from qcuegraph.evaluation.batch import QUESTIONS_FILE, Batch, NoReply
-from qcuegraph.evaluation.dataset import Example, load_by_document
+from qcuegraph.evaluation.batch import Batch, NoReply
+from qcuegraph.evaluation.dataset import QUESTIONS_FILE, Example, load_by_document
 from qcuegraph.evaluation.harness import Case, Harness, announce_calls, open_harness, with_progress
 from qcuegraph.evaluation.rows import DEFAULT_ROWS, SHRUNKEN_RIVALS, Result, Row, Rows, Setup
 from qcuegraph.evaluation.summary import Json, summarise

@@ -107,7 +107,7 @@ def as_arrays(trees: list[dict[str, Any]]) -> dict[str, np.ndarray]:
 async def _label(harness: Harness, case: Case) -> LabelledQuestion | None:
     """None for a page without text."""
     example = case.example
-    evidence_page = next(iter(example.pages), None) or None
+    evidence_page = example.pages[0] if example.pages else None
     observation = await harness.look(case, gate=False, branch="text", page=evidence_page)
     page = observation.page
     if not len(page):
