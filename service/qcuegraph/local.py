@@ -76,8 +76,8 @@ class AsyncLocal:
 
     async def answer(self, file: File, question: str, **options: Unpack[OptionValues]) -> Answer:
         """The reader's answer from the view, with the places where it stands."""
-        answerer = self._service.answerer
-        document, query = await self._open(file, question, options)
+        answerer = self._service.answerer  # first, so that no file is read where there is no reader
+        document, query = await self._document_and_query(file, question, options)
         return await answerer.answer(document, question, query)
 
     async def extract(self, file: File, schema: SchemaLike, **options: Unpack[ExtractOptionValues]) -> Extraction:
@@ -86,6 +86,7 @@ class AsyncLocal:
             query = ExtractQuery.model_validate({"document": "", "schema": json_schema_of(schema), **options})
         except ValidationError as error:
             raise InvalidRequest(describe_faults(error)) from None
+        # A bad schema and a missing reader are both refused before the file is read.
         checked, extractor = Schema(query.json_schema), self._service.extractor
         return await extractor.extract(await self._document(file), checked, query)
 
@@ -94,10 +95,10 @@ class AsyncLocal:
         return await outline_of(await self._document(file), max_characters, self._service.late_pages)
 
     async def _look(self, file: File, question: str, options: OptionValues) -> PlannedObservation:
-        document, query = await self._open(file, question, options)
+        document, query = await self._document_and_query(file, question, options)
         return await self._service.observer.look(document, question, query)
 
-    async def _open(self, file: File, question: str, options: OptionValues) -> tuple[Document, Query]:
+    async def _document_and_query(self, file: File, question: str, options: OptionValues) -> tuple[Document, Query]:
         try:
             query = Query(document="", question=question, **options)
         except ValidationError as error:

@@ -37,12 +37,17 @@ class Metrics:
         self.sidecar_tokens = self._exact_counter(
             "sidecar_tokens",
             "Estimated tokens of files as they came, and as they went or in shadow mode would have gone.",
-            *("mode", "model", "reason", "image"),
+            "mode",
+            "model",
+            "reason",
+            "image",
         )
-        of_trial = "model", "reason", "second"
-        self.trials = self._exact_counter("trials", "Requests that were asked twice.", *of_trial, "result")
-        self.trial_fields = self._exact_counter("trial_fields", "Fields of their replies.", *of_trial, "result")
-        self.trial_tokens = self._exact_counter("trial_tokens", "The reader's own counts.", *of_trial, "call", "kind")
+        trial_labels = "model", "reason", "second"
+        self.trials = self._exact_counter("trials", "Requests that were asked twice.", *trial_labels, "result")
+        self.trial_fields = self._exact_counter("trial_fields", "Fields of their replies.", *trial_labels, "result")
+        self.trial_tokens = self._exact_counter(
+            "trial_tokens", "The reader's own counts.", *trial_labels, "call", "kind"
+        )
         self.trials_skipped = self._exact_counter("trials_skipped", "Requests drawn but asked only once.", "reason")
         self.pages = self._counter("pages_ingested", "Pages read.")
         self.backlog = Gauge("qcuegraph_backlog", "Documents waiting or being read.", registry=self.registry)
@@ -71,7 +76,7 @@ class Metrics:
         return Counter(f"qcuegraph_{name}", meaning, labels, registry=self.registry)
 
     def _exact_counter(self, name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
-        """Takes its labels' values, and gives that series.
+        """A counter whose growth can be read exactly. Call it with its labels' values to get one series.
 
         It has the label `started` too, so that a restart begins new series. Prometheus cannot see that a count of 1
         was reset if it is 1 again, and that may be a trial's only disagreement.

@@ -49,7 +49,7 @@ def problem(scope: Scope, status: int, code: str, detail: str, retry_after: str 
     headers = {"Retry-After": retry_after or RETRY_AFTER_S} if status in (429, 503) else {}
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    detail = detail.encode(errors="replace").decode()
+    detail = detail.encode(errors="replace").decode()  # it may quote half of a surrogate pair, which orjson refuses
     if is_relayed(scope):
         body = _dialect_of(scope).error_body(status, code, detail)
         return Response(orjson.dumps(body), status, headers, "application/json")

@@ -14,7 +14,14 @@ _ROUTE = re.compile(
     r"/(?:v1/)?(?:openai/(?:v1/)?)?(?:deployments/(?P<deployment>[^/]+)/)?"
     r"(?P<dialect>chat/completions|responses|messages)(?P<counter>/count_tokens|/input_tokens)?"
 )
-_ESCAPES = re.compile(r"(?:^|/)\.+\s*(?:[/;]|$)|^/|[\\\x00-\x1f]|%(?:2e|2f|5c|25)", re.IGNORECASE)
+# What some server could take as a way up from the reader's base path. It is sought in the path once it is decoded.
+_LEADS_OUTSIDE = re.compile(
+    r"(?:^|/)\.+\s*(?:[/;]|$)"  # a segment of dots
+    r"|^/"  # an absolute path
+    r"|[\\\x00-\x1f]"  # a backslash or a control character
+    r"|%(?:2e|2f|5c|25)",  # a dot, a slash, a backslash or a percent sign that was encoded twice
+    re.IGNORECASE,
+)
 
 
 class Route(NamedTuple):
@@ -42,6 +49,6 @@ def target_of(scope: Scope, base_url: str) -> str:
     azure_base = next((end for end in ("/openai/v1", "/openai") if base_path.endswith(end)), "")
     prefix = f"{azure_base}/" if raw.startswith("/openai/") else "/v1/"
     path = raw.removeprefix(prefix)
-    if path == raw or _ESCAPES.search(unquote(path)):
+    if path == raw or _LEADS_OUTSIDE.search(unquote(path)):
         raise InvalidRequest("This path could lead outside the reader's base path, which QCUEGRAPH_READER_URL sets.")
     return f"{path}?{scope['query_string'].decode('latin-1')}" if scope["query_string"] else path

@@ -43,7 +43,8 @@ def run(settings: Settings, host: str, port: int, *, as_worker: bool = False) ->
 
 def _listen(host: str, port: int, may_leave_loopback: bool) -> socket.socket:
     try:
-        family, *_, address = min(socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM))
+        addresses = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)
+        family, *_, address = min(addresses)  # IPv4 sorts before IPv6
         if not may_leave_loopback and not ipaddress.ip_address(address[0]).is_loopback:
             raise BadSetting(
                 f"Refusing to listen on {host} without keys. Set QCUEGRAPH_API_KEYS, "

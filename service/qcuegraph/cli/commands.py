@@ -178,7 +178,16 @@ def evaluate(
     from qcuegraph.evaluation.rows import Setup
     from qcuegraph.evaluation.run import evaluate
 
-    setup = Setup(rows.split(",") if rows else None, controls, reader, budget, subset, full_px, export, replies)
+    setup = Setup(
+        rows=rows.split(",") if rows else None,
+        has_controls=controls,
+        asks_reader=reader,
+        budget=budget,
+        subset_size=subset,
+        full_page_px=full_px,
+        export=export,
+        replies=replies,
+    )
     print(asyncio.run(evaluate(folder, out, setup)))
 
 

@@ -47,15 +47,23 @@ def describe_answer(answer: Answer) -> str:
 
 def print_extraction(extraction: Extraction) -> None:
     """The data goes to standard output, for other programs. What was not verified goes to standard error."""
-    written = json.dumps(extraction.data, indent=2, ensure_ascii=False)
-    print("".join(each if each.isprintable() or each == "\n" else json.dumps(each)[1:-1] for each in written))
+    print(_printable_json(extraction.data))
     filled = {
         pointer: field for pointer, field in extraction.fields.items() if follow(pointer, extraction.data) is not None
     }
-    unverified, count = [pointer for pointer, field in filled.items() if not field.verified], len(filled)
-    lines = [f"{count - len(unverified)} of {count} values verified, for {extraction.usage.image_tokens} image tokens"]
-    lines += [f"  not verified: {pointer}" for pointer in unverified] + [extraction.note or ""]
-    print(*map(printable, filter(None, lines)), sep="\n", file=sys.stderr)
+    unverified = [pointer for pointer, field in filled.items() if not field.verified]
+    verified_count = len(filled) - len(unverified)
+    lines = [f"{verified_count} of {len(filled)} values verified, for {extraction.usage.image_tokens} image tokens"]
+    lines += [f"  not verified: {pointer}" for pointer in unverified]
+    if extraction.note:
+        lines.append(extraction.note)
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+
+
+def _printable_json(data: object) -> str:
+    """Letters of any script are written as they are. A character that could steer the terminal is escaped."""
+    written = json.dumps(data, indent=2, ensure_ascii=False)
+    return "".join(each if each.isprintable() or each == "\n" else json.dumps(each).strip('"') for each in written)
 
 
 def save_image(data: bytes, path: Path) -> None:

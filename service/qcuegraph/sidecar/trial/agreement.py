@@ -15,7 +15,7 @@ from qcuegraph.sidecar.replies import RelayedReply
 
 MAX_FALSE_STARTS = 200  # brackets that open no JSON, after which the rest of a reply is taken as prose
 
-_BLOCK = "[JSON]"  # keeps a piece's place in the prose
+_BLOCK = "[JSON]"  # stands in the prose for a block of JSON that was taken out of it
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, parse_constant=str)
 _OPENING = re.compile(r"[\[{]")
 _WRAPPING = re.compile(r"```(?:json)?|</?json>", re.IGNORECASE)
@@ -97,7 +97,7 @@ def _content_of(reply: RelayedReply) -> _Content:
 
 
 def _split(text: str) -> _Content:
-    """Each piece of JSON in a text, and the rest. The pointers of a second piece start with /block_2."""
+    """Each block of JSON in a text, and the rest. The pointers of a second block start with /block_2."""
     if _KEY.match(text):  # the caller began the reply itself, with a bracket
         text = "{" + text
     fields: Fields = {}
@@ -110,7 +110,9 @@ def _split(text: str) -> _Content:
         else:
             prose, position, false_starts = prose + opening[0], opening.end(), false_starts + 1
     prose += text[position:]
-    return _Content(fields, " ".join((_WRAPPING.sub("", prose) if fields else prose).split()).removesuffix("."))
+    if fields:
+        prose = _WRAPPING.sub("", prose)
+    return _Content(fields, " ".join(prose.split()).removesuffix("."))
 
 
 class _Block(NamedTuple):
