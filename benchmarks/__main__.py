@@ -11,6 +11,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 USUAL = ["observe", "views", "extract", "sidecar", "startup", "ingest", "pdfs", "needs"]
+# Each of these takes minutes, or needs more, which its module names.
 SLOW = [
     "large_pages",
     "traffic",
@@ -22,7 +23,7 @@ SLOW = [
     "limits",
     "soak",
     "dashboard",
-]  # each takes minutes, or needs more, which its module names
+]
 
 parser = argparse.ArgumentParser(description=__doc__, epilog=f"Parts: {' '.join(USUAL)}; if named, {' '.join(SLOW)}.")
 parser.add_argument("data", type=Path)

@@ -36,6 +36,13 @@ def load(server, reader, round_):
         server.post("/answer", sample)
 
 
+def config_for(server):
+    """The shipped Prometheus configuration, made to scrape this server every second."""
+    config = (DEPLOY / "prometheus" / "prometheus.yml").read_text().replace("5s", "1s")
+    config = config.replace("qcuegraph:8000", server.url.removeprefix("http://"))
+    return config.replace("alerts.yml", str(DEPLOY / "prometheus" / "alerts.yml"))
+
+
 def run(_):
     reader, url = ScriptedReader(), f"http://127.0.0.1:{free_port()}"
     with (
@@ -43,18 +50,13 @@ def run(_):
         Process() as prometheus,
         tempfile.NamedTemporaryFile("w") as config,
     ):
-        shipped = (DEPLOY / "prometheus" / "prometheus.yml").read_text().replace("5s", "1s")
-        config.write(
-            shipped.replace("qcuegraph:8000", server.url[7:]).replace(
-                "alerts.yml", str(DEPLOY / "prometheus" / "alerts.yml")
-            )
-        )
+        config.write(config_for(server))
         config.flush()
         prometheus.launch(
             [
                 "prometheus",
                 f"--config.file={config.name}",
-                f"--web.listen-address={url[7:]}",
+                f"--web.listen-address={url.removeprefix('http://')}",
                 "--storage.tsdb.path=data",
             ]
         )

@@ -46,7 +46,7 @@ def bytes_held(data):
     return held
 
 
-def run(data):
+def run(_):
     look(NOTE, QUESTIONS[0])  # loads the weights
     for shape in SHAPES:
         name = f"{MAX_LINES:,} lines, {shape.__name__.replace('_', ' ')}"

@@ -6,6 +6,7 @@ It needs the `bench` extra. Tokens are the sidecar's own estimates, from its met
 import base64
 import json
 import os
+from typing import NamedTuple
 
 import pypdfium2
 from pydantic import BaseModel
@@ -140,25 +141,33 @@ SDKS = {
 }
 
 
+class Outcome(NamedTuple):
+    has_pdf: bool
+    rewritten: float  # 1 or 0
+    tokens_before: float
+    tokens_after: float
+
+
 def counters(server):
     tokens = [server.metric("image_tokens_total", use="sidecar", image=image) for image in ("page", "view")]
     return [server.metric("sidecar_requests_total", action="rewritten"), *tokens]
 
 
 def send_all(data, server, reader, models):
-    """For each request: whether it has a PDF, whether it was rewritten, and its tokens before and after."""
+    """Each request's outcome, from how the service's counters grew."""
     for line in (data / "traffic" / "requests.jsonl").read_text("utf-8").splitlines():
         request = json.loads(line)
         request["model"] = models.get(request["model"], request["model"])
         files, before = [read_file(data, named) for named in request["files"]], counters(server)
         reader.script.append("{}")
         SDKS[request["sdk"]](server.url, request, files, SCHEMAS.get(request["options"].get("schema")))
-        yield request["kind"] == "pdf", *(now - then for now, then in zip(counters(server), before, strict=True))
+        growth = [now - then for now, then in zip(counters(server), before, strict=True)]
+        yield Outcome(request["kind"] == "pdf", *growth)
         reader.received.clear()
 
 
 def saving(rows):
-    before, after = (sum(row[column] for row in rows) for column in (2, 3))
+    before, after = sum(row.tokens_before for row in rows), sum(row.tokens_after for row in rows)
     return f"{1 - after / before:.1%} of {before:,.0f}"
 
 
@@ -167,11 +176,11 @@ def run(data):
     with Server(reader_url=reader.url, workers=2) as server:
         for name, models in ("as written", {}), ("with today's models", TODAYS_MODELS):
             rows = list(send_all(data, server, reader, models))
-            shares = [1 - after / before if before else 0 for _, _, before, after in rows]
-            yield f"traffic {name}: rewritten", f"{sum(row[1] for row in rows):.0f} of {len(rows)}", ""
+            shares = [1 - row.tokens_after / row.tokens_before if row.tokens_before else 0 for row in rows]
+            yield f"traffic {name}: rewritten", f"{sum(row.rewritten for row in rows):.0f} of {len(rows)}", ""
             yield (
                 "tokens saved; by requests without a PDF",
-                f"{saving(rows)}; {saving([row for row in rows if not row[0]])}",
+                f"{saving(rows)}; {saving([row for row in rows if not row.has_pdf])}",
                 "",
             )
             yield "a request's share saved, in the mean", f"{sum(shares) / len(shares):.0%}", ""

@@ -32,6 +32,7 @@ PDF_SCALE = 200 / 96
 SCAN_SCALES = (1.4, 1.9)
 OFF_LINE_COST = 6  # times the lesser of the two offsets between a value and a label, so that one in line is preferred
 MAX_OCCURRENCES = 30
+MIN_DISTINCTIVE_CHARACTERS = 6  # a shorter value, such as 12.50, may be printed twice by chance
 MIN_SHARED_AREA = 0.4  # of the smaller of a label's box and a line's, for the line to hold the label
 
 Place = list[Box]
@@ -145,7 +146,7 @@ def _located(tab: Any, line: str, scale: float) -> WrittenQuestion | None:
     labels = [
         min(places, key=lambda place: min(_distance(value, place) for value in chosen)) for places in context_places
     ]
-    is_distinctive = value_count == 1 and len(values) > len("12.50") and " ... " not in values
+    is_distinctive = value_count == 1 and len(values) >= MIN_DISTINCTIVE_CHARACTERS and " ... " not in values
     repeats = [place for place in value_places[0] if place != chosen[0]] if is_distinctive else []
     return WrittenQuestion(text, chosen, labels, repeats)
 

@@ -23,6 +23,7 @@ STEPS = 500
 LEARNING_RATE = 0.02
 PENALTY = 5e-5  # on the squares of the hidden layer's weights. Higher makes the network more nearly linear
 LEAN_WEIGHT = 0.15  # of a view of a few lines, as a tight cap makes, beside 1 for one of whole things
+MAX_LEAN_GROUPS = 5  # of lines in such a view. A document's questions take each number from 1 to this in turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +40,8 @@ def outcomes_of(documents: Iterable[DrawnDocument], parser: RequestParser, ranke
         page = build_page(document.page)
         for number, question in enumerate(document.questions if len(page) else []):
             ranking = rank_request(ranker, page, parser.understand(question.text))
-            lean = choose_lines(ranking)
-            views = {1: choose_whole_things(ranking), LEAN_WEIGHT: compose(ranking, lean.groups[: 1 + number % 5])}
-            for weight, evidence in views.items():
+            lean_groups = choose_lines(ranking).groups[: 1 + number % MAX_LEAN_GROUPS]
+            for weight, evidence in (1, choose_whole_things(ranking)), (LEAN_WEIGHT, compose(ranking, lean_groups)):
                 is_complete = _is_complete(page, evidence, question)
                 yield Outcome(facts_of(ranking, evidence), is_complete, weight)
 
@@ -60,20 +60,20 @@ def fit_confidence(outcomes: list[Outcome]) -> dict[str, np.ndarray]:
 
     signs = torch.tensor(list(FACTS.values()))
 
-    def held() -> dict[str, Array]:
+    def with_signs() -> dict[str, Array]:
         """The weights with the signs that FACTS asks for, so that the network behaves on pages unlike these too."""
         hidden = torch.where(signs[:, None] == 0, weights["hidden"], signs[:, None] * weights["hidden"].abs())
         skip = torch.where(signs == 0, weights["skip"], signs * weights["skip"].abs())
         return weights | {"hidden": hidden, "skip": skip, "out": weights["out"].abs()}
 
     def loss(_: int) -> Array:
-        by_field = torch.nn.functional.logsigmoid(log_odds_of(held() | scaling, facts))
+        by_field = torch.nn.functional.logsigmoid(log_odds_of(with_signs() | scaling, facts))
         probabilities = torch.zeros(len(outcomes)).index_add(0, outcome_of_field, by_field).exp()
         misfit = torch.nn.functional.binary_cross_entropy(probabilities, targets, shares / shares.mean())
         return misfit + PENALTY * sum(weights[name].square().sum() for name in ("hidden", "out", "skip"))
 
     optimise(weights, range(STEPS), loss, LEARNING_RATE, weight_decay=0)
-    return {name: array.detach().numpy() for name, array in (held() | scaling).items()}
+    return {name: array.detach().numpy() for name, array in (with_signs() | scaling).items()}
 
 
 def _is_complete(page: Page, evidence: TextEvidence, question: WrittenQuestion) -> bool:

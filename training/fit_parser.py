@@ -30,6 +30,9 @@ MIN_FEATURE_COUNT = 2
 WORD_DROPOUT = 0.15  # of tokens lose their spelling, so that words never seen are told by meaning and by place
 DROPOUT = 0.25
 JOINED_SHARE = 0.3  # of the requests come a second time with another sentence, as they do after a system prompt
+JOINED_COUNTS = (1, 1, 2, 4)  # how many other sentences such a request gets: one of these
+EMPTY_SENTENCE_SHARE = 0.8  # of those other sentences ask for nothing
+LENGTH_JITTER_TOKENS = 6  # added at random to a request's length, so that each epoch has other batches
 LOOK_SHARE = 0.1  # of the requests about a page's look or geometry are added, as needing the whole page
 LABEL_SMOOTHING = 0.02
 
@@ -95,7 +98,7 @@ def fit_parser(requests: list[LabelledRequest], lexicon: Lexicon, epochs: int = 
     fitted = optimise(weights, batches, lambda batch: _loss(weights, batch, row_of, lexicon), LEARNING_RATE)
     halved = {name: array.astype(np.float16) for name, array in fitted.items()}
     lists = {"features": features, "framing_words": sorted({word for _, word in framing})}
-    return halved | {name: np.frombuffer("	".join(items).encode(), np.uint8) for name, items in lists.items()}
+    return halved | {name: np.frombuffer("\t".join(items).encode(), np.uint8) for name, items in lists.items()}
 
 
 def _labelled(intent: Intent, language: str, marked: str) -> LabelledRequest:
@@ -144,11 +147,11 @@ def _batches(requests: list[LabelledRequest], chance: random.Random) -> list[lis
         by_language.setdefault((request.language, request.intent == "nothing"), []).append(request)
     epoch = list(requests)
     for request in chance.sample(requests, int(JOINED_SHARE * len(requests))):
-        for _ in range(chance.choice([1, 1, 2, 4])):
-            others = by_language.get((request.language, chance.random() < 0.8)) or [request]
+        for _ in range(chance.choice(JOINED_COUNTS)):
+            others = by_language.get((request.language, chance.random() < EMPTY_SENTENCE_SHARE)) or [request]
             request = _joined(*chance.sample([request, chance.choice(others)], 2))
         epoch.append(request)
-    epoch.sort(key=lambda request: len(request.tokens) + chance.uniform(0, 6))
+    epoch.sort(key=lambda request: len(request.tokens) + chance.uniform(0, LENGTH_JITTER_TOKENS))
     batches = [epoch[start : start + BATCH_REQUESTS] for start in range(0, len(epoch), BATCH_REQUESTS)]
     return chance.sample(batches, len(batches))
 
