@@ -17,11 +17,12 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-liberation fonts-noto-cjk \
     && rm -r /var/lib/apt/lists/*
 COPY --from=build /opt/qcuegraph /opt/qcuegraph
+# MALLOC_ARENA_MAX keeps glibc from holding freed memory apart for each thread.
 ENV PATH=/opt/qcuegraph/bin:$PATH QCUEGRAPH_CACHE_DIR=/opt/qcuegraph/cache MALLOC_ARENA_MAX=2 \
     PYTHONDONTWRITEBYTECODE=1 ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1
 USER 10001:10001
 EXPOSE 8000
-# The empty ProxyHandler keeps HTTP_PROXY out of it.
+# The empty ProxyHandler keeps HTTP_PROXY out of it. A `worker` passes this check only with `--port 8000`.
 HEALTHCHECK --interval=10s --start-period=20s \
     CMD ["python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/readyz', timeout=3)"]
 ENTRYPOINT ["qcuegraph"]

@@ -9,7 +9,7 @@ services:
     read_only: true
     cap_drop: [ALL]
     ports: ["127.0.0.1:8000:8000"]
-    stop_grace_period: 210s
+    stop_grace_period: 210s # the service allows 100 s for requests in flight, and 100 s for accepted files
     restart: unless-stopped
     depends_on:
       redis: {condition: service_healthy}

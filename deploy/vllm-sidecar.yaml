@@ -7,7 +7,7 @@ spec:
   template:
     metadata: {labels: {app: vlm}}
     spec:
-      terminationGracePeriodSeconds: 210
+      terminationGracePeriodSeconds: 210 # the sidecar allows 100 for requests in flight, and 100 for accepted files
       enableServiceLinks: false # a Service named vllm or qcuegraph would set VLLM_* or QCUEGRAPH_* variables
       volumes:
         - {name: shm, emptyDir: {medium: Memory, sizeLimit: 8Gi}} # vLLM needs more than the default 64 MB

@@ -21,7 +21,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false # they would set QCUEGRAPH_* variables
-      terminationGracePeriodSeconds: 210
+      terminationGracePeriodSeconds: 210 # the service allows 100 for requests in flight, and 100 for accepted files
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
