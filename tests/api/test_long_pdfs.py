@@ -178,7 +178,7 @@ def add_note(pdf, sheet):
     sheet.Annots = [Dictionary(Subtype=Name.FreeText, Rect=[72, 300, 300, 330], Contents="Paid", DA="/Helv 12 Tf")]
 
 
-def test_pages_whose_stored_text_says_too_little_are_read_at_once():
+def test_pages_whose_embedded_text_says_too_little_are_read_at_once():
     outlines = "".join(f"{72 + 9 * n} 400 m " + f"{75 + 9 * n} 410 l {78 + 9 * n} 400 l " * 8 + "f " for n in range(20))
     plan = plan_of(
         report_of(

@@ -41,6 +41,7 @@ def extract_routes(service: Service, bodies: BodyLimiter) -> APIRouter:
             given_schema = {"schema": _parsed(fields.pop("schema")[-1])} if "schema" in fields else {}
             query = ExtractQuery.model_validate(as_text(fields, lists="pages") | given_schema | {"document": ""})
             schema = await schema_of(query)
+            service.reader.require_url()  # before the file is read for nothing
             query.document = (await service.ingest.upload(request.scope["tenant"], source)).id
         return query, schema
 

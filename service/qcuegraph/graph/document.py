@@ -91,7 +91,7 @@ class Graph:
         self.document_id = document_id
         self.is_vector_pdf: bool = facts["is_vector_pdf"]  # its pages can be drawn sharp at any size
         self.skim = Skim.among(self._arrays)
-        self.is_whole = self.skim is None or "headings" in self._arrays  # it has every page, its index and its outline
+        self.is_whole = self.skim is None or Outline.is_among(self._arrays)  # it has all its pages, and their index
         self.table_starts: dict[int, int | None] = {}  # by page, what `continuation` has found
         self._stored_bytes = len(data)
         self._encoded_pages = _split_pages(facts, self._arrays)

@@ -46,6 +46,11 @@ class Outline:
         numbers = printed_numbers([each.possible_numbers for each in sketches])
         return cls(_without_running_heads(sketches, numbers), numbers)
 
+    @staticmethod
+    def is_among(arrays: Mapping[str, np.ndarray]) -> bool:
+        """Whether a stored graph has an outline, which is made only once all its pages are read."""
+        return "headings" in arrays
+
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         headings = [[Heading(*heading) for heading in page] for page in orjson.loads(arrays["headings"].tobytes())]

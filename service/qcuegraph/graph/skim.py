@@ -1,7 +1,7 @@
-"""A long PDF's *skim*: an index of its stored text, by which its pages are ranked before they have graphs.
+"""A long PDF's *skim*: an index of its embedded text, by which its pages are ranked before they have graphs.
 
-Stored text is some twenty times quicker to get than a page's graph, but nothing has checked it. It may have words that
-the page hides, and it lacks those in pictures. So it reaches no reply, and `retrieval.skimmed` checks its choice.
+Embedded text is far quicker to get than a page's graph, but nothing has checked it. It may have words that the page
+hides, and it lacks those in pictures. So none of it is ever quoted, and `retrieval.skimmed` checks its best page.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ _CAPTION_STEMS = frozenset(indexed_stems(list(CAPTION_WORDS)))
 _PREFIX = "skim."  # of its arrays' names in a stored graph
 
 
-class StoredLines(NamedTuple):
+class EmbeddedLines(NamedTuple):
     """A page's text as its PDF stores it. A table's row is one line. Each list has an entry for each line."""
 
     texts: list[str]
@@ -39,7 +39,7 @@ class PageSkim(NamedTuple):
     """What the skim needs of one page."""
 
     terms: PageTerms
-    sketch: PageSketch
+    sketch: PageSketch  # for its headings and numbers. No outline is made of it, so it may lack its margins
 
     @classmethod
     def of(cls, page: Page) -> Self:
@@ -61,16 +61,15 @@ class Skimmer:
     def __init__(self) -> None:
         self._stems = _StemsByWord()
 
-    def skim(self, lines: StoredLines) -> PageSkim:
+    def skim(self, lines: EmbeddedLines) -> PageSkim:
         cells_by_line = list(map(_cells_of, lines.texts))
         cells = list(map(self._stems_of, chain.from_iterable(cells_by_line)))
         captions = [cell for cell in cells if len(cell) > 1 and cell[0] in _CAPTION_STEMS and cell[1][0].isdigit()]
         # By characters and not by lines, since a table's many small labels would outvote the text.
         height = float(np.median(np.repeat(lines.heights, list(map(len, lines.texts))))) if lines.texts else 1.0
-        in_margins = margin_lines(lines.tops, height)
-        numbers = possible_numbers([lines.texts[line] for line in in_margins])
+        numbers = possible_numbers([lines.texts[line] for line in margin_lines(lines.tops, height)])
         headings = _headings(lines, [len(each) > 1 for each in cells_by_line], height)
-        return PageSkim(PageTerms.of_lines(cells, captions), PageSketch(headings, in_margins, numbers))
+        return PageSkim(PageTerms.of_lines(cells, captions), PageSketch(headings, set(), numbers))
 
     def _stems_of(self, text: str) -> list[str]:
         printed = text.split()
@@ -90,7 +89,7 @@ def _is_row(figures: list[str]) -> bool:
     return len(figures) > 2 or (len(figures) == 2 and not figures[0].endswith(","))
 
 
-def _headings(lines: StoredLines, is_row: list[bool], text_height: float) -> list[Heading]:
+def _headings(lines: EmbeddedLines, is_row: list[bool], text_height: float) -> list[Heading]:
     """Among the short paragraphs. One that stands between a table's rows only labels a section of it."""
     from_the_top = sorted(range(len(is_row)), key=lines.tops.__getitem__)
     place_of = {line: place for place, line in enumerate(from_the_top)}
@@ -104,7 +103,7 @@ def _headings(lines: StoredLines, is_row: list[bool], text_height: float) -> lis
     return most_prominent(filter(None, found))
 
 
-def _paragraphs(lines: StoredLines) -> Iterator[tuple[int, int]]:
+def _paragraphs(lines: EmbeddedLines) -> Iterator[tuple[int, int]]:
     """The first line of each, and the one after its last."""
     texts, tops, heights = lines
     start = 0

@@ -11,10 +11,10 @@ from qcuegraph.graph.skim import Skim
 from qcuegraph.question.request import Request
 from qcuegraph.retrieval.scores import sought_stems
 
-MIN_TRUE_SHARE = 0.5  # of the terms that the skim gives a page. With fewer, its stored text is not what it shows
+MIN_TRUE_SHARE = 0.5  # of the terms that the skim gives a page. With fewer, its embedded text is not what it shows
 
 # Shares of a question's words, by their weights. Stricter ones make more questions wait for pages to be read.
-MAX_UNKNOWN_SHARE = 0.33  # on no page at all. With more, they may be where the stored text is wrong
+MAX_UNKNOWN_SHARE = 0.33  # on no page at all. With more, they may be where the embedded text is wrong
 MIN_HELD_SHARE = 0.9  # on the best page. With fewer, the pages with pictures are read, and searched for them
 
 
@@ -28,16 +28,17 @@ def is_borne_out(graph: Graph, skim: Skim, request: Request, best: int, *, is_na
     if unknown > MAX_UNKNOWN_SHARE and not (is_named or printed_stems):
         return False
     shown = graph.terms_of(best)
-    if not _shows_what_is_stored(skim.terms_of(best), shown, [*shares, *printed_stems]):
+    if not _shows_what_is_embedded(skim.terms_of(best), shown, [*shares, *printed_stems]):
         return False
     held = _share_of(shares, shown.counts_of(shares) > 0)
     return is_named or held >= MIN_HELD_SHARE or not _has_rival_in_picture(graph, skim, shares, best, held)
 
 
-def _shows_what_is_stored(stored: PageTerms, shown: PageTerms, stems: list[str]) -> bool:
+def _shows_what_is_embedded(embedded: PageTerms, shown: PageTerms, stems: list[str]) -> bool:
     """These stems every time, and most of its other terms."""
-    true_count = len(np.intersect1d(stored.hashes, shown.hashes, assume_unique=True))
-    return true_count >= MIN_TRUE_SHARE * len(stored.hashes) and all(stored.counts_of(stems) <= shown.counts_of(stems))
+    true_count = len(np.intersect1d(embedded.hashes, shown.hashes, assume_unique=True))
+    hides_a_stem = any(embedded.counts_of(stems) > shown.counts_of(stems))
+    return true_count >= MIN_TRUE_SHARE * len(embedded.hashes) and not hides_a_stem
 
 
 def _has_rival_in_picture(graph: Graph, skim: Skim, shares: dict[str, float], best: int, held: float) -> bool:

@@ -1,4 +1,4 @@
-"""Takes a PDF page's stored text without drawing it, and tells from its objects how much that text may leave out."""
+"""Takes a PDF page's embedded text without drawing it, and tells from its objects how much that text may leave out."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from qcuegraph.extraction.pdf.page import PdfPage
 from qcuegraph.extraction.pdf.spelling import UNMAPPED
 from qcuegraph.extraction.skims import Picture, SkimmedPage
 from qcuegraph.graph.boxes import area, as_boxes, union
-from qcuegraph.graph.skim import Skimmer, StoredLines
+from qcuegraph.graph.skim import EmbeddedLines, Skimmer
 
 MAX_CHARACTERS = 100_000  # a page with more is read at once, and so meets the limits on a page's text
 MIN_CHARACTERS_BESIDE_PICTURE = 200  # with fewer, the picture is what the page is about
@@ -29,7 +29,7 @@ _LINE = re.compile(r"\S[^\r\n\ufffe]*")  # PDFium joins two lines by U+FFFE wher
 
 
 def skims_of(pdf: PdfFile, numbers: Sequence[int]) -> Iterator[SkimmedPage | None]:
-    """None where the stored text cannot stand for a page, which must then be read before pages are ranked."""
+    """None where the embedded text cannot stand for a page, which must then be read before pages are ranked."""
     skimmer = Skimmer()
     for number in numbers:
         with pdf.page(number) as page:
@@ -40,7 +40,7 @@ def skims_of(pdf: PdfFile, numbers: Sequence[int]) -> Iterator[SkimmedPage | Non
 def _skim(page: PdfPage, skimmer: Skimmer) -> SkimmedPage | None:
     if annotations.has_any(page):
         return None
-    lines = _stored_lines(page)
+    lines = _embedded_lines(page)
     text, pictures = "".join(lines.texts), _pictures(page)
     is_mostly_picture = len(text) < MIN_CHARACTERS_BESIDE_PICTURE or sum(p.share for p in pictures) > MAX_PICTURE_SHARE
     if len(text) > MAX_CHARACTERS or _looks_garbled(text) or (pictures and is_mostly_picture):
@@ -48,14 +48,14 @@ def _skim(page: PdfPage, skimmer: Skimmer) -> SkimmedPage | None:
     return SkimmedPage(skimmer.skim(lines), pictures)
 
 
-def _stored_lines(page: PdfPage) -> StoredLines:
+def _embedded_lines(page: PdfPage) -> EmbeddedLines:
     """Each line is measured by its first letter."""
     with closing(page.handle.get_textpage()) as layer:
         found = list(_LINE.finditer(layer.get_text_range()))
         firsts = np.array([raw.FPDFText_GetCharIndexFromTextIndex(layer.raw, line.start()) for line in found], int)
         boxes = page.as_boxes(calls.loose_rects(calls.address_of(layer.raw), firsts))
     heights = np.maximum(boxes[:, 3] - boxes[:, 1], 1)
-    return StoredLines([" ".join(line[0].split()) for line in found], boxes[:, 1].tolist(), heights.tolist())
+    return EmbeddedLines([" ".join(line[0].split()) for line in found], boxes[:, 1].tolist(), heights.tolist())
 
 
 def _looks_garbled(text: str) -> bool:
