@@ -78,6 +78,28 @@ def test_a_misread_value_is_not_verified_even_if_it_stands_elsewhere(reply, poin
     assert (set(unverified(found)), found.fields[pointer].citations, len(script.prompts)) == ({pointer, "/fax"}, [], 1)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("changed", [{"qty": 1}, {"price": 45.5}], ids=["short", "long"])
+def test_a_value_from_a_row_that_the_reader_left_out_is_not_verified(count, changed):
+    listed = items(ROWS[2 - count : 2])
+    listed[-1] |= changed
+    found, _ = extract(bill(), list_of(item="string", qty="integer", price="number"), listed, escalate=False)
+    assert unverified(found) == [f"/{count - 1}/{name}" for name in changed]
+
+
+@pytest.mark.parametrize(("name", "amount"), [("Chain", 18.15), ("Paint", 12.75)])
+def test_outside_a_table_too_an_item_is_not_verified_from_two_rows(name, amount):
+    document = drawn_document([*table([("Chain", "12.75")], 100), *PROSE, *table([("Paint", "18.15")], 1700)])
+    listed = [{"name": name, "amount": amount}]
+    assert len(unverified(extract(document, list_of(name="string", amount="number"), listed, escalate=False)[0])) == 1
+
+
+def test_the_items_of_a_table_may_be_its_columns():
+    document = drawn_document(table([("Plan", "Basic", "Plus"), ("Fee", "12.75", "18.15"), ("Cap", "125", "475")], 100))
+    plans = [{"fee": 12.75, "cap": 125}, {"fee": 18.15, "cap": 475}]
+    assert unverified(extract(document, list_of(fee="number", cap="integer"), plans)[0]) == []
+
+
 def test_an_items_value_does_not_count_in_the_pages_head_or_in_a_column_that_one_other_item_shares():
     rows = [(str(number), f"Part {name}", "1", f"{number}4.25", "") for number, name in enumerate("ABCDEF", 1)]
     document = drawn_document([*NOTE, *table([HEAD, *[row[:4] for row in rows]], 650)])

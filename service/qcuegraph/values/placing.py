@@ -4,12 +4,14 @@ A long value does not stand on a page by chance. A "3" or a "20.00" does, so it 
 its field's name leads.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from qcuegraph.graph.lines import overlap
 from qcuegraph.values.amounts import as_amount
+from qcuegraph.values.table_rows import are_in_one_table, is_in_other_row
 from qcuegraph.values.value import MAX_ITEM_REACH, Path, Place, Value
 from qcuegraph.values.wording import Span, letters_of
 
@@ -24,6 +26,8 @@ MIN_SHARE_IN_LINE = 1 / 3  # of those, that a short value must line up with. A l
 MAX_ROW_OFFSET = 0.6  # between the middles of two lines in a row
 MAX_SHORT_VALUE_OFFSET = 1.5  # the same for a short value, in a list that has its field in the row
 MAX_COLUMN_OFFSET = 1  # between two cells of a column, across the page
+
+_NUMBER, _WORD = re.compile(r"\d[\d.,]*"), re.compile(r"[^\W\d]+")
 
 Found = Mapping[Path, Sequence[Place]]  # for each value, every place where it stands
 
@@ -143,6 +147,8 @@ class _ListPlacer:
         """Whether a place outside an item's row is in another's, or the row has something else in this column."""
         if _offset(row, place) <= MAX_ROW_OFFSET:
             return False
+        if self._is_in_other_row(cell, row, place):
+            return True
         if self._runs_down_rows(cell):
             others = self._others_in_column(cell)
             if 2 * sum(_is_blank_under(other, row, but_for=row.nodes) for other in others) < len(others):
@@ -150,6 +156,20 @@ class _ListPlacer:
         is_in_own_column = place.page_number == row.page_number and _gap_across(row, place) <= 0
         other_rows = (self._rows[item] for item in self._items if item in self._rows)
         return not is_in_own_column and any(_offset(other, place) <= MAX_ROW_OFFSET for other in other_rows)
+
+    def _is_in_other_row(self, cell: Value, row: Place, place: Place) -> bool:
+        """By the page alone, since the reader may have left the other row's item out."""
+        if not are_in_one_table(row, place):
+            return self._has_own_number(row, place) or self._has_own_number(place, row)
+        placed = (self._places[each.path] for each in self._items[cell.item or ()] if each.path in self._places)
+        return is_in_other_row(place, row, placed)
+
+    def _has_own_number(self, row: Place, place: Place) -> bool:
+        """Whether the place is a number, and the row has an unused one in that column that is written alike."""
+        text = place.page.texts[place.spans[0].node]
+        others = (node for node in _lines_under(place, row) if node not in row.nodes)
+        unused = (node for node in others if (row.page_number, node) not in self._taken)
+        return bool(_NUMBER.search(text)) and any(_form_of(row.page.texts[node]) == _form_of(text) for node in unused)
 
     def _runs_down_rows(self, cell: Value) -> bool:
         """Whether most of the other items have this field in their own rows."""
@@ -209,9 +229,19 @@ def _gap_across(place: Place, other: Place) -> int:
     return -overlap(place.first_line[::2], other.first_line[::2])
 
 
+def _form_of(text: str) -> str:
+    """It is the same for "RM 4.30" and "RM12.00"."""
+    return _WORD.sub("a", _NUMBER.sub("0", text.replace(" ", "")))
+
+
 def _is_blank_under(shared: Place, row: Place, but_for: Sequence[int] = ()) -> bool:
     """`but_for` are lines that do not count, as an item's long name that reaches over the column."""
-    (left, _, right, _), (_, top, _, bottom) = shared.first_line, row.first_line
+    return set(_lines_under(shared, row)) <= set(but_for)
+
+
+def _lines_under(place: Place, row: Place) -> list[int]:
+    """Those of the row that stand in the place's column."""
+    (left, _, right, _), (_, top, _, bottom) = place.first_line, row.first_line
     x0, y0, x1, y1 = row.page.letter_boxes[: len(row.page)].T
-    under = ((x0 < right) & (x1 > left) & (y0 < bottom) & (y1 > top)).nonzero()[0].tolist()
-    return set(under) <= set(but_for)
+    under: list[int] = ((x0 < right) & (x1 > left) & (y0 < bottom) & (y1 > top)).nonzero()[0].tolist()
+    return under
