@@ -58,10 +58,20 @@ def test_other_requests_are_not(question, intent):
             [["invoice", "number"], ["total"]],
         ),
         ("What is the total? Answer with one word.", [["total"]]),
+        ("What is the total on this receipt?", [["total"]]),
+        ("Extract total", [["total"]]),
     ],
 )
 def test_a_request_is_its_fields_with_their_qualifiers(question, fields):
     assert fields_of(question) == fields
+
+
+@pytest.mark.parametrize("noun", ["staff", "ticket", "box", "record", "scan", "copy", "van"])
+@pytest.mark.parametrize(
+    "frame", ["What are the {} costs?", "{} total", "What is the total {} cost?", "How much was spent on {}?"]
+)
+def test_a_word_that_often_frames_a_request_is_kept_where_it_is_the_subject(frame, noun):
+    assert noun in understand(frame.format(noun)).whole.words
 
 
 def test_a_request_too_long_to_take_apart_gets_the_page():

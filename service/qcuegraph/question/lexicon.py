@@ -27,10 +27,12 @@ class Lexicon:
         """Where each word is in the lexicon, or UNKNOWN_WORD."""
         return [self._rows.get(word, UNKNOWN_WORD) for word in words]
 
+    def is_english(self, word: str) -> bool:
+        return UNKNOWN_WORD < self._rows.get(word, UNKNOWN_WORD) < self.english_count
+
     def parts(self, word: str) -> list[str]:
         """The two words of a compound such as "rechnungsnummer". An English word is never taken apart."""
-        is_english = UNKNOWN_WORD < self._rows.get(word, UNKNOWN_WORD) < self.english_count
-        return [] if is_english else parts_of(word, self._rows)
+        return [] if self.is_english(word) else parts_of(word, self._rows)
 
     def vectors(self, words: Sequence[str]) -> Floats:
         """(words, dimensions). A compound that the lexicon lacks lies between its two parts."""

@@ -18,12 +18,14 @@ from qcuegraph.question.lexicon import Lexicon
 from qcuegraph.question.patterns import QUOTATION
 from qcuegraph.question.request import Field, Intent, Request, Term
 from qcuegraph.question.tokens import FEATURES_PER_TOKEN, SENTENCE_ENDS, Token, features_of, tokens_of
+from qcuegraph.question.word_lists import BEFORE_A_SUBJECT, BEFORE_THE_DOCUMENT, STOP_WORDS
 
 Array = Any  # of numpy, or of PyTorch
 
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 WINDOW = (-2, -1, 0, 1, 2)  # the tokens that each layer sees, counted from the one in hand
 FRAME_MARGIN = 0.8  # in log odds. A word that may be either is taken for a term
+SURE_FRAME_MARGIN = 5.0  # in log odds, as for "Extract" in "Extract total". Higher keeps more words, and focuses less
 EVEN = 0.5
 MAX_ABBREVIATION_LETTERS = 2
 
@@ -50,6 +52,12 @@ class _Word(NamedTuple):
     text: str
     tag: int
     term: Term | None
+
+
+class _Tagging(NamedTuple):
+    tags: list[int]  # for each token
+    frame_margins: list[float]  # for each token, the log odds of FRAME against the likeliest other tag
+    chances: list[float]  # for each of INTENTS
 
 
 def run_network(
@@ -86,19 +94,19 @@ class RequestParser:
         all_tokens = tokens_of(question)
         tokens = with_edges(all_tokens)
         vectors = self.lexicon.vectors([token.text for token in tokens])
-        tags, chances = self._tag(tokens, vectors)
+        tagging = self._tag(tokens, vectors)
 
         text = " ".join(fold(question).split())
         quoted = {word for match in QUOTATION.finditer(text) for word in words(match[1] or match[2])}
         places = _sentences(tokens)
-        asks = [any(tags[place] != Tag.FRAME for place in sentence) for sentence in places]
+        asks = [any(tagging.tags[place] != Tag.FRAME for place in sentence) for sentence in places]
         sentences = [
-            self._words_of(sentence, tokens, tags, quoted, asks_for_something or not any(asks))
+            self._words_of(sentence, tokens, tagging, quoted, asks_for_something or not any(asks))
             for sentence, asks_for_something in zip(places, asks, strict=True)
         ]
         all_words = [word for sentence in sentences for word in sentence]
         whole = _field(all_words, vectors)
-        intent, lookup_probability = _intent_of(chances)
+        intent, lookup_probability = _intent_of(tagging.chances)
         parts = _split_into_fields(sentences, is_several=intent == "several") if lookup_probability > EVEN else []
         needs_original = self._needs.need_of(question) is not None
         is_too_long = len(all_tokens) > MAX_TOKENS or len(whole.terms) >= MAX_TERMS or len(parts) > MAX_FIELDS
@@ -109,22 +117,31 @@ class RequestParser:
         return Request(text, texts, intent, lookup_probability, needs_original, whole, fields)
 
     def _words_of(
-        self, sentence: list[int], tokens: list[Token], tags: list[int], quoted: set[str], asks_for_something: bool
+        self, sentence: list[int], tokens: list[Token], tagging: _Tagging, quoted: set[str], asks_for_something: bool
     ) -> list[_Word]:
         """A lost term can change the answer. So where a sentence asks for anything, only common framing goes."""
         found = []
         for place in sentence:
-            (text, shape), tag = tokens[place], tags[place]
+            (text, shape), tag = tokens[place], tagging.tags[place]
             is_framing = tag == Tag.FRAME and text not in quoted
-            if is_framing and (text in self._framing_words or not asks_for_something):
+            if is_framing and (not asks_for_something or self._is_common_framing(place, tokens, tagging)):
                 term = None
             else:
                 term = Term(text, tag == Tag.QUALIFIER, shape in ("capitalised", "upper"), text in quoted, is_framing)
             found.append(_Word(place, text, tag, term))
         return found
 
-    def _tag(self, tokens: list[Token], vectors: Floats) -> tuple[list[int], list[float]]:
-        """Each token's Tag, and the chance of each of INTENTS."""
+    def _is_common_framing(self, place: int, tokens: list[Token], tagging: _Tagging) -> bool:
+        """Many English words that commonly frame a request can also be its subject, as in "the ticket total"."""
+        previous, word = tokens[place - 1].text, tokens[place].text
+        if word not in self._framing_words:
+            return False
+        if word in STOP_WORDS or previous in BEFORE_THE_DOCUMENT or not self.lexicon.is_english(word):
+            return True
+        stands_like_subject = previous in BEFORE_A_SUBJECT or tagging.tags[place + 1] != Tag.FRAME
+        return not stands_like_subject or tagging.frame_margins[place] >= SURE_FRAME_MARGIN
+
+    def _tag(self, tokens: list[Token], vectors: Floats) -> _Tagging:
         row_of, weights = self._feature_rows.get, self._weights
         rows = [row_of(feature, 0) for token in tokens for feature in features_of(token)]
         embedded = weights["embeddings"].take(rows, axis=0).reshape(len(tokens), FEATURES_PER_TOKEN, -1).sum(axis=1)
@@ -135,9 +152,10 @@ class RequestParser:
             in_windows=lambda states: states.take(windows, axis=0, mode="clip").reshape(len(tokens), -1),
             pooled=np.maximum.reduce,
         )
+        frame_margins = tag_logits[:, Tag.FRAME] - tag_logits[:, Tag.FRAME + 1 :].max(axis=1)
         tag_logits[:, Tag.FRAME] -= FRAME_MARGIN
         odds = np.exp(intent_logits - intent_logits.max())
-        return tag_logits.argmax(axis=1).tolist(), (odds / odds.sum()).tolist()
+        return _Tagging(tag_logits.argmax(axis=1).tolist(), frame_margins.tolist(), (odds / odds.sum()).tolist())
 
 
 def _intent_of(chances: list[float]) -> tuple[Intent, float]:

@@ -17,6 +17,9 @@ STOP_WORDS = frozenset(
     """)
 )
 
+BEFORE_A_SUBJECT = frozenset(words("for of on per many much which"))  # as in "spent on staff" and "how many tickets"
+BEFORE_THE_DOCUMENT = frozenset(words("this these"))  # as in "this receipt's total"
+
 # A *framing word* more often frames a question than names its subject, as "name" and "top" do in "What is the name
 # at the top?". It counts for less. Which words those are depends on what is sought: a page or a thing.
 _ALWAYS_FRAMING = frozenset(words("name number page table type based"))
