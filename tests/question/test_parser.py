@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.observing import understand
+from tests.support.observing import observe, understand
+from tests.support.pages import PROSE, TABLE
 from tests.support.requests import errors_of_parser
 
 
@@ -60,6 +61,11 @@ def test_other_requests_are_not(question, intent):
         ("What is the total? Answer with one word.", [["total"]]),
         ("What is the total on this receipt?", [["total"]]),
         ("Extract total", [["total"]]),
+        ("What is the total on pages 3 and 4?", [["total"]]),
+        ("price of item 7 on page 7", [["price", "item", "7"]]),
+        ("On page 3, 15 items cost what?", [["15", "item", "cost"]]),
+        ("home page 2024 visits", [["home", "page", "2024", "visit"]]),
+        ('Where does it say "page 7"?', [["page", "7"]]),
     ],
 )
 def test_a_request_is_its_fields_with_their_qualifiers(question, fields):
@@ -72,6 +78,14 @@ def test_a_request_is_its_fields_with_their_qualifiers(question, fields):
 )
 def test_a_word_that_often_frames_a_request_is_kept_where_it_is_the_subject(frame, noun):
     assert noun in understand(frame.format(noun)).whole.words
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["What is on page 7?", "What's on p. 7", "Was steht auf Seite 7?", "Co jest na stronie 7?", "在第7页有什么？"],
+)
+def test_a_number_that_names_a_page_is_not_sought_on_it(question):
+    assert ("7" in understand(question).whole.words, observe(TABLE + PROSE, question).strategy) == (False, "full")
 
 
 def test_a_request_too_long_to_take_apart_gets_the_page():

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from qcuegraph.graph.text import words
 from qcuegraph.question.request import Request
 
 MAX_NAMED_PAGES = 100  # a question that names more is treated as one that names none
@@ -10,12 +11,13 @@ MAX_CONTEXT_CHARACTERS = 60  # before a page's name, in which the words that lea
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _CARDINALS = "one two three four five six seven eight nine ten".split()
+_FRONT_PAGE, _LAST_PAGE = ("cover", "front", "title"), ("last", "final")
 _PAGE_NUMBERS = {
     **{word: number for numbers in (_ORDINALS, _CARDINALS) for number, word in enumerate(numbers, 1)},
-    **dict.fromkeys(["cover", "front", "title"], 1),
+    **dict.fromkeys(_FRONT_PAGE, 1),
 }
-_LAST_PAGE = ("last", "final")
-_PAGE = r"(?:pages?|pg\.?|pp?\.|slides?|seiten?|pagina) ?(?:no\.? ?|number |#)?"
+_PAGE_WORDS = r"pages?|pg\.?|pp?\.|slides?|seiten?|pagin(?:as?|e)|bladzijde|stron(?:a|ie|y)|страниц[аеуы]"
+_PAGE = rf"(?:{_PAGE_WORDS}) ?(?:no\.? ?|number |#)?"
 _UP_TO = r" ?(?:to|through|thru|until|bis|[-–]) ?"
 _NUMBERS = rf"\d{{1,5}}(?:(?:{_UP_TO}|,? ?(?:and|or|und|&|,) ?)\d{{1,5}}(?![\d%]|\.\d|,\d{{3}}))*"
 _NAMED_PAGE = re.compile(
@@ -24,6 +26,7 @@ _NAMED_PAGE = re.compile(
     rf"|\b({'|'.join(_ORDINALS)}|cover|front|title|last|final|\d{{1,5}}(?=st|nd|rd|th))(?:st|nd|rd|th)?"
     r" (?:page|slide)\b"
 )
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")  # "the home page 2024 visits" names no page
 _OTHER_COVER = re.compile(r"\b(?:second|third|back|rear|inside|inner) (?:cover|title) page")
 _RANGE_IN_WORDS = re.compile(
     rf"\b(?:(?<!difference )between ({_PAGE}\d{{1,5}}) and|from ({_PAGE}\d{{1,5}}){_UP_TO}) ?(?:{_PAGE})?(?=\d)"
@@ -59,6 +62,13 @@ class NamedPage(NamedTuple):
 
 def mentions_a_page(request: Request) -> bool:
     return bool(_NAMED_PAGE.search(request.text))
+
+
+def names_of_pages(text: str) -> list[list[str]]:
+    """The words of each phrase that names a page by its number, such as "page 7" or "second slide", in folded text."""
+    matches = _NAMED_PAGE.finditer(_NUMBER_AFTER_ONE_PAGE.sub(r"\1;", text))
+    numbered = (match[0] for match in matches if match[3] not in (*_FRONT_PAGE, *_LAST_PAGE))
+    return [words(name) for name in numbered if not _YEAR.search(name)]
 
 
 def named_pages(request: Request, page_count: int) -> list[NamedPage]:

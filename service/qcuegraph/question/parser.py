@@ -15,6 +15,7 @@ from qcuegraph.graph.text import fold, words
 from qcuegraph.question.appearance import NeedClassifier
 from qcuegraph.question.cues import cues_of
 from qcuegraph.question.lexicon import Lexicon
+from qcuegraph.question.pages import names_of_pages
 from qcuegraph.question.patterns import QUOTATION
 from qcuegraph.question.request import Field, Intent, Request, Term
 from qcuegraph.question.tokens import FEATURES_PER_TOKEN, SENTENCE_ENDS, Token, features_of, tokens_of
@@ -104,13 +105,16 @@ class RequestParser:
             self._words_of(sentence, tokens, tagging, quoted, asks_for_something or not any(asks))
             for sentence, asks_for_something in zip(places, asks, strict=True)
         ]
+        if page_names := names_of_pages(text):
+            sentences = [_without_terms_in(page_names, sentence) for sentence in sentences]
         all_words = [word for sentence in sentences for word in sentence]
         whole = _field(all_words, vectors)
         intent, lookup_probability = _intent_of(tagging.chances)
         parts = _split_into_fields(sentences, is_several=intent == "several") if lookup_probability > EVEN else []
         needs_original = self._needs.need_of(question) is not None
         is_too_long = len(all_tokens) > MAX_TOKENS or len(whole.terms) >= MAX_TERMS or len(parts) > MAX_FIELDS
-        if needs_original or is_too_long:
+        names_only_pages = bool(page_names) and not whole.terms and intent != "nothing"
+        if needs_original or is_too_long or names_only_pages:
             intent, lookup_probability, parts = "document" if intent == "document" else "page", 0.0, []
         fields = [_field(part, vectors) for part in parts] if len(parts) > 1 else [whole]
         texts = [word.text for word in all_words]
@@ -179,6 +183,22 @@ def _sentences(tokens: list[Token]) -> list[list[int]]:
             if text != "." or not is_abbreviation:
                 sentences.append([])
     return sentences
+
+
+def _without_terms_in(phrases: list[list[str]], sentence: list[_Word]) -> list[_Word]:
+    """The sentence, with these phrases as mere framing. The 7 of "page 7" is not to be sought, unless it is quoted."""
+    sentence = list(sentence)
+    for phrase in phrases:
+        for start in range(len(sentence) - len(phrase) + 1):
+            run = sentence[start : start + len(phrase)]
+            if all(map(_says, run, phrase)) and not any(word.term and word.term.is_quoted for word in run):
+                sentence[start : start + len(phrase)] = [word._replace(tag=Tag.FRAME, term=None) for word in run]
+    return sentence
+
+
+def _says(word: _Word, text: str) -> bool:
+    """A Chinese character is paired with the one beside it."""
+    return word.text == text if text.isascii() else text in word.text
 
 
 def _split_into_fields(sentences: list[list[_Word]], is_several: bool) -> list[list[_Word]]:
