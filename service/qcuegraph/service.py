@@ -35,7 +35,7 @@ from qcuegraph.sidecar.rewriter import Rewriter
 from qcuegraph.sidecar.trial.trials import Trials
 from qcuegraph.store.base import Key, Store
 from qcuegraph.store.memory import MemoryStore
-from qcuegraph.views.profiles import Profiles
+from qcuegraph.views.profiles import Profile, Profiles
 
 if TYPE_CHECKING:
     from qcuegraph.ingest.queue import Queue
@@ -103,7 +103,7 @@ class Service:
         from qcuegraph.pipeline.answerer import Answerer
 
         self.reader.require_url()
-        return Answerer(self.observer, self.renderer, self.reader.ask, self.metrics)
+        return Answerer(self.observer, self.renderer, self.reader.ask, self.metrics, self._profile_of_reader)
 
     @cached_property
     def extractor(self) -> "Extractor":
@@ -111,7 +111,9 @@ class Service:
         from qcuegraph.pipeline.extractor import Extractor
 
         self.reader.require_url()
-        return Extractor(self.observer, self.renderer, self.profiles, self.reader.ask, self.metrics)
+        return Extractor(
+            self.observer, self.renderer, self.profiles, self.reader.ask, self.metrics, self._profile_of_reader
+        )
 
     async def __aenter__(self) -> Self:
         self._background.start(self._sweep_forever)
@@ -160,6 +162,12 @@ class Service:
         self.metrics.worker_memory.set(resident_bytes)
         with suppress(StoreUnavailable):
             self.metrics.backlog.set(await self.jobs.backlog())
+
+    async def _profile_of_reader(self, name: str | None) -> Profile:
+        """The one that a request names, or else that of the reader's model, which the reader may have to be asked."""
+        return (
+            self.profiles.for_model_or_default(await self.reader.model()) if name is None else self.profiles.named(name)
+        )
 
     async def _detect_objects(self, key: Key) -> None:
         document = await self.ingest.document(key)

@@ -11,7 +11,7 @@ from qcuegraph.pipeline.observer import Observer
 from qcuegraph.pipeline.oversized import work_on
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.rounds import AskReader, Rounds, Task
-from qcuegraph.pipeline.showing import Showing, Shown, page_numbers
+from qcuegraph.pipeline.showing import ProfileOfReader, Showing, Shown, page_numbers
 from qcuegraph.reader.citations import ShownLines, check, citations_of, cite
 from qcuegraph.reader.replies import NOTES, Reply
 from qcuegraph.schemas import Answer, Citation, Options
@@ -28,7 +28,16 @@ STILL_ASKING = "The reader gave no answer, and was still asking to see more afte
 class Answerer:
     """Answers questions through the reader, with citations."""
 
-    def __init__(self, observer: Observer, renderer: Renderer, ask: AskReader, metrics: Metrics) -> None:
+    def __init__(
+        self,
+        observer: Observer,
+        renderer: Renderer,
+        ask: AskReader,
+        metrics: Metrics,
+        profile_of: ProfileOfReader | None = None,
+    ) -> None:
+        """Without `profile_of`, views are planned for the same profile as in /observe."""
+        self._profile_of = profile_of
         self._observer, self._renderer, self._ask, self._metrics = observer, renderer, ask, metrics
 
     async def answer_all(self, document: Document, questions: Sequence[str], options: Options) -> list[Answer]:
@@ -43,7 +52,8 @@ class Answerer:
 
     async def answer(self, document: Document, question: str, options: Options) -> Answer:
         """Observes, asks the reader until it answers, asks once more if the answer is doubted, and cites it."""
-        first = await self._observer.look(document, question, options)
+        profile = await self._profile_of(options.reader_profile) if self._profile_of else None
+        first = await self._observer.look(document, question, options, profile)
         showing = Showing(self._observer, self._renderer, document, question, options, first.profile)
         rounds, task = Rounds(showing, self._ask, self._metrics), Task(question)
         shown, outline = await _first_call(first, showing, rounds)

@@ -12,7 +12,7 @@ from qcuegraph.pipeline.checker import Checker, Lines
 from qcuegraph.pipeline.observer import Observer
 from qcuegraph.pipeline.renderer import Renderer
 from qcuegraph.pipeline.rounds import AskReader, Rounds, Task
-from qcuegraph.pipeline.showing import Showing, Shown, page_numbers
+from qcuegraph.pipeline.showing import ProfileOfReader, Showing, Shown, page_numbers
 from qcuegraph.reader import filling
 from qcuegraph.reader.citations import citations_of
 from qcuegraph.reader.filling import UnfitReply
@@ -38,16 +38,24 @@ class Extractor:
     """Fills schemas in through the reader, with each value checked."""
 
     def __init__(
-        self, observer: Observer, renderer: Renderer, profiles: Profiles, ask: AskReader, metrics: Metrics
+        self,
+        observer: Observer,
+        renderer: Renderer,
+        profiles: Profiles,
+        ask: AskReader,
+        metrics: Metrics,
+        profile_of: ProfileOfReader | None = None,
     ) -> None:
+        """Without `profile_of`, views are planned for the same profile as in /observe."""
         self._observer, self._renderer, self._profiles = observer, renderer, profiles
-        self._ask, self._metrics = ask, metrics
+        self._ask, self._metrics, self._profile_of = ask, metrics, profile_of
 
     async def extract(self, document: Document, schema: Schema, options: ExtractOptions) -> Extraction:
         """Raises ReaderFailed where the reader gives no data that fits the schema."""
         topic = ", ".join(field.name for field in schema.fields)[:MAX_QUESTION_CHARACTERS]
         of_views = Options(view="compact", **options.model_dump(include={"max_image_tokens", "escalate", "show_calls"}))
-        profile = self._profiles.named(options.reader_profile)
+        name = options.reader_profile
+        profile = await self._profile_of(name) if self._profile_of else self._profiles.named(name)
         showing = Showing(self._observer, self._renderer, document, topic, of_views, profile)
         rounds = Rounds(showing, self._ask, self._metrics)
         return await _Extracting(schema, options, showing, rounds).run()

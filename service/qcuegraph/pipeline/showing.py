@@ -1,7 +1,7 @@
 """Makes the views for one call to the reader, within the reader's limits and the caller's cap."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -41,6 +41,7 @@ class ShownView(NamedTuple):
 
 
 Shown = list[ShownView]  # the images of one call
+ProfileOfReader = Callable[[str | None], Awaitable[Profile]]  # given the one that a request names, if it does
 
 
 def image_tokens(shown: Shown) -> int:

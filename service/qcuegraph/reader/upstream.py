@@ -106,7 +106,9 @@ class Reader:
 
     async def model(self) -> str:
         """The configured model's name, or else that of the only model that the reader lists."""
-        self._model = self._model or await self._only_model()
+        if not self._model:
+            async with self._limiter:
+                self._model = self._model or await self._only_model()
         return self._model
 
     async def ask(self, prompt: Prompt) -> Reply:
@@ -114,8 +116,8 @@ class Reader:
         images = [{"type": "image_url", "image_url": {"url": view.as_data_url()}} for view in prompt.views]
         instruction = prompt.instruction_or(self._settings.reader_instruction)
         text = {"type": "text", "text": f"{prompt.text}\n{instruction}".strip()}
+        request = {"model": await self.model(), "messages": [{"role": "user", "content": [*images, text]}]}
         async with self._limiter:
-            request = {"model": await self.model(), "messages": [{"role": "user", "content": [*images, text]}]}
             with self._counted():
                 reply = parse_reply(await self._complete_in_format(request, prompt.response_format))
         if reply.fault:

@@ -103,7 +103,7 @@ class Profiles:
         if chosen and chosen not in self.by_name:
             raise BadSetting(f"QCUEGRAPH_READER_PROFILE: expected one of {', '.join(self.by_name)}")
         self._chosen = chosen
-        self.default = self.for_model(model or "") or self.by_name[DEFAULT_PROFILE]
+        self.default = self.for_model_or_default(model or "")
 
     def named(self, name: str | None) -> Profile:
         """The profile that a request names, or else the configured reader's."""
@@ -112,6 +112,9 @@ class Profiles:
         if name not in self.by_name:
             raise InvalidRequest(f"reader_profile: expected one of {', '.join(self.by_name)}")
         return self.by_name[name]
+
+    def for_model_or_default(self, model: str) -> Profile:
+        return self.for_model(model) or self.by_name[DEFAULT_PROFILE]
 
     def for_model(self, model: str) -> Profile | None:
         """None for a model that no profile knows. Its costs are not guessed at."""
