@@ -8,7 +8,22 @@ from qcuegraph.graph.text import fold
 
 _PAGE_REFERENCE = re.compile(r"\b(?:see|on|at|to) pages? (\d{1,4})\b")
 _PART = re.compile(r"\b(schedule|appendix|annex|exhibit|attachment|note|table) (\d{1,3}(?:\.\d+)?|[ivx]+|[a-z])\b")
-_CHANGES_OTHERS = re.compile(r"\b(?:amendments?|addend(?:um|a)|errat(?:um|a)|corrigendum|rider|variation)\b")
+# Folded. In English, German, French, Spanish, Portuguese, Italian, Dutch, Polish, Russian, Chinese and Japanese.
+_CHANGES_OTHERS = re.compile(
+    r"\b(?:amend(?:ed|ing|ments?)|addend(?:ums?|a)|errat(?:um|a)|corrigend(?:um|a)|riders?|variations?|supplements?"
+    r"|modifications?|corrections?|revised|superseding|codicil|side letter|change (?:orders?|notices?|requests?)"
+    r"|(?:supplement(?:al|ary)|modified|updated|changes? to(?: the)?) (?:agreement|contract|terms|conditions)"
+    r"|nachtrag\w*|\w*(?:vertrags|auftrags)anderung\w*|(?:anderungs|zusatz|erganzungs)(?:vereinbarung|vertrag|auftrag)"
+    r"|anderung(?:en)?|geandert\w*|erganzung(?:en)?|berichtigung|korrektur\w*"
+    r"|avenants?|amendements?|rectificati(?:fs?|ves?)|additif|modifiee?s"
+    r"|adendas?|adendo|enmiendas?|modificacion(?:es)?|otrosi|rectificativa|fe de erratas|orden de cambio"
+    r"|aditivo|aditamento|alterac(?:ao|oes)|retificacao"
+    r"|emendament[oi]|modific(?:a|he)|rettifica|variante|atto (?:aggiuntivo|integrativo)"
+    r"|\w*wijziging\w*|gewijzigde?|aanvulling|allonge|meerwerk|rectificatie"
+    r"|aneks|korekta|korygujaca|sprostowanie|zmiana umowy"
+    r"|дополнительное соглашение|дополнени[ея]|изменени[ея]|поправк[аи]|исправлени[ея])\b"
+    r"|补充协议|補充協議|变更|變更|修订|修訂|修正|更正|勘误|変更|覚書|訂正|改定|改訂|追補|正誤表"
+)
 
 
 def related_pages(graph: Graph, number: int) -> set[int]:
