@@ -233,6 +233,12 @@ def test_an_async_upload_reports_progress_and_does_not_hold_up_a_short_one(serve
     assert server.status(long)["code"] == "document_not_found"
 
 
+@pytest.mark.parametrize("route", ["/observe", "/extract"])
+def test_a_form_with_both_a_file_and_a_document_is_refused(server, route):
+    reply = server.http.post(route, files={"file": b"never read"}, data={"document": "0" * 64, "question": "Total?"})
+    assert_problem(reply, 422, "invalid_request", "document: a form has `file`")
+
+
 def test_supplied_lines_take_the_place_of_ocr(server):
     data = saved(draw())
     lines = [{"text": text.replace("$742.10", "$111.11"), "box": box_of(text, x, y)} for text, x, y in NOTE]

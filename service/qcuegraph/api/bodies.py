@@ -89,6 +89,8 @@ async def read_form(request: Request, body: bytes) -> tuple[Source, dict[str, li
         raise EmptyFile("The form has no field named `file`, or is cut off.")
     if len(files) > 1:
         raise InvalidRequest("file: send one file in a request.")
+    if any(fields.get("document", [])):
+        raise InvalidRequest("document: a form has `file` in its place. To name an uploaded document, send JSON.")
     return Source(files[0], lines[-1].removeprefix(BOM_UTF8)), fields
 
 
