@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from qcuegraph.store.base import Key
 from tests.support.observing import document_of, look, texts
+from tests.support.pages import NOTE, PROSE
 
 QUESTION = "What is the invoice number?"
 
@@ -18,3 +19,8 @@ def test_tenants_share_no_parsed_question():
     ours = document_of([("Invoice number: 4471", 60, 60)])
     theirs = replace(ours, key=Key("another", "id"))
     assert look(theirs, QUESTION).request is not look(ours, QUESTION).request
+
+
+def test_a_region_that_two_fields_share_is_listed_once():
+    regions = look(NOTE + PROSE, "invoice no & delivery date", gate=False).as_model().regions
+    assert len(regions) == len(set(regions))

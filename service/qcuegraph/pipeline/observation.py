@@ -59,7 +59,7 @@ class PlannedObservation:
             "height": frame.height,
             "box": evidence.box,
             "area": round(boxes.area(evidence.box) / frame.area, AREA_DECIMALS),
-            "regions": selection.regions,
+            "regions": list(dict.fromkeys(selection.regions)),  # two fields' cuttings may have one box
             "strategy": selection.strategy,
             "reason": selection.reason,
             "branch": evidence.branch,
