@@ -289,3 +289,10 @@ def test_the_callers_own_pages_are_shown_or_refused(tmp_path):
 def test_under_a_cap_a_short_documents_pages_share_it():
     found, _ = extract(drawn_document(FIRST_PAGE, FIRST_PAGE), SCHEMA, RIGHT, max_image_tokens=200)
     assert (found.pages_shown, 100 < found.usage.image_tokens <= 200) == ([1, 2], True)
+
+
+def test_a_cap_too_small_to_share_is_refused_with_what_the_pages_cost():
+    document = drawn_document(*chapters(3))
+    with pytest.raises(InvalidRequest, match=r"3 pages share it, .* at least 12 tokens"):
+        extract(document, SCHEMA, RIGHT, max_image_tokens=10)
+    assert extract(document, SCHEMA, {}, max_image_tokens=12, escalate=False)[0].usage.image_tokens == 12

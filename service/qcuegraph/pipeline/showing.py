@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from qcuegraph.concurrency import all_or_none
+from qcuegraph.errors import InvalidRequest
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.observer import Observer
@@ -110,7 +111,12 @@ class Showing:
         shown, cap = await self.all_of(numbers), self.options.max_image_tokens
         if shown or not cap:
             return shown
-        return await replace(self, page_cap=max(1, cap // len(numbers))).all_of(numbers)
+        if cap < (least := len(numbers) * self.profile.smallest_view_tokens):
+            raise InvalidRequest(
+                f"max_image_tokens: {len(numbers)} pages share it, and under {self.profile.name} they cost at least "
+                f"{least} tokens. Raise it, or ask for fewer `pages`."
+            )
+        return await replace(self, page_cap=cap // len(numbers)).all_of(numbers)
 
     async def every_page(self) -> Shown:
         return await self.all_of(range(1, self.page_count + 1))
