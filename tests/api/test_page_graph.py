@@ -21,5 +21,10 @@ def test_a_paragraph_continues_and_a_tables_rows_do_not():
     assert edges("continues") == {first[0]: second[0] for first, second in (ADDRESS, PROSE[:2])}
 
 
+def test_a_values_label_is_its_key_and_not_what_stands_further_left():
+    page = graph_of([("4 Quay Lane", 60, 100), ("Due date:", 900, 100), ("14 March 2026", 1100, 100)])
+    assert [(edge["source"], edge["target"]) for edge in edges_of(page) if edge["relation"] == "row_label"] == [(2, 1)]
+
+
 def test_a_cell_has_its_rows_label():
     assert (edges("row_label")["91"], edges("right")["South"]) == ("South", "3,450")

@@ -33,11 +33,12 @@ def edges_of(page: Page) -> list[dict[str, object]]:
     tables, blocks = page.structure.tables, page.structure.blocks
     rows = [row for table in tables for row in table.rows]
     cells = [cell for row in rows for cell in row.cells]
+    keys = _neighbours_within(page, Relation.LEFT, [block.nodes for block in blocks if block.kind == "key_value"])
     running_texts = [block.nodes for block in blocks if block.kind in _RUNNING_TEXT]
     targets = {
         "right": _neighbours(page, Relation.RIGHT),
         "below": _neighbours(page, Relation.BELOW),
-        "row_label": _neighbours_within(page, Relation.ROW_LABEL, [each.nodes for each in (*rows, *blocks)]),
+        "row_label": _neighbours_within(page, Relation.ROW_LABEL, [row.nodes for row in rows]) | keys,
         "column_header": {node: header for table in tables for node, header in _lowest_headers(table).items()},
         "continues": _neighbours_within(page, Relation.NEXT, cells + running_texts),
     }
