@@ -143,7 +143,7 @@ class Service:
     async def warm_up(self, *, as_worker: bool) -> None:
         """Starts the workers that this process will need, and loads their models.
 
-        With a queue, only the sidecar's lookups need OCR here, and the first of them starts a worker.
+        With a queue, only the sidecar's lookups and a long PDF's late pages need OCR here. The first starts a worker.
         """
         starts = []
         if not as_worker and self.settings.reader_url:

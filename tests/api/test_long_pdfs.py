@@ -6,11 +6,10 @@ from functools import cache
 import pytest
 from pikepdf import Dictionary, Name
 
-from qcuegraph.errors import DocumentNotFound, MissingFont
-from qcuegraph.extraction import skims
+from qcuegraph.errors import DocumentNotFound, MissingFont, StillProcessing
 from qcuegraph.extraction.pages import skim_pages
 from qcuegraph.extraction.source import Source
-from qcuegraph.ingest import late_pages
+from qcuegraph.ingest import graph_maker, late_pages
 from qcuegraph.pipeline.outlines import outline_of
 from qcuegraph.schemas import Options
 from qcuegraph.service import Service
@@ -20,7 +19,7 @@ from tests.support.pages import draw
 from tests.support.pdfs import ETHIOPIC, EXTRACTION, box, font, joined, picture, text, written
 from tests.support.servers import Server, eventually
 
-PAGES = skims.MIN_PAGES
+PAGES = graph_maker.MIN_SKIMMED_PAGES
 PROSE = ["Every crew went over its orders in the spring, and again before the autumn gales set in."] * 3
 SHIFTED = {chr(code): chr(97 + (code - 97 + 3) % 26) for code in range(97, 123)}
 
@@ -62,19 +61,22 @@ def report():
     return report_of(
         page_3=page(text("Pilot fee: 999.00") + box(60, 490, 300, 30)),
         page_7=page(text("Berth rent: 1,250.00")),
-        page_12=with_picture("Berth anchor depth: 17 fathoms"),
+        page_12=with_picture("Anchor depth: 17 fathoms"),
+        page_13=with_picture("Ballast weight: 90 tonnes"),
         page_15=page(table(200, [("Vessel", "Tonnage", "Crew"), *ships])),
         page_16=written(table(720, more), letterhead=[]),
         page_21=page(text("The pilot boarded at dawn. His fee was 340.00 in all.")),
         page_26=in_wrong_font(text("lantern oil: 56 litres"), letterhead=[]),
-        page_30=page(text("Her anchor was painted.")),
-        page_31=page(text("It was the depth of winter.")),
+        page_30=page(text("Her anchor was painted in the depth of winter.")),
+        page_31=page(text("A lantern hung at the stern.")),
+        page_32=page(text("Brannigan") + box(60, 490, 300, 30)),
     )
 
 
 QUESTIONS = {
     "What is the berth rent?": 7,
-    "What is the anchor depth?": 12,  # in a picture
+    "What is the anchor depth?": 12,  # in a picture, and in passing on another page
+    "What is the ballast weight?": 13,  # in another picture, in the same place
     "What is the tonnage of Trawler Flo?": 16,  # under the headers of the page before
     "What is the pilot fee?": 21,  # and blacked out on another page
     "How much lantern oil?": 26,  # in a font whose letters are wrong
@@ -128,6 +130,22 @@ class TestInOneProcess:
         assert found.page == number
         assert found == await observe(service, late, question)
 
+    async def test_the_ranking_does_not_give_away_a_blacked_out_name(self, service):
+        document = await uploaded(service, "name", report())
+        hidden, absent = [
+            await observe(service, document, f"What does page 2 say about {name}?") for name in ("Brannigan", "Okafor")
+        ]
+        assert hidden.pages[0].page == 2
+        assert 32 not in [each.page for each in hidden.pages + absent.pages]
+
+    async def test_a_request_does_not_wait_for_ever_on_a_job_that_no_worker_takes(self, service, monkeypatch):
+        document = await uploaded(service, "stalled", report())
+        monkeypatch.setattr(service.jobs, "submit", lambda *_: asyncio.sleep(0))
+        monkeypatch.setattr(late_pages, "MAX_STALL_S", 0.1)
+        monkeypatch.setattr(late_pages, "RESUBMIT_S", 0.1)
+        with pytest.raises(StillProcessing):
+            await outline_of(document, None, service.late_pages)
+
     async def test_the_outline_has_no_hidden_heading(self, service):
         headings = text("Harbour Dues", size=20) + text("Secret Rebates", y=400, size=20, state="3 Tr")
         document = await uploaded(service, "outline", report_of(page_5=page(headings)))
@@ -140,7 +158,8 @@ class TestInOneProcess:
             await outline_of(document, None, service.late_pages)
         with pytest.raises(MissingFont):
             await service.observer.look(document, "What is the total?", Options(page=9))
-        document = await service.ingest.document(document.key)
+        status = await service.ingest.status(document.key)
+        assert (status.status, status.error.code) == ("ready", "missing_font")
         assert (await observe(service, document, "What is the berth rent?")).page == 7
 
     async def test_a_deleted_document_is_not_brought_back_by_its_late_pages(self, service):
@@ -169,36 +188,20 @@ def test_with_a_queue_a_worker_reads_the_rest_unasked_and_stores_it(redis_server
         assert api.http.get(f"/documents/{document}/pages/30/image").is_success
 
 
-def plan_of(data):
-    skimmed = {number: skim_pages(Source(data), EXTRACTION, [number])[0] for number in range(1, PAGES + 1)}
-    return skims.plan_skim(skimmed)
-
-
 def add_note(pdf, sheet):
     sheet.Annots = [Dictionary(Subtype=Name.FreeText, Rect=[72, 300, 300, 330], Contents="Paid", DA="/Helv 12 Tf")]
 
 
+@pytest.mark.slow
 def test_pages_whose_embedded_text_says_too_little_are_read_at_once():
     outlines = "".join(f"{72 + 9 * n} 400 m " + f"{75 + 9 * n} 410 l {78 + 9 * n} 400 l " * 8 + "f " for n in range(20))
-    plan = plan_of(
-        report_of(
-            page_2=with_picture("A scan", width=500, height=600, y=50),
-            page_3=page(edit=add_note),
-            page_4=in_wrong_font("", letterhead=PROSE),
-            page_5=written(outlines, letterhead=[]),
-            page_6=with_picture("A chart"),
-            page_7=page(outlines),
-            page_8=written("", letterhead=[]),
-        )
+    data = report_of(
+        page_2=with_picture("A scan", width=500, height=600, y=50),
+        page_3=page(edit=add_note),
+        page_4=in_wrong_font("", letterhead=PROSE),
+        page_5=written(outlines, letterhead=[]),
+        page_6=with_picture("A chart"),
+        page_7=page(outlines),
+        page_8=written("", letterhead=[]),
     )
-    assert set(range(1, PAGES + 1)) - set(plan.skims) == {2, 3, 4, 5}
-    assert plan.pictured == [6, 7]
-
-
-def test_a_logo_on_every_page_holds_nothing_up():
-    plan = plan_of(joined(*[with_picture("ACME", width=100, height=30)] * PAGES))
-    assert (len(plan.skims), plan.pictured) == (PAGES, [])
-
-
-def test_a_pdf_that_is_mostly_pictures_is_read_whole():
-    assert not plan_of(joined(*[with_picture("A slide")] * PAGES)).skims
+    assert [n for n in range(1, 9) if skim_pages(Source(data), EXTRACTION, [n]) == [None]] == [2, 3, 4, 5]

@@ -23,3 +23,14 @@ async def test_a_call_that_crashes_hangs_or_raises_fails_alone(call, cause):
     assert isinstance(bad, ExtractionFailed)
     assert cause in str(bad)
     assert good == 2
+
+
+@pytest.mark.anyio
+async def test_a_call_that_is_to_run_next_passes_those_that_are_waiting():
+    pool = WorkerPool(1, timeout_s=30)
+    calls = [pool.run(time.monotonic) for _ in range(3)] + [pool.run_next(time.monotonic)]
+    try:
+        first, second, third, urgent = await asyncio.gather(*calls)
+    finally:
+        await pool.close()
+    assert first < urgent < second < third

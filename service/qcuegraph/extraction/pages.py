@@ -17,12 +17,12 @@ from PIL import Image
 from qcuegraph.errors import InvalidRequest, TooLarge
 from qcuegraph.extraction.images import ImageFile
 from qcuegraph.extraction.large_pages import is_large, is_read_in_grey, overview, pixels_for_ocr
-from qcuegraph.extraction.skims import SkimmedPage
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Frame, as_quads, enclose
 from qcuegraph.graph.codec import encode_page
 from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import ExtractedPage, build_page
+from qcuegraph.graph.skim import PageSkim
 from qcuegraph.schemas import MAX_LINES, SuppliedLine, SuppliedLines
 from qcuegraph.views.draw import stand_upright
 from qcuegraph.views.tiled import PageImage, TiledImage
@@ -94,12 +94,12 @@ def read_pages(
     return _first_within(time_slice_s, map(_encoded_graph, extract_pages(source, extraction, numbers, threads)))
 
 
-def skim_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int]) -> list[SkimmedPage | None]:
+def skim_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int]) -> list[PageSkim | None]:
     """The same for the skims of a PDF's pages. None stands for a page that cannot be skimmed."""
-    from qcuegraph.extraction.pdf.skimming import skims_of
+    from qcuegraph.extraction.pdf.skimming import PdfSkimmer
 
     with open_pdf(source, extraction) as pdf:
-        return _first_within(TIME_SLICE_S, skims_of(pdf, numbers))
+        return _first_within(TIME_SLICE_S, map(PdfSkimmer(pdf, _load_ocr(extraction)).skim, numbers))
 
 
 def _first_within(seconds: float, results: Iterator[Result]) -> list[Result]:

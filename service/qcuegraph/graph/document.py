@@ -13,7 +13,7 @@ from qcuegraph.graph.index import PageIndex, PageTerms, build_index
 from qcuegraph.graph.memory import memory_in_use
 from qcuegraph.graph.outline import Outline, PageSketch
 from qcuegraph.graph.page import Page
-from qcuegraph.graph.skim import PageSkim, Skim, build_skim
+from qcuegraph.graph.skim import PageSkim, build_skim, skim_among
 from qcuegraph.lru import ByteLru
 
 MAX_DECODED_BYTES = 16 << 20  # for the pages of one long document, besides one page that is larger than this
@@ -34,17 +34,14 @@ def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) 
     return _stored(document_id, pages, is_vector_pdf, _describe(pages) if len(pages) > 1 else {})
 
 
-def encode_skimmed_graph(document_id: str, pages: Sequence[bytes | PageSkim], pictured: Sequence[int]) -> bytes:
-    """The stored graph of a long PDF of which some pages are read, and the others only skimmed.
-
-    `pictured` are the numbers of the skimmed pages that have a picture.
-    """
+def encode_skimmed_graph(document_id: str, pages: Sequence[bytes | PageSkim]) -> bytes:
+    """The stored graph of a long PDF of which some pages are read, and the others only skimmed."""
     skims, memory_by_page = [], []
     for each in pages:
         page = decode_page(each) if isinstance(each, bytes) else each
         skims.append(PageSkim.of(page) if isinstance(page, Page) else page)
         memory_by_page.append(memory_in_use(page) if isinstance(page, Page) else 0)
-    arrays = build_skim(skims, pictured) | {"memory_by_page": np.array(memory_by_page, np.int64)}
+    arrays = build_skim(skims) | {"memory_by_page": np.array(memory_by_page, np.int64)}
     return _stored(document_id, [each if isinstance(each, bytes) else b"" for each in pages], True, arrays)
 
 
@@ -90,7 +87,7 @@ class Graph:
             raise CorruptGraph
         self.document_id = document_id
         self.is_vector_pdf: bool = facts["is_vector_pdf"]  # its pages can be drawn sharp at any size
-        self.skim = Skim.among(self._arrays)
+        self.skim = skim_among(self._arrays)
         self.is_whole = self.skim is None or Outline.is_among(self._arrays)  # it has all its pages, and their index
         self.table_starts: dict[int, int | None] = {}  # by page, what `continuation` has found
         self._stored_bytes = len(data)
@@ -98,7 +95,6 @@ class Graph:
         self._only_page = self._decode(1) if len(self) == 1 else None
         self._memory_by_page = self._measure_pages()
         self._decoded: ByteLru[int, Page] = ByteLru(0)
-        self._terms: dict[int, PageTerms] = {}
         self._make_room()
 
     def __len__(self) -> int:
@@ -134,12 +130,6 @@ class Graph:
             self._stored_bytes += len(encoded)
             self._make_room()
             self._encoded_pages[number - 1] = np.frombuffer(encoded, np.uint8)
-
-    def terms_of(self, number: int) -> PageTerms:
-        """What a page has proved to hold, now that it is read."""
-        if number not in self._terms:
-            self._terms[number] = PageTerms.of(self.page(number))
-        return self._terms[number]
 
     def is_oversized(self, number: int) -> bool:
         """Whether a page is so large, at thousands of lines, that no second one like it is kept beside it."""
@@ -177,5 +167,4 @@ class Graph:
         self.has_oversized_page = largest > MAX_DECODED_BYTES
         room = min(sum(self._memory_by_page), MAX_DECODED_BYTES + (largest if self.has_oversized_page else 0))
         self._decoded.capacity = room
-        terms_bytes = self.skim.terms_bytes if self.skim else 0  # as much again, for `terms_of`
-        self.memory_bytes = self._stored_bytes + GRAPH_BYTES + BYTES_PER_PAGE * len(self) + room + terms_bytes
+        self.memory_bytes = self._stored_bytes + GRAPH_BYTES + BYTES_PER_PAGE * len(self) + room

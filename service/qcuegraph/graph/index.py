@@ -29,6 +29,7 @@ MAX_LABEL_WORDS = 5
 CAPTION_LETTERS = 3  # that are kept of a caption's first word, so that "Fig. 2" is "Figure 2"
 SATURATION = 1.2  # BM25's k1: how soon more uses of a term on a page stop counting
 LENGTH_WEIGHT = 0.5  # BM25's b: how much less a use counts on a page with many words
+MAX_COUNT = 255  # of a term on a page, as far as it is stored
 FULL_PROMINENCE = 2.3  # that of a caption. The terms of a heading that has less count for less
 _NOT_INDEXED = frozenset("the of a an and to in for on by".split())
 _CAPTION = bits(Kind.CAPTION)
@@ -103,10 +104,6 @@ class PageTerms(NamedTuple):
                 terms.append(label_term(line))
         return cls(*np.unique(_hashes(terms), return_counts=True))
 
-    def counts_of(self, terms: Iterable[str]) -> Floats:
-        """How often each of these stands on the page."""
-        return np.asarray((_hashes(terms)[:, None] == self.hashes) @ self.counts.astype(np.float32))
-
 
 def build_index(pages: Sequence[PageTerms], sketches: Sequence[PageSketch]) -> dict[str, np.ndarray]:
     """The arrays of a `PageIndex`: an entry for each term on each page, sorted by the term's hash.
@@ -115,11 +112,12 @@ def build_index(pages: Sequence[PageTerms], sketches: Sequence[PageSketch]) -> d
     """
     lengths = np.array([page.counts.sum() for page in pages])
     dampings = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
-    hashes_by_page, weights_by_page = [], []
+    hashes_by_page, weights_by_page, counts_by_page = [], [], []
     for page, damping, sketch in zip(pages, dampings, sketches, strict=True):
         in_headings = _weigh_heading_terms(sketch.headings)
         hashes_by_page.append(np.concatenate([page.hashes, _hashes(in_headings)]))
         weights_by_page.append(np.concatenate([page.counts / (page.counts + damping), list(in_headings.values())]))
+        counts_by_page.append(np.concatenate([page.counts, np.ones(len(in_headings), int)]))
 
     hashes, weights = np.concatenate(hashes_by_page), np.concatenate(weights_by_page).astype(np.float16)
     entry_pages = np.repeat(np.arange(len(pages), dtype=np.int32), list(map(len, hashes_by_page)))
@@ -129,6 +127,7 @@ def build_index(pages: Sequence[PageTerms], sketches: Sequence[PageSketch]) -> d
         "hashes": hashes[order],
         "entry_pages": entry_pages[order],
         "weights": weights[order],
+        "counts": np.concatenate(counts_by_page).clip(max=MAX_COUNT).astype(np.uint8)[order],
         "printed_numbers": np.array([number or 0 for number in printed], np.int32),
     }
 
@@ -138,6 +137,7 @@ class PageIndex:
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._hashes, self._entry_pages, self._weights = arrays["hashes"], arrays["entry_pages"], arrays["weights"]
+        self._counts = arrays["counts"]
         self._printed_numbers = arrays["printed_numbers"]  # 0 for a page that has none
         self._page_count = len(self._printed_numbers)
 
@@ -165,6 +165,12 @@ class PageIndex:
     def page_counts(self, terms: Iterable[str]) -> np.ndarray:
         """For each term, how many pages hold it."""
         return self._entries_of(terms)[1]
+
+    def counts_on(self, number: int, terms: Sequence[str]) -> np.ndarray:
+        """For each term, how often this page holds it."""
+        entries, pages_holding = self._entries_of(terms)
+        counts = self._counts[entries] * (self._entry_pages[entries] == number - 1)
+        return np.bincount(np.repeat(np.arange(len(terms)), pages_holding), counts, len(terms))
 
     def strongest(self, terms: Iterable[str]) -> Floats:
         """For each page, the most that any one of the terms counts for there, from 0 to 1."""

@@ -1,7 +1,7 @@
 """A long PDF's *skim*: an index of its embedded text, by which its pages are ranked before they have graphs.
 
-Embedded text is far quicker to get than a page's graph, but nothing has checked it. It may have words that the page
-hides, and it lacks those in pictures. So none of it is ever quoted, and `retrieval.skimmed` checks its best page.
+Embedded text is far quicker to get than a page's graph, but nothing has checked it. It may be wrong, or have words that
+the page hides. So none of it is ever quoted, and `retrieval.skim_check` checks the pages that it ranks best.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -61,9 +61,9 @@ class Skimmer:
     def __init__(self) -> None:
         self._stems = _StemsByWord()
 
-    def skim(self, lines: EmbeddedLines) -> PageSkim:
+    def skim(self, lines: EmbeddedLines, lines_in_pictures: Sequence[str]) -> PageSkim:
         cells_by_line = list(map(_cells_of, lines.texts))
-        cells = list(map(self._stems_of, chain.from_iterable(cells_by_line)))
+        cells = list(map(self._stems_of, chain(*cells_by_line, lines_in_pictures)))
         captions = [cell for cell in cells if len(cell) > 1 and cell[0] in _CAPTION_STEMS and cell[1][0].isdigit()]
         # By characters and not by lines, since a table's many small labels would outvote the text.
         height = float(np.median(np.repeat(lines.heights, list(map(len, lines.texts))))) if lines.texts else 1.0
@@ -118,34 +118,13 @@ def _paragraphs(lines: EmbeddedLines) -> Iterator[tuple[int, int]]:
         yield start, len(texts)
 
 
-def build_skim(pages: Sequence[PageSkim], pictured: Sequence[int]) -> dict[str, np.ndarray]:
-    """The arrays of a `Skim`."""
-    terms = [page.terms for page in pages]
-    arrays = build_index(terms, [page.sketch for page in pages]) | {
-        "page_hashes": np.concatenate([each.hashes for each in terms]),
-        "page_counts": np.concatenate([each.counts for each in terms]).clip(max=255).astype(np.uint8),
-        "page_starts": np.cumsum([0, *(len(each.hashes) for each in terms)]),
-        "pictured": np.array(pictured, np.int32),
-    }
+def build_skim(pages: Sequence[PageSkim]) -> dict[str, np.ndarray]:
+    """The skim's arrays, for a stored graph."""
+    arrays = build_index([page.terms for page in pages], [page.sketch for page in pages])
     return {_PREFIX + name: array for name, array in arrays.items()}
 
 
-class Skim:
-    """The index, and what is needed to check it against a page."""
-
-    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.index = PageIndex(arrays)
-        self.pictured_pages: list[int] = arrays["pictured"].tolist()  # whose pictures may have words that it lacks
-        self._hashes, self._counts, self._starts = arrays["page_hashes"], arrays["page_counts"], arrays["page_starts"]
-        self.terms_bytes = 3 * self._hashes.nbytes
-
-    @classmethod
-    def among(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
-        """From all of a stored graph's arrays. None where it has no skim."""
-        own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
-        return cls(own) if own else None
-
-    def terms_of(self, number: int) -> PageTerms:
-        """What it takes a page to hold."""
-        entries = slice(self._starts[number - 1], self._starts[number])
-        return PageTerms(self._hashes[entries], self._counts[entries])
+def skim_among(arrays: Mapping[str, np.ndarray]) -> PageIndex | None:
+    """From all of a stored graph's arrays. None where it has no skim."""
+    own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
+    return PageIndex(own) if own else None

@@ -88,6 +88,10 @@ class Builder:
             await self._write(key, record_id, graphs | {PAGES_DONE: b"", ATTEMPTS: b"", NEW: b""})
         except DocumentNotFound:
             raise
+        except asyncio.CancelledError:  # this process is stopping in good order, which is no fault of the file
+            with suppress(StoreUnavailable):
+                await self._store.update(key, record_id, {ATTEMPTS: stored_attempts or b""})
+            raise
         except QCueGraphError as error:
             failure = Failure(code=error.code, detail=str(error))
             fields = {FAILURE: failure.model_dump_json().encode(), ATTEMPTS: b""}
@@ -116,7 +120,7 @@ class Builder:
                 raise DocumentNotFound
 
     async def _take_lease(self, key: Key, owner: str) -> bool:
-        """False where the document was settled meanwhile."""
+        """False where the document was settled meanwhile. Whoever waits for a whole graph submits its job again."""
         while not await self._store.claim(key, owner, LEASE_S):
             if await self.is_settled(key):
                 return False

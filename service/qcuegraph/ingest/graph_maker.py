@@ -6,14 +6,16 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from qcuegraph.concurrency import all_or_none
-from qcuegraph.extraction import skims
 from qcuegraph.extraction.pages import TIME_SLICE_S, read_pages, skim_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.extraction.supplied_lines import join_pages, split_by_page
 from qcuegraph.graph.document import Graph, encode_finished_graph, encode_graph, encode_skimmed_graph
+from qcuegraph.graph.skim import PageSkim
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
 
+MIN_SKIMMED_PAGES = 40  # a shorter PDF is read whole, which takes about a second
+MIN_SKIMMED_SHARE = 0.5  # of its pages. Where fewer can be skimmed, it is read whole too
 MAX_BATCH_PAGES = 256  # offered to a worker at once
 # While a document that is ready has the rest of its pages read, a question may want a worker. Shorter makes it wait
 # less, and has the file opened more often.
@@ -51,12 +53,12 @@ class GraphMaker:
 
     async def first_graph(self, document_id: str, file: CountedFile, report: ReportProgress = _no_report) -> FirstGraph:
         """The least that is ready for questions. For a long PDF with text of its own, that is a skimmed graph."""
-        plan = await self._plan_skim(file)
-        if not plan.skims:
+        skims = await self._skims(file)
+        if len(skims) < MIN_SKIMMED_SHARE * file.page_count:
             return FirstGraph(await self.without_skim(document_id, file, report), is_whole=True)
-        read = await self._ingest(file.source, [n for n in file.page_numbers if n not in plan.skims], report)
-        pages = [plan.skims.get(number) or read[number] for number in file.page_numbers]
-        return FirstGraph(await self._pool.run(encode_skimmed_graph, document_id, pages, plan.pictured), is_whole=False)
+        read = await self._ingest(file.source, [n for n in file.page_numbers if n not in skims], report)
+        pages = [skims.get(number) or read[number] for number in file.page_numbers]
+        return FirstGraph(await self._pool.run(encode_skimmed_graph, document_id, pages), is_whole=False)
 
     async def finish(
         self, document_id: str, file: CountedFile, skimmed: bytes, report: ReportProgress = _no_report
@@ -80,24 +82,25 @@ class GraphMaker:
         return await self._pool.run(encode_graph, document_id, pages, file.source.is_pdf)
 
     async def read(self, source: Source, numbers: Sequence[int]) -> dict[int, bytes]:
-        """The encoded graphs of a few of a PDF's pages, ahead of the job that will store them."""
+        """The encoded graphs of a few of a PDF's pages that a question is waiting for. They go ahead of other files."""
         threads = self._threads_for(numbers)
         return await self._share_out(
-            numbers, lambda batch: self._pool.run(read_pages, source, self._extraction, batch, threads)
+            numbers, lambda batch: self._pool.run_next(read_pages, source, self._extraction, batch, threads)
         )
 
     def _threads_for(self, numbers: Sequence[int]) -> int:
         """One page on an idle machine may have several cores."""
         return self._extraction.threads if len(numbers) == 1 and self._pool.is_idle else 1
 
-    async def _plan_skim(self, file: CountedFile) -> skims.SkimPlan:
+    async def _skims(self, file: CountedFile) -> dict[int, PageSkim]:
+        """By number, for the pages that can wait to be read."""
         source = file.source
-        if not source.is_pdf or source.lines or file.page_count < skims.MIN_PAGES:
-            return skims.SkimPlan({}, [])
-        pages = await self._share_out(
+        if not source.is_pdf or source.lines or file.page_count < MIN_SKIMMED_PAGES:
+            return {}
+        skims = await self._share_out(
             file.page_numbers, lambda batch: self._pool.run(skim_pages, source, self._extraction, batch)
         )
-        return skims.plan_skim(pages)
+        return {number: skim for number, skim in skims.items() if skim}
 
     async def _ingest(
         self, source: Source, numbers: Sequence[int], report: ReportProgress, time_slice_s: float = TIME_SLICE_S

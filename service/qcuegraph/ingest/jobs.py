@@ -27,6 +27,7 @@ class Jobs:
     def __init__(self, builder: Builder, queue: "Queue | None") -> None:
         self._builder, self._queue = builder, queue
         self._running_here: InFlight[None] = InFlight()
+        self.finishing: set[Key] = set()  # documents that are ready, whose second job this process is waiting for
 
     @property
     def count_here(self) -> int:

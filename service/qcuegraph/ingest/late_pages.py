@@ -1,12 +1,13 @@
 """Gets the pages that a long PDF's skimmed graph lacks: some when a question wants them, and all when there is time."""
 
 import asyncio
+import time
 from contextlib import suppress
 from functools import partial
 
 from qcuegraph.concurrency import InFlight, Limiter
-from qcuegraph.errors import QCueGraphError
-from qcuegraph.ingest.documents import FAILURE, ORIGINAL, Document, Documents, error_of
+from qcuegraph.errors import ExtractionFailed, QCueGraphError, StillProcessing, StoreUnavailable
+from qcuegraph.ingest.documents import FAILURE, PAGES, PAGES_DONE, Document, Documents, error_of
 from qcuegraph.ingest.graph_maker import GraphMaker
 from qcuegraph.ingest.jobs import Jobs
 from qcuegraph.store.base import RECORD_ID, Key
@@ -14,6 +15,7 @@ from qcuegraph.store.base import RECORD_ID, Key
 IDLE_S = 1.0  # after an upload, that its first question has the workers to itself. Also the time between looks at them
 MAX_WAITING_FOR_IDLE = 1000  # documents. Any further one has its pages read only when they are wanted
 RESUBMIT_S = 1.0  # after which a job that is waited for is submitted again, in case it was lost
+MAX_STALL_S = 20.0  # that a request waits for such a job while no page is read, as when no worker is running
 MAX_READS, MAX_WAITING_READS = 4, 256  # of pages that questions want. Each read holds its file
 BUSY = "Too many questions are waiting for pages to be read. Try again shortly, or add workers."
 
@@ -53,26 +55,48 @@ class LatePages:
         self._documents.note_growth(document)
 
     async def _read_all(self, document: Document) -> None:
-        while not await self._documents.take_whole_graph(document):
-            await self._finish(document.key, len(document.graph))
+        """Has the rest of the pages read and stored, for as long as that goes forward."""
+        key, last_pages_done, last_progress = document.key, None, time.monotonic()
+        self._jobs.finishing.add(key)
+        try:
+            while not await self._documents.take_whole_graph(document):
+                record_id, pages_done = await self._state_of(key)
+                if pages_done != last_pages_done:
+                    last_pages_done, last_progress = pages_done, time.monotonic()
+                elif time.monotonic() - last_progress > MAX_STALL_S:
+                    raise StillProcessing("This document's other pages are still waiting to be read. Ask again.")
+                await self._jobs.submit(key, record_id, len(document.graph))
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(RESUBMIT_S):
+                        await self._jobs.wait(key, record_id, whole=True)
+        finally:
+            self._jobs.finishing.discard(key)
+
+    async def _state_of(self, key: Key) -> tuple[bytes, bytes | None]:
+        """The record's id and its progress. Raises why its pages cannot be read, if that is so."""
+        store = self._documents.store
+        record_id, pages, pages_done, failure = await store.read(key, RECORD_ID, PAGES, PAGES_DONE, FAILURE)
+        if record_id and pages and not failure:
+            return record_id, pages_done
+        error = error_of(failure)
+        if record_id and isinstance(error, ExtractionFailed):  # a crash or a timeout need not come again
+            await store.update(key, record_id, {FAILURE: b""})
+        raise error
 
     async def _finish_when_idle(self, key: Key) -> None:
-        """It holds no graph while it waits. A failure is stored, and reaches whoever needs the whole graph."""
+        """It holds no graph while it waits. A fault of the file is stored, and reaches whoever needs all its pages."""
         await asyncio.sleep(IDLE_S)
         async with self._one_at_a_time:
             with suppress(QCueGraphError):
-                while len(self._reading) or await self._jobs.backlog():
+                while not await self._has_finished_if_idle(key):
                     await asyncio.sleep(IDLE_S)
-                if document := await self._documents.find(key):
-                    await self._read_all(document)
 
-    async def _finish(self, key: Key, page_count: int) -> None:
-        """Has the rest of the pages read and stored, and waits a while for that."""
-        store = self._documents.store
-        record_id, failure = await store.read(key, RECORD_ID, FAILURE)
-        if failure or not record_id or not any(await store.sizes(key, ORIGINAL)):
-            raise error_of(failure)
-        await self._jobs.submit(key, record_id, page_count)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(RESUBMIT_S):
-                await self._jobs.wait(key, record_id, whole=True)
+    async def _has_finished_if_idle(self, key: Key) -> bool:
+        try:
+            if len(self._reading) or await self._jobs.backlog():
+                return False
+            if document := await self._documents.find(key):
+                await self.read(document, None)
+        except StoreUnavailable:
+            return False
+        return True

@@ -85,15 +85,16 @@ class WorkerPool:
         self._workers = [_Worker(niceness) for _ in range(size)]
         self._idle = list(self._workers)
         self._slots = asyncio.Semaphore(size)
+        self._ordinary_calls = asyncio.Semaphore(size)  # they wait here, so that the line for a slot stays short
 
     @property
     def is_idle(self) -> bool:
-        return len(self._idle) == self.size and not self._slots.locked()
+        return len(self._idle) == self.size and self.has_idle_worker
 
     @property
     def has_idle_worker(self) -> bool:
         """Whether a call made now would start at once."""
-        return not self._slots.locked()
+        return not (self._slots.locked() or self._ordinary_calls.locked())
 
     @property
     def pids(self) -> list[int]:
@@ -101,6 +102,11 @@ class WorkerPool:
 
     async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """The function and its arguments are pickled. A crash or a timeout is raised as ExtractionFailed."""
+        async with self._ordinary_calls:
+            return await self.run_next(function, *arguments)
+
+    async def run_next(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        """As `run`, but ahead of the calls that are waiting there."""
         async with self._slots:
             worker = self._idle.pop()
             try:

@@ -43,9 +43,16 @@ class Ingest:
         return _ready(await self._when_built(key, record_id))
 
     async def status(self, key: Key) -> DocumentStatus:
-        if document := await self._documents.find(key):
-            return _ready(await self._collected(document))
-        _, status = await self._resume(key)
+        """A long PDF that is ready has an error too, if one of its later pages could not be read."""
+        document = await self._documents.find(key)
+        if not document:
+            _, status = await self._resume(key)
+            return status
+        status = _ready(await self._collected(document))
+        if not document.graph.is_whole:
+            with suppress(StoreUnavailable):
+                (failure,) = await self._store.read(key, FAILURE)
+                status.error = Failure.model_validate_json(failure) if failure else None
         return status
 
     async def document(self, key: Key) -> Document:

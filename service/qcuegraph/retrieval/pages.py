@@ -13,7 +13,7 @@ from qcuegraph.graph.page import Page
 from qcuegraph.question.pages import named_pages
 from qcuegraph.question.request import Request
 from qcuegraph.retrieval.scores import page_scores
-from qcuegraph.retrieval.skimmed import is_borne_out
+from qcuegraph.retrieval.skim_check import is_borne_out
 
 MAX_RANKED_PAGES = 10
 # The evidence may be worded partly in other terms than the question, so that scores say half as much, or wholly so.
@@ -61,9 +61,10 @@ def rank_pages(graph: Graph, request: Request, count: int) -> list[PageProbabili
 
 def _ranked_and_named(graph: Graph, request: Request, count: int) -> tuple[list[PageProbability], list[int]]:
     """By the skim, if there is one and the pages bear it out. How many of them have been read never plays a part."""
-    if graph.skim:
-        ranked, named = _ranked_by(graph.skim.index, request, count)
-        if is_borne_out(graph, graph.skim, request, ranked[0].number, is_named=bool(named)):
+    if graph.skim is not None:
+        ranked, named = _ranked_by(graph.skim, request, count)
+        best = [page.number for page in ranked[:MAX_RANKED_PAGES]]
+        if is_borne_out(graph, graph.skim, request, best, is_named=bool(named)):
             return ranked, named
     return _ranked_by(graph.index, request, count)
 

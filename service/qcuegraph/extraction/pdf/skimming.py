@@ -1,23 +1,28 @@
-"""Takes a PDF page's embedded text without drawing it, and tells from its objects how much that text may leave out."""
+"""Skims a PDF's pages: takes their embedded text without drawing it, and has OCR read only their pictures."""
 
+import hashlib
 import re
-from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 import numpy as np
 import pypdfium2.raw as raw
 
+from qcuegraph.extraction.large_pages import is_large
+from qcuegraph.extraction.ocr import Ocr
 from qcuegraph.extraction.pdf import annotations, calls
 from qcuegraph.extraction.pdf.file import PdfFile
 from qcuegraph.extraction.pdf.page import PdfPage
+from qcuegraph.extraction.pdf.reading import MAX_PICTURE_SCALE, PICTURE_MARGIN_PX
 from qcuegraph.extraction.pdf.spelling import UNMAPPED
-from qcuegraph.extraction.skims import Picture, SkimmedPage
-from qcuegraph.graph.boxes import area, as_boxes, union
-from qcuegraph.graph.skim import EmbeddedLines, Skimmer
+from qcuegraph.graph.boxes import Box, area, as_boxes, union
+from qcuegraph.graph.skim import EmbeddedLines, PageSkim, Skimmer
 
 MAX_CHARACTERS = 100_000  # a page with more is read at once, and so meets the limits on a page's text
 MIN_CHARACTERS_BESIDE_PICTURE = 200  # with fewer, the picture is what the page is about
 MAX_PICTURE_SHARE = 0.3  # of the page, and likewise with more
+MAX_PICTURES = 8  # on a page. More are mostly the strips of one, which cut its lines
+MIN_PICTURE_SIDE_PX = 12  # a thinner one is a rule or a bullet,
+MAX_THIN_PICTURES = 40  # unless the page has more than this, and they may be the strips of a scan
 MAX_BORDER_SEGMENTS = 10  # a path with no more is a rule, a cell or a frame
 MIN_OUTLINE_SEGMENTS = 200  # in a page's shapes. About ten letters, if they are text that was made into outlines
 
@@ -28,24 +33,42 @@ MIN_LATIN_LETTERS, MIN_VOWEL_SHARE = 200, 0.3  # languages have about 0.4, and s
 _LINE = re.compile(r"\S[^\r\n\ufffe]*")  # PDFium joins two lines by U+FFFE where a word is hyphenated
 
 
-def skims_of(pdf: PdfFile, numbers: Sequence[int]) -> Iterator[SkimmedPage | None]:
-    """None where the embedded text cannot stand for a page, which must then be read before pages are ranked."""
-    skimmer = Skimmer()
-    for number in numbers:
-        with pdf.page(number) as page:
-            skimmed = _skim(page, skimmer)
-        yield skimmed
+class PdfSkimmer:
+    """Skims the pages of one open file."""
+
+    def __init__(self, pdf: PdfFile, ocr: Ocr) -> None:
+        self._pdf, self._ocr, self._skimmer = pdf, ocr, Skimmer()
+        self._lines_by_picture: dict[bytes, list[str]] = {}  # so that a logo on every page is read once
+
+    def skim(self, number: int) -> PageSkim | None:
+        """None where the embedded text cannot stand for the page, which must then be read before pages are ranked."""
+        with self._pdf.page(number) as page:
+            if annotations.has_any(page):
+                return None
+            lines, pictures = _embedded_lines(page), _pictures(page)
+            text = "".join(lines.texts)
+            if len(text) > MAX_CHARACTERS or _looks_garbled(text) or _is_mostly_pictures(page, pictures, text):
+                return None
+            return self._skimmer.skim(lines, [line for box in pictures for line in self._lines_in(page, box)])
+
+    def _lines_in(self, page: PdfPage, picture: Box) -> list[str]:
+        left, top, right, bottom = picture
+        margin = PICTURE_MARGIN_PX
+        with page.without(page.text_objects):
+            pixels = np.asarray(page.pixels(1, (left - margin, top - margin, right + margin, bottom + margin)))
+        digest = hashlib.sha256(pixels.tobytes()).digest()
+        if digest not in self._lines_by_picture:
+            self._lines_by_picture[digest] = list(self._ocr.read(pixels, max_scale=MAX_PICTURE_SCALE).texts)
+        return self._lines_by_picture[digest]
 
 
-def _skim(page: PdfPage, skimmer: Skimmer) -> SkimmedPage | None:
-    if annotations.has_any(page):
-        return None
-    lines = _embedded_lines(page)
-    text, pictures = "".join(lines.texts), _pictures(page)
-    is_mostly_picture = len(text) < MIN_CHARACTERS_BESIDE_PICTURE or sum(p.share for p in pictures) > MAX_PICTURE_SHARE
-    if len(text) > MAX_CHARACTERS or _looks_garbled(text) or (pictures and is_mostly_picture):
-        return None
-    return SkimmedPage(skimmer.skim(lines), pictures)
+def _is_mostly_pictures(page: PdfPage, pictures: list[Box], text: str) -> bool:
+    """Or has some that are too large or too many to be read one by one."""
+    if not pictures:
+        return False
+    if len(pictures) > MAX_PICTURES or is_large(page.frame, is_pdf=True):
+        return True
+    return len(text) < MIN_CHARACTERS_BESIDE_PICTURE or sum(map(area, pictures)) > MAX_PICTURE_SHARE * page.frame.area
 
 
 def _embedded_lines(page: PdfPage) -> EmbeddedLines:
@@ -66,7 +89,7 @@ def _looks_garbled(text: str) -> bool:
     return bool(letters >= MIN_LATIN_LETTERS and vowels < MIN_VOWEL_SHARE * letters)
 
 
-def _pictures(page: PdfPage) -> list[Picture]:
+def _pictures(page: PdfPage) -> list[Box]:
     """The images, and the shapes that could be letters. Many small shapes count as one picture."""
     outermost = {each: kind for each, kind in page.outermost_objects if kind != raw.FPDF_PAGEOBJ_TEXT}
     groups = [each for each, kind in outermost.items() if kind == raw.FPDF_PAGEOBJ_FORM]
@@ -78,10 +101,11 @@ def _pictures(page: PdfPage) -> list[Picture]:
         pictures.append(list(shapes))
     # The bounds of a group's member are in the group's own units, so the groups stand in for any such picture.
     ungrouped = [objects for objects in pictures if all(each in outermost for each in objects)]
-    return [_around(page, objects) for objects in ungrouped + [groups] * (len(ungrouped) < len(pictures))]
+    boxes = [_box_around(page, objects) for objects in ungrouped + [groups] * (len(ungrouped) < len(pictures))]
+    large = [box for box in boxes if min(box[2] - box[0], box[3] - box[1]) >= MIN_PICTURE_SIDE_PX]
+    return large if len(boxes) <= MAX_THIN_PICTURES else boxes
 
 
-def _around(page: PdfPage, objects: list[int]) -> Picture:
+def _box_around(page: PdfPage, objects: list[int]) -> Box:
     size = page.frame.width, page.frame.height
-    box = union(as_boxes(np.rint(page.as_boxes(calls.bounds(objects)).clip(0, size * 2)).astype(int)))
-    return Picture(box, area(box) / page.frame.area)
+    return union(as_boxes(np.rint(page.as_boxes(calls.bounds(objects)).clip(0, size * 2)).astype(int)))

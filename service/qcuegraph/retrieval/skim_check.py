@@ -1,0 +1,47 @@
+"""Checks how a long PDF's skim has ranked its pages, against what a few of them really show."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.index import PageIndex, stems
+from qcuegraph.graph.page import Page
+from qcuegraph.question.request import Request
+from qcuegraph.retrieval.scores import sought_stems
+
+# The best page must show this share of a question's words, or this many of them. With less, the evidence may well be
+# on a line whose embedded text is wrong. Stricter makes more questions wait until all the pages are read.
+MIN_HELD_SHARE, MIN_HELD_WORDS = 0.9, 3
+MAX_RARE_SHARE = 0.1  # of the pages. A word that is on no more of them lifts a page by itself
+
+
+def is_borne_out(graph: Graph, skim: PageIndex, request: Request, ranked: Sequence[int], *, is_named: bool) -> bool:
+    """False where a page may owe its rank to words that it hides, or the skim may lack the words that matter.
+
+    `ranked` are the numbers of the best pages. `is_named` says that the question asks for the first by its number.
+    """
+    own, printed = sought_stems(request)
+    weights = dict.fromkeys(printed, 1.0) | own
+    sought = list(weights)
+    counts_by_page = {number: skim.counts_on(number, sought) for number in ranked}
+    is_held = counts_by_page[ranked[0]] > 0
+    held = np.array(list(weights.values())) @ is_held
+    if not is_named and held < min(MIN_HELD_WORDS, MIN_HELD_SHARE * sum(own.values())):
+        return False
+
+    # A runner-up that is listed for a blacked-out name would give the name away.
+    checked = {ranked[0]}
+    for word in np.flatnonzero(~is_held & (skim.page_counts(sought) <= MAX_RARE_SHARE * len(skim))):
+        checked.update([number for number in ranked if counts_by_page[number][word]][:1])
+    graph.require(sorted(checked))
+    return all((counts_by_page[number] <= _counts_on(graph.page(number), sought)).all() for number in checked)
+
+
+def _counts_on(page: Page, sought: list[str]) -> list[int]:
+    """How often the page shows each of these stems."""
+    counts: Counter[str] = Counter()
+    for stem, count in zip(stems(page.vocabulary.words), np.bincount(page.word_ids).tolist(), strict=False):
+        counts[stem] += count
+    return [counts[stem] for stem in sought]
