@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from qcuegraph.graph.boxes import Ints, sizes
-from qcuegraph.layout.masks import Mask, boxes_of, grown
+from qcuegraph.layout.masks import Mask, boxes_of, grown, runs
 
 # Strokes.
 SAMPLE_STEP = 6  # pixels between the samples from which the paper's shade and the ink's strength are taken
@@ -40,14 +40,27 @@ def find_letters(grey: Mask) -> Ints:
 
 def _strokes(grey: Mask) -> Mask:
     samples = np.s_[::SAMPLE_STEP, ::SAMPLE_STEP]
-    paper = cv2.medianBlur(np.ascontiguousarray(grey[samples]), PAPER_REACH)
+    paper = paper_around(np.ascontiguousarray(grey[samples]))
     contrast = cast(Mask, cv2.absdiff(grey, _spread(paper, grey.shape)))
     strongest = grown(np.ascontiguousarray(grown(contrast, 3, 3)[samples]), 1, 1)
     least = np.maximum(STROKE_SHARE * strongest, MIN_STROKE_CONTRAST).astype(np.uint8)
     return cast(Mask, (contrast > _spread(least, grey.shape)).view(np.uint8))
 
 
-def _spread(samples: cv2.typing.MatLike, shape: tuple[int, ...]) -> Mask:
+def paper_around(samples: Mask) -> Mask:
+    """The median around each sample. It is slow to find, so it is not sought where most have the commonest shade."""
+    commonest = int(np.bincount(samples[::4].ravel()).argmax())
+    is_commonest, window = (samples == commonest).view(np.uint8), (PAPER_REACH, PAPER_REACH)
+    counts = cv2.boxFilter(is_commonest, -1, window, normalize=False, borderType=cv2.BORDER_REPLICATE)
+    paper = np.full_like(samples, commonest)
+    for top, bottom in runs(counts.min(axis=1) <= PAPER_REACH**2 // 2, min_gap=PAPER_REACH):
+        above = min(top, PAPER_REACH // 2)
+        medians = cv2.medianBlur(samples[top - above : bottom + PAPER_REACH // 2], PAPER_REACH)
+        paper[top:bottom] = medians[above : above + bottom - top]
+    return paper
+
+
+def _spread(samples: Mask, shape: tuple[int, ...]) -> Mask:
     """Each sample over its part of the page. Copying whole rows is four times as quick as resizing both ways."""
     height, width = shape
     rows = cv2.resize(samples, (width, len(samples)), interpolation=cv2.INTER_NEAREST)

@@ -1,5 +1,6 @@
 """Operations on masks: arrays of uint8 that are 1 where something is, and 0 elsewhere."""
 
+import math
 from typing import cast
 
 import cv2
@@ -13,6 +14,7 @@ Mask = NDArray[np.uint8]
 
 TOUCHING_PX = 3  # boxes that are nearer than this touch
 EDGE_GROWTH_PX = 2  # a shape that is found by its edges is this much larger than it was drawn
+PIXELS_PER_PAINTED_BOX = 1000  # that take as long to sum as one box takes to paint by itself
 
 
 def grown(mask: Mask, across: float, down: float) -> Mask:
@@ -43,7 +45,22 @@ def without(mask: Mask, unwanted: Mask) -> Mask:
 
 
 def boxes_of(mask: Mask) -> Ints:
-    """The (n, 4) boxes of its connected parts."""
+    """The (n, 4) boxes of its connected parts.
+
+    The margins are not searched, and nor is a row that repeats the one above, as most in a mask of rules do.
+    """
+    rows = np.flatnonzero(np.append(True, (mask[1:] != mask[:-1]).any(axis=1)))
+    distinct = mask[rows]
+    columns = np.flatnonzero(columns_of(distinct))
+    if not len(columns):
+        return np.empty((0, 4), int)
+    boxes = _boxes_of_parts(distinct[:, columns[0] : columns[-1] + 1])
+    boxes[:, ::2] += columns[0]
+    boxes[:, 1::2] = np.append(rows, len(mask))[boxes[:, 1::2]]
+    return boxes
+
+
+def _boxes_of_parts(mask: Mask) -> Ints:
     count, labels = cv2.connectedComponents(mask)
     # OpenCV's own boxes visit every pixel. It is several times quicker to visit only the ends of each run along a row.
     height, width = mask.shape
@@ -73,10 +90,22 @@ def touching(boxes: Ints, others: Ints) -> Bools:
 
 def painted(boxes: Ints, shape: tuple[int, ...]) -> Mask:
     """The mask of these boxes."""
+    if len(boxes) * PIXELS_PER_PAINTED_BOX > math.prod(shape):
+        return _painted_at_once(boxes, shape)
     mask = np.zeros(shape, np.uint8)
     for x0, y0, x1, y1 in np.maximum(boxes, 0).tolist():
         mask[y0:y1, x0:x1] = 1
     return mask
+
+
+def _painted_at_once(boxes: Ints, shape: tuple[int, ...]) -> Mask:
+    """Corners add or take away one, so that the sum above and left of a pixel counts the boxes that it lies in."""
+    height, width = shape
+    x0, y0, x1, y1 = boxes.clip(0, [width, height, width, height]).T
+    corners = np.zeros((height + 1, width + 1), np.float32)
+    for rows, columns, change in (y0, x0, 1), (y0, x1, -1), (y1, x0, -1), (y1, x1, 1):
+        np.add.at(corners.reshape(-1), rows * (width + 1) + columns, np.float32(change))
+    return cast(Mask, (cv2.integral(corners, sdepth=cv2.CV_32F)[1:-1, 1:-1] > 0).view(np.uint8))
 
 
 def rows_of(mask: Mask) -> Bools:
