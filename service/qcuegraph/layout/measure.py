@@ -17,6 +17,7 @@ from qcuegraph.layout.letters import find_letters
 from qcuegraph.layout.masks import painted, transposed_boxes
 from qcuegraph.layout.phrases import Phrases, join_into_phrases
 from qcuegraph.views.draw_compact import levelled
+from qcuegraph.views.pixels import grey_if_colourless
 from qcuegraph.views.tiled import PageImage
 
 MAX_PIXELS = 7_000_000  # that are searched at once. A larger page is reduced. This is a letter sheet at 270 dpi
@@ -40,7 +41,7 @@ FINE_PRINT_LETTERS = 8  # this many letters of a size make it a band's smallest 
 
 def measure_layout(page: PageImage) -> Layout:
     """`page` is in mode L or RGB."""
-    unmeasured = Layout.unmeasured(*page.size)
+    unmeasured, page = Layout.unmeasured(*page.size), grey_if_colourless(page)
     reduction = math.ceil(math.sqrt(page.width * page.height / MAX_PIXELS))
     reduced = page if reduction == 1 and isinstance(page, Image.Image) else page.reduce(reduction)
     grey = np.asarray(reduced if reduced.mode == "L" else reduced.convert("L"))

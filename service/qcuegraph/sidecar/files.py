@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from PIL import Image, ImageChops
-
 from qcuegraph.errors import UnsupportedFile
 from qcuegraph.extraction.images import ImageFile
 from qcuegraph.extraction.pages import count_pages, open_pdf
@@ -13,8 +11,9 @@ from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.views.compact import plan_compact
 from qcuegraph.views.draw import View
 from qcuegraph.views.draw_compact import render_compact
+from qcuegraph.views.pixels import grey_if_colourless
 from qcuegraph.views.profiles import Profile
-from qcuegraph.views.tiled import PageImage, tiles_of
+from qcuegraph.views.tiled import PageImage, TiledImage, tiles_of
 
 if TYPE_CHECKING:
     from qcuegraph.extraction.pdf.page import PdfPage
@@ -129,8 +128,8 @@ def compact_pdf_pages(
 def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> PageView:
     from qcuegraph.layout.measure import measure_layout
 
-    image = page.image()
-    if all(map(_is_grey, tiles_of(image))):
+    image = grey_if_colourless(page.image())
+    if isinstance(image, TiledImage) and all(grey_if_colourless(tile).mode == "L" for tile in tiles_of(image)):
         image = image.convert("L")
     if _is_blank(image):  # it has no text to size it by, and would go out at its full size
         image = image.reduce(BLANK_PAGE_REDUCTION)
@@ -144,10 +143,6 @@ def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> 
     text = _text_to_send(page, reads_pdfs=reads_pdfs, is_picture_enough=is_enough)
     view = render_compact(image, plan, is_from_pdf=True)
     return PageView(view, max(plan.size), plan.tokens + text_tokens(text), plan.legible, text)
-
-
-def _is_grey(image: Image.Image) -> bool:
-    return not ImageChops.difference(image, image.convert("L").convert("RGB")).getbbox()
 
 
 def _is_blank(image: PageImage) -> bool:

@@ -10,17 +10,17 @@ from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.page import Page
 from qcuegraph.views.collage import draw_collage
 from qcuegraph.views.draw_packed import Part, draw_packed
+from qcuegraph.views.lanczos import REDUCING_GAP as REDUCING_GAP
+from qcuegraph.views.lanczos import resized
 from qcuegraph.views.pixels import Colour, background, rotated, zoom_of, zoomed
 from qcuegraph.views.plan import Plan
+from qcuegraph.views.sparse import filled_in
 from qcuegraph.views.tiled import PageImage, TiledImage, part_of
 
 MAX_PNG_PIXELS = 2_500_000  # a larger view takes too long to encode exactly
 JPEG_QUALITY = 95
 BASE64_GROWTH = 4 / 3
 PREVIEW_PX = 2400
-REDUCING_GAP = (
-    3  # Pillow shrinks by whole factors first, down to this many times the size. It is quick, and looks alike
-)
 _QUARTER_ROTATIONS = {90: Image.Transpose.ROTATE_90, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_270}
 
 
@@ -46,8 +46,8 @@ class View:
 def stand_upright(image: PageImage, frame: Frame) -> PageImage:
     """Rotates a page so that its text is level. `image` may be a whole multiple of the frame's size."""
     if frame.angle in _QUARTER_ROTATIONS:
-        return image.transpose(_QUARTER_ROTATIONS[int(frame.angle)])
-    return rotated(image, frame.angle, Image.Resampling.BICUBIC) if frame.angle else image
+        return filled_in(image).transpose(_QUARTER_ROTATIONS[int(frame.angle)])
+    return rotated(filled_in(image), frame.angle, Image.Resampling.BICUBIC) if frame.angle else image
 
 
 def draw(upright: PageImage, page: Page, plan: Plan, earlier: PageImage | None = None) -> Image.Image:
@@ -56,15 +56,14 @@ def draw(upright: PageImage, page: Page, plan: Plan, earlier: PageImage | None =
     if plan.collage:
         sheet, margin = draw_collage(upright, plan.collage, zoom)
     elif not plan.packings:
-        sheet = part_of(upright, zoomed(plan.crop_box, zoom)) if plan.kind == "window" else upright
+        sheet = part_of(upright, zoomed(plan.crop_box, zoom)) if plan.kind == "window" else filled_in(upright)
     else:
         parts = [Part(upright, page, plan.packings[-1], zoom)]
         if earlier and (head := plan.carried_head):
             head_zoom = zoom_of(earlier, head.page.frame.upright_size[0])
             parts.insert(0, Part(earlier, head.page, plan.packings[0], head_zoom))
         sheet, margin = draw_packed(parts)
-    drawn = sheet.resize(plan.drawn_size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP)
-    return on_canvas(drawn, plan.size, margin)
+    return on_canvas(resized(sheet, plan.drawn_size), plan.size, margin)
 
 
 def on_canvas(drawn: Image.Image, size: tuple[int, int], margin: Colour | None = None) -> Image.Image:

@@ -8,8 +8,10 @@ from PIL import Image
 
 from qcuegraph.graph.layout import Band, Layout, Span, length
 from qcuegraph.views.compact import CompactPlan
-from qcuegraph.views.draw import REDUCING_GAP, View, encode, encoded, on_canvas
-from qcuegraph.views.pixels import background, closed, needs_tiles_to_rotate, rotated
+from qcuegraph.views.draw import View, encode, encoded, on_canvas
+from qcuegraph.views.lanczos import resized
+from qcuegraph.views.pixels import background, closed, grey_if_colourless, needs_tiles_to_rotate, rotated
+from qcuegraph.views.sparse import filled_in
 from qcuegraph.views.tiled import PageImage
 
 MAX_QUICK_PNG_PIXELS = 400_000
@@ -41,9 +43,10 @@ def render_compact(page: PageImage, plan: CompactPlan, *, is_from_pdf: bool = Fa
 def levelled(page: PageImage, layout: Layout) -> PageImage:
     """The page with its lines running straight across, which is what a layout's spans refer to."""
     if layout.is_transposed:
-        page = page.transpose(Image.Transpose.TRANSPOSE)
+        page = filled_in(page).transpose(Image.Transpose.TRANSPOSE)
     if not layout.skew:
         return page
+    page = filled_in(page)
     if needs_tiles_to_rotate(page, layout.skew):
         return rotated(page, layout.skew, Image.Resampling.NEAREST)
     assert isinstance(page, Image.Image)
@@ -51,12 +54,12 @@ def levelled(page: PageImage, layout: Layout) -> PageImage:
 
 
 def draw_compact(page: PageImage, plan: CompactPlan) -> Image.Image:
-    layout, level = plan.layout, levelled(page, plan.layout)
+    layout, level = plan.layout, levelled(grey_if_colourless(page), plan.layout)
     drawn = Image.new(level.mode, plan.drawn_size[::-1] if layout.is_transposed else plan.drawn_size, background(level))
     for band in placed_bands(plan):
-        sheet = closed(level, band.rows, band.columns)
-        drawn.paste(sheet.resize(band.size, Image.Resampling.LANCZOS, reducing_gap=REDUCING_GAP), (0, band.top))
-    return on_canvas(drawn.transpose(Image.Transpose.TRANSPOSE) if layout.is_transposed else drawn, plan.size)
+        drawn.paste(resized(closed(level, band.rows, band.columns), band.size), (0, band.top))
+    canvas = on_canvas(drawn.transpose(Image.Transpose.TRANSPOSE) if layout.is_transposed else drawn, plan.size)
+    return canvas if canvas.mode == page.mode else canvas.convert(page.mode)
 
 
 def placed_bands(plan: CompactPlan) -> Iterator[PlacedBand]:

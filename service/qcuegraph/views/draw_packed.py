@@ -14,7 +14,7 @@ from qcuegraph.views.neighbours import without_other_lines
 from qcuegraph.views.omissions import omission_grey
 from qcuegraph.views.packing import Packing
 from qcuegraph.views.pixels import Colour, Placed, closed, from_first, pasted, zoomed
-from qcuegraph.views.tiled import PageImage, TiledImage, shifted, size_of
+from qcuegraph.views.tiled import PageImage, TiledImage, is_in_memory, shifted, size_of
 
 DOTS, DOT_SHARE, DOT_STEP = 3, 0.22, 1.2  # in each band: their number, and their radius and spacing over its height
 MAX_SLIVER = 0.3  # text heights
@@ -66,9 +66,9 @@ def _crops(part: Part) -> dict[Box, PageImage]:
 
 
 def _cutting(part: Part, box: Box, shown: set[int]) -> PageImage:
-    """A box of the page, in which only the `shown` pieces have letters. It is in tiles if the page is."""
+    """A box of the page, in which only the `shown` pieces have letters. It is in tiles if the page is large."""
     upright, page, _, zoom = part
-    if isinstance(upright, Image.Image):
+    if is_in_memory(upright):
         return without_other_lines(upright, page, box, shown, zoom)
 
     def crop(inner: Box) -> Image.Image:

@@ -8,12 +8,14 @@ from PIL import Image
 
 from qcuegraph.graph.boxes import Box, Frame, area, as_quads, intersection, pad, transformed
 from qcuegraph.graph.layout import Span, length
+from qcuegraph.views.sparse import SparseImage
 from qcuegraph.views.tiled import (
     FILTER_REACH_PX,
     MAX_WHOLE_PIXELS,
     TILE_PX,
     PageImage,
     TiledImage,
+    is_in_memory,
     shifted,
     size_of,
 )
@@ -38,9 +40,20 @@ def zoomed(box: Box, zoom: int) -> Box:
 
 def background(image: PageImage) -> Colour:
     """The median colour, since most of any part of a page is background."""
+    if isinstance(image, SparseImage):
+        return image.ground
     grid = TILED_BACKGROUND_SAMPLES if isinstance(image, TiledImage) else BACKGROUND_SAMPLES
     colours = np.asarray(image.resize(grid, Image.Resampling.NEAREST)).reshape(math.prod(grid), -1)
     return tuple(np.sort(colours, axis=0)[len(colours) // 2].tolist())
+
+
+def grey_if_colourless(image: PageImage) -> PageImage:
+    """In mode L, which is quicker to work on, if its red, green and blue are equal. One in tiles stays as it is."""
+    if image.mode == "L" or not isinstance(image, Image.Image):
+        return image
+    red = image.tobytes("raw", "R")
+    is_grey = all(image.tobytes("raw", channel) == red for channel in "BG")
+    return Image.frombuffer("L", image.size, red, "raw", "L", 0, 1) if is_grey else image
 
 
 def needs_tiles_to_rotate(image: PageImage, angle: float) -> bool:
@@ -85,7 +98,7 @@ def pasted(mode: str, size: Size, ground: Colour, parts: Sequence[Placed]) -> Pa
 
 def closed(page: PageImage, rows: list[Span], columns: list[Span]) -> PageImage:
     """The pixels in which these rows and columns cross."""
-    if isinstance(page, Image.Image):
+    if is_in_memory(page):
         return _closed_whole(page, rows, columns)
 
     def crop(box: Box) -> Image.Image:
@@ -124,15 +137,17 @@ def from_first(spans: list[Span], zoom: int = 1) -> list[Span]:
     return [((start - origin) * zoom, (end - origin) * zoom) for start, end in spans]
 
 
-def _closed_whole(page: Image.Image, rows: list[Span], columns: list[Span]) -> Image.Image:
-    if (length(columns), length(rows)) == page.size:
+def _closed_whole(page: PageImage, rows: list[Span], columns: list[Span]) -> Image.Image:
+    if (length(columns), length(rows)) == page.size and isinstance(page, Image.Image):
         return page
     left, right = columns[0][0], columns[-1][1]
-    stacked, y = Image.new(page.mode, (right - left, length(rows))), 0
+    stacked, y = Image.new(page.mode, (right - left, length(rows)), None), 0  # not filled, since all of it is pasted
     for top, bottom in rows:
         stacked.paste(page.crop((left, top, right, bottom)), (0, y))
         y += bottom - top
-    joined, x = Image.new(page.mode, (length(columns), stacked.height)), 0
+    if len(columns) == 1:
+        return stacked
+    joined, x = Image.new(page.mode, (length(columns), stacked.height), None), 0
     for start, end in columns:
         joined.paste(stacked.crop((start - left, 0, end - left, stacked.height)), (x, 0))
         x += end - start

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from PIL import Image
 from PIL.Image import Resampling, Transpose
@@ -27,6 +28,8 @@ class TiledImage:
     mode: str
     size: Size
     crop: Callable[[Box], Image.Image]  # draws that box, so a caller keeps it to about a tile
+
+    is_drawn_already: ClassVar[bool] = False
 
     @property
     def width(self) -> int:
@@ -107,6 +110,11 @@ class TiledImage:
 PageImage = Image.Image | TiledImage
 
 
+def is_in_memory(image: PageImage) -> bool:
+    """Whether a crop of any size may be taken at once."""
+    return isinstance(image, Image.Image) or image.is_drawn_already
+
+
 def tiles_in(box: Box, tile_size: Size = (TILE_PX, TILE_PX)) -> Iterator[Box]:
     """The boxes that cover a box, row by row."""
     (left, top, right, bottom), (across, down) = box, tile_size
@@ -122,7 +130,7 @@ def tiles_of(image: PageImage) -> Iterator[Image.Image]:
 
 def part_of(image: PageImage, box: Box) -> PageImage:
     """A crop, which stays in tiles if it is a large part of a tiled image."""
-    if isinstance(image, Image.Image) or area(box) <= TILE_PX**2:
+    if is_in_memory(image) or area(box) <= TILE_PX**2:
         return image.crop(box)
     return TiledImage(image.mode, size_of(box), lambda inner: image.crop(shifted(inner, box[0], box[1])))
 

@@ -12,6 +12,8 @@ from PIL import Image
 from qcuegraph.extraction.large_pages import is_large
 from qcuegraph.extraction.pdf import calls
 from qcuegraph.graph.boxes import Box, Floats, Frame
+from qcuegraph.views.pixels import background
+from qcuegraph.views.sparse import SparseImage, without_ground
 from qcuegraph.views.tiled import PageImage, TiledImage
 
 PIXELS_PER_POINT = 200 / 72
@@ -24,10 +26,10 @@ class PdfPage:
         self.handle, self.points_per_unit = handle, points_per_unit
         self.frame = Frame(*(max(1, round(side * points_per_unit * PIXELS_PER_POINT)) for side in handle.get_size()))
 
-    def image(self, zoom: int = 1) -> PageImage:
+    def image(self, zoom: int = 1, *, may_be_sparse: bool = False) -> PageImage:
         """The page at `zoom` times 200 dpi. A large one is in tiles, which can be drawn only while it is open."""
         if not is_large(self.frame, is_pdf=True):
-            return self.pixels(zoom)
+            return self._sparse_image(zoom) if may_be_sparse else self.pixels(zoom)
         return TiledImage("RGB", (self.frame.width * zoom, self.frame.height * zoom), partial(self.pixels, zoom))
 
     def pixels(self, scale: float = 1, within: Box | None = None) -> Image.Image:
@@ -89,6 +91,10 @@ class PdfPage:
         """(n, 2) points in the PDF's own units, in the page's frame."""
         origin, matrix = self._to_frame
         return np.asarray((points - origin) @ matrix)
+
+    def _sparse_image(self, zoom: int) -> SparseImage:
+        drawn = self.draw(zoom)
+        return without_ground(drawn, background(Image.fromarray(drawn)))  # which shares the array's memory
 
     @cached_property
     def _to_frame(self) -> tuple[Floats, Floats]:

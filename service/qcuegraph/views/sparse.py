@@ -1,0 +1,81 @@
+"""A drawn page without its bare paper. It is a small share of the page's bytes, and so quick to send and to keep."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from PIL import Image
+
+from qcuegraph.graph.boxes import Box, area, intersection
+from qcuegraph.views.tiled import TILE_PX, PageImage, TiledImage, shifted, size_of
+from qcuegraph.views.token_rules import Size
+
+STRIP_PX = 48  # high. Lower strips leave more paper out, and take more calls
+COLOUR_PIXEL_BYTES = 4  # as Pillow holds RGB
+_BLUE_AND_GREEN = 0xFFFF  # of a pixel that is read as one number
+
+Strips = dict[int, tuple[Image.Image, Box]]  # by their number from the top: the part that is not bare, and its place
+
+
+@dataclass(frozen=True)
+class SparseImage(TiledImage):
+    """Unlike other tiled images it has its pixels already, so a crop costs no more than a copy."""
+
+    ground: tuple[int, ...]  # the colour of all that is left out
+    memory_bytes: int
+
+    is_drawn_already: ClassVar[bool] = True
+
+    def held(self, tile_size: Size = (TILE_PX, TILE_PX)) -> Image.Image:
+        return self.crop((0, 0, *self.size))
+
+
+def without_ground(drawn: np.ndarray, ground: tuple[int, ...]) -> SparseImage:
+    """`drawn` is (h, w, 4) blue, green, red and a spare byte, and `ground` is a colour in the same order."""
+    pixels, bare = drawn.view("<u4")[:, :, 0], int.from_bytes(bytes(ground), "little")
+    height, width = pixels.shape
+    strips: Strips = {}
+    for number, top in enumerate(range(0, height, STRIP_PX)):
+        is_inked = pixels[top : top + STRIP_PX] != bare
+        if is_inked.any():
+            rows, columns = top + np.flatnonzero(is_inked.any(axis=1)), np.flatnonzero(is_inked.any(axis=0))
+            x0, y0, x1, y1 = box = columns.item(0), rows.item(0), columns.item(-1) + 1, rows.item(-1) + 1
+            strips[number] = _as_image(pixels[y0:y1, x0:x1]), box
+    blue, green, red, _ = ground
+    memory_bytes = sum(bytes_of(image) for image, _ in strips.values())
+    crop = partial(_crop, strips, (width, height), (red, green, blue))
+    return SparseImage("RGB", (width, height), crop, (red, green, blue), memory_bytes)
+
+
+def filled_in(image: PageImage) -> PageImage:
+    """A sparse image as an ordinary one. Any other stays as it is."""
+    return image.held() if isinstance(image, SparseImage) else image
+
+
+def bytes_of(image: PageImage) -> int:
+    """What a sparse or an ordinary image takes in memory."""
+    if isinstance(image, SparseImage):
+        return image.memory_bytes
+    return image.width * image.height * (1 if image.mode == "L" else COLOUR_PIXEL_BYTES)
+
+
+def _as_image(pixels: np.ndarray) -> Image.Image:
+    """In mode L if it is grey."""
+    if ((pixels ^ (pixels >> 8)) & _BLUE_AND_GREEN).any():
+        return Image.frombytes("RGB", pixels.shape[::-1], pixels.tobytes(), "raw", "BGRX")
+    return Image.fromarray(pixels.astype(np.uint8))
+
+
+def _crop(strips: Strips, size: Size, ground: tuple[int, ...], box: Box) -> Image.Image:
+    """What lies off the page is black, as in Pillow."""
+    left, top, _, bottom = box
+    on_page = intersection(box, (0, 0, *size))
+    canvas = Image.new("RGB", size_of(box), ground if on_page == box else 0)
+    if on_page != box and area(on_page):
+        canvas.paste(ground, shifted(on_page, -left, -top))
+    for number in strips.keys() & range(top // STRIP_PX, bottom // STRIP_PX + 1):
+        image, place = strips[number]
+        if area(shared := intersection(box, place)):
+            canvas.paste(image.crop(shifted(shared, -place[0], -place[1])), (shared[0] - left, shared[1] - top))
+    return canvas
