@@ -58,7 +58,9 @@ def count_pages(source: Source, extraction: ExtractionSettings) -> int:
 
 
 @contextmanager
-def open_page(source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1) -> Iterator[PageImage]:
+def open_page(
+    source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1, *, may_be_sparse: bool = False
+) -> Iterator[PageImage]:
     """A PDF page is drawn at `zoom` times 200 dpi, if the pixel limit allows. An image has only its own size.
 
     A large page comes in tiles. They are never held together, so the limit does not hold back its zoom.
@@ -68,7 +70,7 @@ def open_page(source: Source, extraction: ExtractionSettings, number: int, zoom:
         return
     with open_pdf(source, extraction) as pdf, pdf.page(number) as page:
         may_zoom = is_large(page.frame, is_pdf=True) or page.frame.area * zoom**2 <= extraction.max_pixels
-        yield page.image(zoom if may_zoom else 1)
+        yield page.image(zoom if may_zoom else 1, may_be_sparse=may_be_sparse)
 
 
 def page_pixels(source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1) -> Image.Image:
