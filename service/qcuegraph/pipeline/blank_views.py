@@ -1,8 +1,7 @@
 """Keeps a view from going out blank where the graph has text, as when this machine lacks a PDF's font."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from typing import cast
 
 from qcuegraph.errors import MissingFont
 from qcuegraph.graph.page import UNDRAWN, Page
@@ -35,5 +34,9 @@ def require_ink(page: Page, nodes: Sequence[int], image: PageImage, *, is_uprigh
 
 
 def _is_blank(line: PageImage) -> bool:
-    extremes = (np.reshape(tile.getextrema(), (-1, 2)) for tile in tiles_of(line))
-    return all(np.ptp(by_channel, axis=1).max() < MIN_INK_CONTRAST for by_channel in extremes)
+    for tile in tiles_of(line):
+        for channel in range(len(tile.mode)):  # one at a time, since the first nearly always settles it
+            darkest, lightest = cast(tuple[int, int], tile.getchannel(channel).getextrema())
+            if lightest - darkest >= MIN_INK_CONTRAST:
+                return False
+    return True

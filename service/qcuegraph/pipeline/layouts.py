@@ -6,13 +6,17 @@ from functools import partial
 from qcuegraph.concurrency import InFlight
 from qcuegraph.extraction.large_pages import is_large
 from qcuegraph.extraction.pages import page_layout
-from qcuegraph.extraction.source import ExtractionSettings
+from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.layout import Layout
 from qcuegraph.ingest.documents import DerivedKey, Document, Documents
 from qcuegraph.ingest.pool import WorkerPool
+from qcuegraph.pipeline.kept_pixels import pixels_key, pixels_to_keep
+from qcuegraph.views.sparse import bytes_of, filled_in
+from qcuegraph.views.tiled import PageImage
 
 LAYOUT_BYTES = 16_000  # about what one takes in memory
 MAX_FILES_IN_HAND = 2  # for each pool: one with its worker, and the next one fetched
+MAX_CACHE_SHARE = 0.5  # in use, up to which a measured page's pixels are kept too. Past it they would push views out
 
 
 class Layouts:
@@ -40,9 +44,23 @@ class Layouts:
 
     async def _measure(self, document: Document, page_number: int, key: DerivedKey) -> Layout:
         frame = document.graph.page(page_number).frame
-        pool = self._large_page_pool if is_large(frame, is_pdf=document.graph.is_vector_pdf) else self._pdf_pool
+        is_in_tiles, derived = is_large(frame, is_pdf=document.graph.is_vector_pdf), self._documents.derived
+        pool = self._large_page_pool if is_in_tiles else self._pdf_pool
         async with self._slots[pool]:
-            source = await self._documents.source_of(document)
-            layout = await pool.run(page_layout, source, self._extraction, page_number, frame)
-        self._documents.derived.put(key, layout, LAYOUT_BYTES)
+            source, upright_key = await self._documents.source_of(document), pixels_key(document, page_number)
+            has_room = derived.used <= MAX_CACHE_SHARE * derived.capacity
+            if has_room and not is_in_tiles and not frame.angle and upright_key not in derived:
+                layout, pixels = await pool.run(_layout_and_pixels, source, self._extraction, page_number)
+                derived.put(upright_key, pixels, bytes_of(pixels))
+            else:
+                layout = await pool.run(page_layout, source, self._extraction, page_number, frame)
+        derived.put(key, layout, LAYOUT_BYTES)
         return layout
+
+
+def _layout_and_pixels(source: Source, extraction: ExtractionSettings, page_number: int) -> tuple[Layout, PageImage]:
+    """Of an upright page. Its view is likely to be drawn next, and then needs no second call to a worker."""
+    from qcuegraph.layout.measure import measure_layout
+
+    pixels = pixels_to_keep(source, extraction, page_number)
+    return measure_layout(filled_in(pixels)), pixels

@@ -14,12 +14,12 @@ from PIL import Image
 
 from qcuegraph.concurrency import ByteGate, Limiter
 from qcuegraph.extraction.large_pages import is_large
-from qcuegraph.extraction.pages import page_pixels
 from qcuegraph.extraction.source import ExtractionSettings
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.ingest.documents import DerivedKey, Document, Documents
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
+from qcuegraph.pipeline.kept_pixels import pixels_key, pixels_to_keep
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.view_jobs import ViewJob, preview_from_original
 from qcuegraph.settings import MB
@@ -28,6 +28,7 @@ from qcuegraph.views.compact import CompactPlan
 from qcuegraph.views.draw import View
 from qcuegraph.views.pixels import MAX_ROTATED_PIXELS
 from qcuegraph.views.plan import Plan
+from qcuegraph.views.sparse import COLOUR_PIXEL_BYTES, bytes_of
 from qcuegraph.views.tiled import PageImage
 
 THREADS = 2
@@ -36,7 +37,6 @@ MAX_ADMITTED = 256
 MAX_LARGE_WAITING = 32  # views of large pages, which take seconds each
 MAX_BYTES_IN_HAND = 160 * MB  # of decoded pages. Drawing a view may copy its page several times
 MAX_FETCHED_BYTES = 64 * MB  # of a PDF's page, from its worker. Unpickling more would hold the event loop up
-COLOUR_PIXEL_BYTES = 4  # as Pillow holds RGB
 BUSY = "Too many views are waiting to be drawn. Try again shortly, or add replicas."
 
 Result = TypeVar("Result")
@@ -88,12 +88,16 @@ class Renderer:
 
     async def pixels(self, document: Document, page_number: int, zoom: int = 1) -> Image.Image:
         """A page, decoded from its original."""
-        source = await self._documents.source_of(document)
-        run = self._pdf_pool.run if source.is_pdf else self._in_thread
-        return await run(page_pixels, source, self._extraction, page_number, zoom)
+        image = await self._decoded(document, page_number, zoom)
+        return image if isinstance(image, Image.Image) else await self._in_thread(image.held)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+
+    async def _decoded(self, document: Document, page_number: int, zoom: int = 1) -> PageImage:
+        source = await self._documents.source_of(document)
+        run = self._pdf_pool.run if source.is_pdf else self._in_thread
+        return await run(pixels_to_keep, source, self._extraction, page_number, zoom)
 
     async def _draw(self, document: Document, job: ViewJob) -> View:
         if any(_needs_tiles(document, frame) for frame in job.frames.values()):
@@ -103,10 +107,10 @@ class Renderer:
         if document.graph.is_vector_pdf and max(page_bytes) > min(MAX_FETCHED_BYTES, self._documents.derived.capacity):
             async with self._limiter:
                 return await self._draw_in_worker(self._pdf_pool, document, job)
-        are_kept = all(_pixels_key(document, number, job.zoom) in self._documents.derived for number in job.frames)
+        are_kept = all(pixels_key(document, number, job.zoom) in self._documents.derived for number in job.frames)
         async with self._holding(0 if are_kept and isinstance(job.plan, Plan) else sum(page_bytes)):
             if isinstance(job.plan, CompactPlan):
-                return await self._in_thread(job.draw, [await self.pixels(document, job.page_number)])
+                return await self._in_thread(job.draw, [await self._unrotated_page(document, job.page_number)])
             uprights = [await self._upright_page(document, number, job.zoom) for number in job.frames]
             return await self._in_thread(job.draw, uprights)
 
@@ -121,22 +125,24 @@ class Renderer:
 
     async def _upright_page(self, document: Document, page_number: int, zoom: int) -> PageImage:
         """Kept for the page's later views."""
-        key = _pixels_key(document, page_number, zoom)
+        key = pixels_key(document, page_number, zoom)
         kept = self._documents.derived.get(key)
-        if isinstance(kept, Image.Image):
+        if isinstance(kept, PageImage):
             return kept
-        pixels = await self.pixels(document, page_number, zoom)
+        pixels = await self._decoded(document, page_number, zoom)
         upright = await self._in_thread(draw.stand_upright, pixels, document.graph.page(page_number).frame)
-        pixel_bytes = 1 if upright.mode == "L" else COLOUR_PIXEL_BYTES
-        self._documents.derived.put(key, upright, upright.width * upright.height * pixel_bytes)
+        self._documents.derived.put(key, upright, bytes_of(upright))
         return upright
+
+    async def _unrotated_page(self, document: Document, page_number: int) -> PageImage:
+        """For a compact page. That is itself kept, so these pixels are not."""
+        kept = self._documents.derived.get(pixels_key(document, page_number))
+        if isinstance(kept, PageImage) and not document.graph.page(page_number).frame.angle:
+            return kept
+        return await self._decoded(document, page_number)
 
     async def _in_thread(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
-
-
-def _pixels_key(document: Document, page_number: int, zoom: int) -> DerivedKey:
-    return DerivedKey(document.key, f"pixels:{zoom}:{page_number}")
 
 
 def _needs_tiles(document: Document, frame: Frame) -> bool:

@@ -58,7 +58,8 @@ class ViewJob:
 
     def draw_from_original(self, source: Source, extraction: ExtractionSettings) -> View:
         with ExitStack() as files:
-            images = [files.enter_context(open_page(source, extraction, number, self.zoom)) for number in self.frames]
+            pages = (open_page(source, extraction, number, self.zoom, may_be_sparse=True) for number in self.frames)
+            images = list(map(files.enter_context, pages))
             if isinstance(self.plan, Plan):
                 images = list(map(draw.stand_upright, images, self.frames.values()))
             return self.draw(images)
