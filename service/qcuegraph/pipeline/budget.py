@@ -1,6 +1,7 @@
 """Under a tight cap on tokens, fewer lines can be shown larger. This finds how few."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from qcuegraph.ranking.request_ranking import RequestRanking
 from qcuegraph.selection.compose import choose_lines, compose
@@ -14,6 +15,11 @@ MAX_UNCONSTRAINED_SHARE = 0.8  # a legible view that costs less of its budget th
 ODDS_OF_REPEAT = 2.7  # an answer often stands in several places, so lines hold it at these times the ranker's odds
 
 
+class Planned(NamedTuple):
+    evidence: TextEvidence
+    plan: Plan  # of its view
+
+
 def is_constrained(plan: Plan, budget: int | None) -> bool:
     """Whether a budget made the view smaller, or may have."""
     return budget is not None and not (plan.legible and plan.tokens <= MAX_UNCONSTRAINED_SHARE * budget)
@@ -21,26 +27,27 @@ def is_constrained(plan: Plan, budget: int | None) -> bool:
 
 def best_within_budget(
     ranking: RequestRanking,
-    whole_things: TextEvidence,
+    whole_things: Planned,
     plan_of: Callable[[TextEvidence], Plan],
     profile: Profile,
     budget: int | None,
     max_area: float | None,
-) -> TextEvidence:
+) -> Planned:
     """Of the whole things and ever fewer lines, what is likeliest to hold the answer and to be read."""
-    line_height = ranking.page.letter_heights[whole_things.groups[0].node]
+    line_height = ranking.page.letter_heights[whole_things.evidence.groups[0].node]
 
     def clarity(plan: Plan) -> float:
         size = plan.scale * line_height / min(profile.page_text_px, line_height)
         return float(min(1, size) ** CLARITY_POWER) if is_constrained(plan, budget) else 1
 
-    best, best_worth = whole_things, _chance_of_answer(ranking, whole_things) * clarity(plan_of(whole_things))
+    best, best_worth = whole_things, _chance_of_answer(ranking, whole_things.evidence) * clarity(whole_things.plan)
     for evidence in _ever_fewer_lines(ranking, max_area):
         chance = _chance_of_answer(ranking, evidence)
         if chance <= best_worth:  # even at full size it could not win
             break
-        if (worth := chance * clarity(plan_of(evidence))) > best_worth:
-            best, best_worth = evidence, worth
+        plan = plan_of(evidence)
+        if (worth := chance * clarity(plan)) > best_worth:
+            best, best_worth = Planned(evidence, plan), worth
     return best
 
 

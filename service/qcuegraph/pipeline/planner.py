@@ -9,7 +9,7 @@ from qcuegraph.errors import StoreUnavailable
 from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import Page
 from qcuegraph.ingest.documents import Document
-from qcuegraph.pipeline.budget import best_within_budget, is_constrained
+from qcuegraph.pipeline.budget import Planned, best_within_budget, is_constrained
 from qcuegraph.pipeline.layouts import Layouts
 from qcuegraph.pipeline.observation import PlannedObservation
 from qcuegraph.pipeline.oversized import work_on
@@ -123,7 +123,15 @@ class Planner:
             layout = await layouts.of(self.document, selection.pages.best.number)
         except StoreUnavailable:  # a PDF's page cannot be measured without its original, but can still be observed
             return self.plan_as_it_is(request, selection)
-        return self._observation(request, selection, plan_compact(layout, self.profile, self.options.max_image_tokens))
+        return self._observation(request, selection, self._compact_plan_within_budget(selection.page, layout))
+
+    def _compact_plan_within_budget(self, page: Page, layout: Layout) -> CompactPlan:
+        """A page keeps only the latest, since an application has one budget, but callers may name any number."""
+        wanted = layout, self.profile, self.options.max_image_tokens
+        latest: tuple[object, CompactPlan] | None = page.derived.get(plan_compact)
+        if latest is None or latest[0] != wanted:
+            latest = page.derived[plan_compact] = wanted, plan_compact(*wanted)
+        return latest[1]
 
     def _weighed_against_page(self, focused: PlannedObservation) -> Selection:
         selection, tokens = focused.selection, focused.plan.tokens
@@ -140,12 +148,12 @@ class Planner:
         assert isinstance(observation.plan, Plan) and isinstance(selection.evidence, TextEvidence)
         if not is_constrained(observation.plan, options.max_image_tokens):
             return observation
-        plan_of = partial(self._plan_of, selection.page)
+        whole_things, plan_of = Planned(selection.evidence, observation.plan), partial(self._plan_of, selection.page)
         best = best_within_budget(
-            ranking, selection.evidence, plan_of, self.profile, options.max_image_tokens, options.max_area
+            ranking, whole_things, plan_of, self.profile, options.max_image_tokens, options.max_area
         )
-        if best is selection.evidence:
+        if best is whole_things:
             return observation
-        selection = replace(selection, evidence=confidence().judged(ranking, best))
+        selection = replace(selection, evidence=confidence().judged(ranking, best.evidence))
         selection = gate.marked_if_cut_by_budget(selection) if options.gate else selection
-        return self.plan_as_it_is(observation.request, selection)
+        return replace(observation, selection=selection, plan=best.plan)
