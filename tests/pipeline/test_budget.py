@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.observing import observe, texts
-from tests.support.pages import NOTE, PROSE, TABLE
+from tests.support.observing import document_of, observe, texts
+from tests.support.pages import NOTE, PROSE, TABLE, measured
 
 
 def test_a_budget_that_the_view_fits_changes_nothing():
@@ -42,3 +42,11 @@ def test_a_page_too_small_to_read_gives_way_to_the_best_guess(question, doubt):
 def test_a_question_about_the_whole_page_is_never_answered_from_a_guess():
     found = observe(NOTE + PROSE, "Summarise this.", max_image_tokens=30)
     assert (found.strategy, found.reason, found.view.legible) == ("full", "global_question", False)
+
+
+def test_a_compact_page_is_sized_for_each_budget_and_reader_in_turn():
+    document = document_of(measured(TABLE))
+    asked = [{"max_image_tokens": 30}, {"max_image_tokens": 60}, {"max_image_tokens": 60, "reader_profile": "claude"}]
+    in_turn = [observe(document, "Summarise it.", view="compact", **options).view for options in asked]
+    assert in_turn == [observe(measured(TABLE), "Summarise it.", view="compact", **options).view for options in asked]
+    assert in_turn[0].tokens <= 30 < in_turn[1].tokens

@@ -115,3 +115,12 @@ def test_a_compact_page_is_seen_as_large_as_is_needed_or_as_the_reader_would_see
 )
 def test_a_compact_page_takes_the_cheapest_shape_and_grows_into_it(name, sheet, sizing):
     assert size_compact_page(sheet, 0.5, 1, PROFILES.named(name), None) == sizing
+
+
+@every_reader
+def test_a_guess_at_the_scale_gives_the_view_that_the_search_does(profile, monkeypatch):
+    cheapest = size_compact_page((1, 1), 1, 1, profile, None).tokens
+    asked = [(sheet, scale, profile, 4 * cheapest + budget) for sheet, scale, budget in cases()]
+    guessed = [size_focused_view(*each) for each in asked]
+    monkeypatch.setattr("qcuegraph.views.sizing._guess_at_scale", lambda *_: 0)
+    assert guessed == [size_focused_view(*each) for each in asked]

@@ -17,6 +17,7 @@ MAX_ENLARGEMENT = 3.0  # times its wanted size, to which text is enlarged where 
 MIN_TILE_PX = 256  # where cells are this large, a row or column of them is worth some sharpness
 TILE_SAVING_SCALE = 0.85  # a whole page then shrinks as far as this to save one
 SCALE_STEPS = 4096  # among which the largest within a budget is sought
+LIMIT_CLEARANCE = 3  # times. Nearer than this to a reader's fewest or most cells, a larger view may cost less
 
 
 class Sizing(NamedTuple):
@@ -46,7 +47,8 @@ def size_focused_view(sheet: Size, wanted_scale: float, profile: Profile, budget
     if profile.charges_for_shape:
         return _cheapest_shape(sheet, wanted_scale, MAX_ENLARGEMENT * wanted_scale, profile, budget)
     sizing_at = partial(_at_scale, sheet, profile, budget)
-    sizing = _within_budget(sizing_at, _within_limits(sheet, wanted_scale, profile), profile, budget)
+    scale, guess = _within_limits(sheet, wanted_scale, profile), _guess_at_scale(sheet, profile, budget)
+    sizing = _within_budget(sizing_at, scale, profile, budget, guess)
     if profile.stretches:
         return _stretched_to_cells(sheet, sizing, MAX_ENLARGEMENT * wanted_scale, profile)
     return _grown_into_cells(sizing_at, sheet, sizing, max(1, wanted_scale), profile)
@@ -147,8 +149,30 @@ def _within_limits(sheet: Size, wanted_scale: float, profile: Profile) -> float:
     return scale * min(1, profile.resize_factor(width * scale, height * scale))
 
 
-def _within_budget(sizing_at: SizingAtScale, scale: float, profile: Profile, budget: int | None) -> Sizing:
-    """The view at the largest scale, up to this one, that costs no more than the budget."""
+def _guess_at_scale(sheet: Size, profile: Profile, budget: int | None) -> float:
+    """The scale at which the sheet outgrows the budget, if the reader charges only for cells. It may be wrong.
+
+    It is 0 where several scales may do so, of which the search must choose.
+    """
+    cells = int((budget - profile.base_tokens) / profile.cell_tokens) if budget and profile.cell_tokens else 0
+    if not LIMIT_CLEARANCE * profile.min_cells <= cells <= profile.max_cells / LIMIT_CLEARANCE:
+        return 0
+
+    def outgrows(side: int, count: int) -> float:
+        return (profile.longest_side_px(count) + 0.5) / side  # from there, it is rounded to a pixel more
+
+    long, short = max(sheet), min(sheet)
+    fewest = max(math.ceil(profile.min_side_px / profile.cell_px), int(math.sqrt(cells * short / long)))
+    return max(min(outgrows(long, cells // across), outgrows(short, across)) for across in (fewest, fewest + 1))
+
+
+def _within_budget(
+    sizing_at: SizingAtScale, scale: float, profile: Profile, budget: int | None, guess: float = 0
+) -> Sizing:
+    """The view at the largest scale, up to this one, that costs no more than the budget.
+
+    A `guess` at that scale spares the search, if it is right.
+    """
     sizing = sizing_at(scale)
     if budget is None or sizing.tokens <= budget:
         return sizing
@@ -156,6 +180,11 @@ def _within_budget(sizing_at: SizingAtScale, scale: float, profile: Profile, bud
     def is_too_dear(step: int) -> bool:
         return sizing_at(scale * step / SCALE_STEPS).tokens > budget
 
+    guessed_steps = int(guess / scale * SCALE_STEPS)
+    if 0 < guessed_steps < SCALE_STEPS and is_too_dear(guessed_steps + 1):
+        sizing = sizing_at(scale * guessed_steps / SCALE_STEPS)
+        if sizing.tokens <= budget:
+            return sizing
     affordable_steps = bisect_left(range(1, SCALE_STEPS), True, key=is_too_dear)
     sizing = sizing_at(scale * max(1, affordable_steps) / SCALE_STEPS)
     _require_budget(sizing.tokens, budget, profile)

@@ -84,6 +84,13 @@ class TokenRule:
             return min(self.max_long_px / width, self.max_short_px / height)
         return min(self.max_long_px / height, self.max_short_px / width)
 
+    def longest_side_px(self, cells: int) -> int:
+        """That counts as this many cells, in an image that the reader does not resize."""
+        if self.rounding == "up":
+            return cells * self.cell_px
+        side = int((cells + 0.5) * self.cell_px)
+        return side if round(side / self.cell_px) == cells else side - 1
+
     def native_sizes(self) -> list[Size]:
         """For a reader that `charges_for_shape`, the sizes that it takes without resizing them."""
         cell, longest = self.cell_px, self.max_long_px
