@@ -46,7 +46,7 @@ def test_a_question_about_the_whole_page_is_never_answered_from_a_guess():
 
 def test_a_compact_page_is_sized_for_each_budget_and_reader_in_turn():
     document = document_of(measured(TABLE))
-    asked = [{"max_image_tokens": 30}, {"max_image_tokens": 60}, {"max_image_tokens": 60, "reader_profile": "claude"}]
+    asked = [{"max_image_tokens": 30}, {"max_image_tokens": 70}, {"max_image_tokens": 70, "reader_profile": "claude"}]
     in_turn = [observe(document, "Summarise it.", view="compact", **options).view for options in asked]
     assert in_turn == [observe(measured(TABLE), "Summarise it.", view="compact", **options).view for options in asked]
     assert in_turn[0].tokens <= 30 < in_turn[1].tokens

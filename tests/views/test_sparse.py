@@ -50,6 +50,13 @@ def test_any_crop_is_the_whole_pages_in_a_tenth_of_its_memory(drawn):
     assert bytes_of(sparse) < bytes_of(whole) / 10
 
 
+def test_it_is_converted_reduced_and_measured_as_the_whole_page_is(drawn):
+    whole, sparse = drawn
+    assert sparse.convert("L").held().tobytes() == whole.convert("L").tobytes()
+    assert all(sparse.reduce(factor).tobytes() == whole.reduce(factor).tobytes() for factor in (3, 7))
+    assert measure_layout(sparse) == measure_layout(whole)
+
+
 @pytest.mark.parametrize("view", ["packed", "window", "full"])
 def test_a_view_is_the_whole_pages(drawn, view):
     whole, sparse = drawn

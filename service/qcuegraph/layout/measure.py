@@ -18,7 +18,7 @@ from qcuegraph.layout.masks import painted, transposed_boxes
 from qcuegraph.layout.phrases import Phrases, join_into_phrases
 from qcuegraph.views.draw_compact import levelled
 from qcuegraph.views.pixels import grey_if_colourless
-from qcuegraph.views.tiled import PageImage
+from qcuegraph.views.tiled import PageImage, held, is_in_memory
 
 MAX_PIXELS = 7_000_000  # that are searched at once. A larger page is reduced. This is a letter sheet at 270 dpi
 MIN_WORKING_LETTER_PX = 5.5  # edges are sought on a copy that is reduced as far as this allows
@@ -43,8 +43,8 @@ def measure_layout(page: PageImage) -> Layout:
     """`page` is in mode L or RGB."""
     unmeasured, page = Layout.unmeasured(*page.size), grey_if_colourless(page)
     reduction = math.ceil(math.sqrt(page.width * page.height / MAX_PIXELS))
-    reduced = page if reduction == 1 and isinstance(page, Image.Image) else page.reduce(reduction)
-    grey = np.asarray(reduced if reduced.mode == "L" else reduced.convert("L"))
+    reduced = page if reduction == 1 and is_in_memory(page) else page.reduce(reduction)
+    grey = np.asarray(held(reduced if reduced.mode == "L" else reduced.convert("L")))
     letters = find_letters(grey)
     if len(letters) < MIN_LETTERS:
         return unmeasured
@@ -70,7 +70,7 @@ def measure_layout(page: PageImage) -> Layout:
 
     phrases = phrases.moved(on_working_copy(phrases.letters), reduction / step)
     working_copy = reduced if level is page and step == reduction else level.reduce(step)
-    bands = _measure_bands(working_copy, on_working_copy(letters), phrases, is_crooked)
+    bands = _measure_bands(held(working_copy), on_working_copy(letters), phrases, is_crooked)
     return replace(layout, bands=[_enlarged(band, step, level.size) for band in bands]) if bands else unmeasured
 
 

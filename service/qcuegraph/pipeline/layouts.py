@@ -11,7 +11,7 @@ from qcuegraph.graph.layout import Layout
 from qcuegraph.ingest.documents import DerivedKey, Document, Documents
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.pipeline.kept_pixels import pixels_key, pixels_to_keep
-from qcuegraph.views.sparse import bytes_of, filled_in
+from qcuegraph.views.sparse import bytes_of
 from qcuegraph.views.tiled import PageImage
 
 LAYOUT_BYTES = 16_000  # about what one takes in memory
@@ -63,4 +63,4 @@ def _layout_and_pixels(source: Source, extraction: ExtractionSettings, page_numb
     from qcuegraph.layout.measure import measure_layout
 
     pixels = pixels_to_keep(source, extraction, page_number)
-    return measure_layout(filled_in(pixels)), pixels
+    return measure_layout(pixels), pixels

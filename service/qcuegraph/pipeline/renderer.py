@@ -29,7 +29,7 @@ from qcuegraph.views.draw import View
 from qcuegraph.views.pixels import MAX_ROTATED_PIXELS
 from qcuegraph.views.plan import Plan
 from qcuegraph.views.sparse import COLOUR_PIXEL_BYTES, bytes_of
-from qcuegraph.views.tiled import PageImage
+from qcuegraph.views.tiled import PageImage, held
 
 THREADS = 2
 MAX_RUNNING = THREADS + 1  # one more fetches its original meanwhile
@@ -88,8 +88,7 @@ class Renderer:
 
     async def pixels(self, document: Document, page_number: int, zoom: int = 1) -> Image.Image:
         """A page, decoded from its original."""
-        image = await self._decoded(document, page_number, zoom)
-        return image if isinstance(image, Image.Image) else await self._in_thread(image.held)
+        return await self._in_thread(held, await self._decoded(document, page_number, zoom))
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

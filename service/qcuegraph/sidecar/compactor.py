@@ -17,7 +17,7 @@ from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.sidecar import files
 from qcuegraph.sidecar.conversation import Attachment
-from qcuegraph.sidecar.files import Compaction, PageView
+from qcuegraph.sidecar.files import Compaction
 from qcuegraph.sidecar.recent import Recent
 from qcuegraph.views.profiles import Profile
 
@@ -116,26 +116,31 @@ class Compactor:
 
     async def _look_at_pdf(self, source: Source, key: _Key) -> Compaction:
         page_count = await self._pool.run(count_pages, source, self._extraction)
-        priced = Compaction()
-        if key.profile.pdf_parts == "text_and_picture":
-            priced = await self._pool.run(files.price_pdf, source, self._extraction, key.profile)
         numbers = key.only_pages or range(1, page_count + 1)
+        slots = asyncio.Semaphore(self._pool.size)
+
+        async def price() -> Compaction:
+            if key.profile.pdf_parts != "text_and_picture":
+                return Compaction()
+            async with slots:
+                return await self._pool.run(files.price_pdf, source, self._extraction, key.profile)
+
         if not key.wants_pages or len(numbers) > key.profile.max_images:
-            return priced
+            return await price()
 
         budget = max(1, key.budget // len(numbers)) if key.budget else None
-        slots = asyncio.Semaphore(self._pool.size)
         batch_size = min(PAGES_PER_CALL, max(1, len(numbers) // self._pool.size))
 
-        async def compact_from(start: int) -> list[PageView]:
+        async def compact_from(start: int) -> Compaction:
             batch = numbers[start : start + batch_size]
             async with slots:
-                return await self._pool.run(
+                pages = await self._pool.run(
                     files.compact_pdf_pages, source, self._extraction, key.profile, budget, batch
                 )
+            return Compaction(pages=pages)
 
-        batches = await all_or_none(map(compact_from, range(0, len(numbers), batch_size)))
-        pages = [page for batch in batches for page in batch]
+        priced, *batches = await all_or_none([price(), *map(compact_from, range(0, len(numbers), batch_size))])
+        pages = [page for batch in batches for page in batch.pages]
         return replace(priced, pages=pages, page_count=page_count, page_numbers=numbers)
 
 

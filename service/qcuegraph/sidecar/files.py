@@ -13,7 +13,7 @@ from qcuegraph.views.draw import View
 from qcuegraph.views.draw_compact import render_compact
 from qcuegraph.views.pixels import grey_if_colourless
 from qcuegraph.views.profiles import Profile
-from qcuegraph.views.tiled import PageImage, TiledImage, tiles_of
+from qcuegraph.views.tiled import PageImage, is_in_memory, tiles_of
 
 if TYPE_CHECKING:
     from qcuegraph.extraction.pdf.page import PdfPage
@@ -128,8 +128,8 @@ def compact_pdf_pages(
 def _compact_pdf_page(page: "PdfPage", profile: Profile, budget: int | None) -> PageView:
     from qcuegraph.layout.measure import measure_layout
 
-    image = grey_if_colourless(page.image())
-    if isinstance(image, TiledImage) and all(grey_if_colourless(tile).mode == "L" for tile in tiles_of(image)):
+    image = grey_if_colourless(page.image(may_be_sparse=True))
+    if not is_in_memory(image) and all(grey_if_colourless(tile).mode == "L" for tile in tiles_of(image)):
         image = image.convert("L")
     if _is_blank(image):  # it has no text to size it by, and would go out at its full size
         image = image.reduce(BLANK_PAGE_REDUCTION)
@@ -159,7 +159,10 @@ def _text_to_send(page: "PdfPage", *, reads_pdfs: bool, is_picture_enough: bool)
     from qcuegraph.extraction.pdf.lines import join_into_lines
     from qcuegraph.extraction.pdf.text_layer import find_undrawable, sort_letters
 
-    letters, is_wanted = read_letters(page), reads_pdfs and not is_picture_enough
+    is_wanted = reads_pdfs and not is_picture_enough
+    if not is_wanted and not page.may_lack_letters():
+        return ""
+    letters = read_letters(page)
     if not is_wanted and not find_undrawable(letters).any():
         return ""
     layer = sort_letters(page, letters)

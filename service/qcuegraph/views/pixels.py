@@ -48,7 +48,9 @@ def background(image: PageImage) -> Colour:
 
 
 def grey_if_colourless(image: PageImage) -> PageImage:
-    """In mode L, which is quicker to work on, if its red, green and blue are equal. One in tiles stays as it is."""
+    """In mode L, which is quicker to work on, if its red, green and blue are equal. A large one stays as it is."""
+    if isinstance(image, SparseImage):
+        return image.grey_if_colourless()
     if image.mode == "L" or not isinstance(image, Image.Image):
         return image
     red = image.tobytes("raw", "R")

@@ -1,5 +1,6 @@
 """A drawn page without its bare paper. It is a small share of the page's bytes, and so quick to send and to keep."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
@@ -23,12 +24,28 @@ class SparseImage(TiledImage):
     """Unlike other tiled images it has its pixels already, so a crop costs no more than a copy."""
 
     ground: tuple[int, ...]  # the colour of all that is left out
-    memory_bytes: int
+    strips: Strips
 
     is_drawn_already: ClassVar[bool] = True
 
     def held(self, tile_size: Size = (TILE_PX, TILE_PX)) -> Image.Image:
         return self.crop((0, 0, *self.size))
+
+    def convert(self, mode: str) -> "SparseImage":
+        ground = Image.new(self.mode, (1, 1), self.ground).convert(mode).tobytes()
+        return _of_strips(mode, self.size, tuple(ground), self.strips)  # a strip is converted as it is pasted
+
+    def reduce(self, factor: int) -> Image.Image:
+        reduced = Image.new(self.mode, (math.ceil(self.width / factor), math.ceil(self.height / factor)), self.ground)
+        for _, (left, top, right, bottom) in self.strips.values():
+            x, y = left // factor, top // factor
+            ends = min(self.width, right + -right % factor), min(self.height, bottom + -bottom % factor)
+            reduced.paste(self.crop((x * factor, y * factor, *ends)).reduce(factor), (x, y))
+        return reduced
+
+    def grey_if_colourless(self) -> "SparseImage":
+        is_grey = len(set(self.ground)) == 1 and all(image.mode == "L" for image, _ in self.strips.values())
+        return self.convert("L") if is_grey else self
 
 
 def without_ground(drawn: np.ndarray, ground: tuple[int, ...]) -> SparseImage:
@@ -43,9 +60,7 @@ def without_ground(drawn: np.ndarray, ground: tuple[int, ...]) -> SparseImage:
             x0, y0, x1, y1 = box = columns.item(0), rows.item(0), columns.item(-1) + 1, rows.item(-1) + 1
             strips[number] = _as_image(pixels[y0:y1, x0:x1]), box
     blue, green, red, _ = ground
-    memory_bytes = sum(bytes_of(image) for image, _ in strips.values())
-    crop = partial(_crop, strips, (width, height), (red, green, blue))
-    return SparseImage("RGB", (width, height), crop, (red, green, blue), memory_bytes)
+    return _of_strips("RGB", (width, height), (red, green, blue), strips)
 
 
 def filled_in(image: PageImage) -> PageImage:
@@ -56,7 +71,7 @@ def filled_in(image: PageImage) -> PageImage:
 def bytes_of(image: PageImage) -> int:
     """What a sparse or an ordinary image takes in memory."""
     if isinstance(image, SparseImage):
-        return image.memory_bytes
+        return sum(bytes_of(strip) for strip, _ in image.strips.values())
     return image.width * image.height * (1 if image.mode == "L" else COLOUR_PIXEL_BYTES)
 
 
@@ -67,15 +82,20 @@ def _as_image(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(pixels.astype(np.uint8))
 
 
-def _crop(strips: Strips, size: Size, ground: tuple[int, ...], box: Box) -> Image.Image:
+def _of_strips(mode: str, size: Size, ground: tuple[int, ...], strips: Strips) -> SparseImage:
+    return SparseImage(mode, size, partial(_crop, mode, size, ground, strips), ground, strips)
+
+
+def _crop(mode: str, size: Size, ground: tuple[int, ...], strips: Strips, box: Box) -> Image.Image:
     """What lies off the page is black, as in Pillow."""
     left, top, _, bottom = box
     on_page = intersection(box, (0, 0, *size))
-    canvas = Image.new("RGB", size_of(box), ground if on_page == box else 0)
+    canvas = Image.new(mode, size_of(box), ground if on_page == box else 0)
     if on_page != box and area(on_page):
         canvas.paste(ground, shifted(on_page, -left, -top))
     for number in strips.keys() & range(top // STRIP_PX, bottom // STRIP_PX + 1):
         image, place = strips[number]
         if area(shared := intersection(box, place)):
-            canvas.paste(image.crop(shifted(shared, -place[0], -place[1])), (shared[0] - left, shared[1] - top))
+            part = image if shared == place else image.crop(shifted(shared, -place[0], -place[1]))
+            canvas.paste(part, (shared[0] - left, shared[1] - top))
     return canvas

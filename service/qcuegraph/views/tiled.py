@@ -110,6 +110,11 @@ class TiledImage:
 PageImage = Image.Image | TiledImage
 
 
+def held(image: PageImage) -> Image.Image:
+    """All of it in one image."""
+    return image if isinstance(image, Image.Image) else image.held()
+
+
 def is_in_memory(image: PageImage) -> bool:
     """Whether a crop of any size may be taken at once."""
     return isinstance(image, Image.Image) or image.is_drawn_already

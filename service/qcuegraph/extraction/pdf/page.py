@@ -1,8 +1,10 @@
 """A PDF's page as a viewer shows it at 200 dpi, and the objects that it is drawn from."""
 
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
+from itertools import repeat
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -11,6 +13,7 @@ from PIL import Image
 
 from qcuegraph.extraction.large_pages import is_large
 from qcuegraph.extraction.pdf import calls
+from qcuegraph.extraction.pdf.fonts import Font
 from qcuegraph.graph.boxes import Box, Floats, Frame
 from qcuegraph.views.pixels import background
 from qcuegraph.views.sparse import SparseImage, without_ground
@@ -65,6 +68,15 @@ class PdfPage:
         """The whole text layer, line by line, whether it can be seen or not."""
         with closing(self.handle.get_textpage()) as layer:
             return str(layer.get_text_bounded())
+
+    def may_lack_letters(self) -> bool:
+        """False where `Font.lacks` surely holds for none of its letters. This is quicker than listing them."""
+        if all(Font.at(font).is_embedded for font in set(map(calls.font_of, self.text_objects))):
+            return False
+        with closing(self.handle.get_textpage()) as layer:
+            codes = set(map(calls.code_at, repeat(calls.address_of(layer.raw)), range(layer.count_chars())))
+        characters = (chr(code) for code in codes if code <= sys.maxunicode)
+        return any(character.isalnum() and not character.isascii() for character in characters)
 
     @cached_property
     def objects(self) -> dict[int, int]:
