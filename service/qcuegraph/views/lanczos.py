@@ -22,11 +22,13 @@ FOUR_CHANNELS = "CMYK"  # unlike those of RGBA, they have no effect on one anoth
 # Pillow is given any other image as it is.
 MIN_SIDE_PX = 64  # a thinner one does not repay being taken apart
 MAX_SIDE_PX = 4096  # the copies of a larger one would take much memory
+MAX_COLOURED_ROW_SHARE = 0.7  # with more, the rows that are spared do not repay it
+COLOUR_SAMPLES = (32, 32)  # across and down, from which that share is told
 
 
 def resized(image: PageImage, size: Size) -> Image.Image:
     """`image` is in mode L or RGB."""
-    if not isinstance(image, Image.Image) or not _is_worth_taking_apart(image.size, size):
+    if not isinstance(image, Image.Image) or not _is_worth_taking_apart(image.size, size) or _is_colourful(image):
         return image.resize(size, Resampling.LANCZOS, reducing_gap=REDUCING_GAP)
     width, height = size
     rows, places = _distinct_rows([np.asarray(channel) for channel in image.split()])
@@ -34,6 +36,14 @@ def resized(image: PageImage, size: Size) -> Image.Image:
     first = _to_height(rows[places[0]], height)
     others = [first if (place == places[0]).all() else _to_height(rows[place], height) for place in places[1:]]
     return Image.merge(image.mode, [first, *others])
+
+
+def _is_colourful(image: Image.Image) -> bool:
+    """Whether most of its rows have colour, as a photograph's do."""
+    if image.mode == "L":
+        return False
+    samples = np.asarray(image.resize(COLOUR_SAMPLES, Resampling.NEAREST))
+    return bool((samples != samples[:, :, :1]).any(axis=(1, 2)).mean() > MAX_COLOURED_ROW_SHARE)
 
 
 def _is_worth_taking_apart(old_size: Size, new_size: Size) -> bool:
