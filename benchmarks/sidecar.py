@@ -3,20 +3,24 @@
 import asyncio
 import http.client
 import json
+import os
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import aiohttp
 import psutil
 import pypdfium2
 
 from benchmarks.compact import stock_reader
-from benchmarks.timing import Connection, files_of, median, ms, times
+from benchmarks.timing import Connection, files_of, median, ms, questions_of, times
 from tests.support.pages import SAMPLE, saved
 from tests.support.reader import ScriptedReader, chat, open_stream
 from tests.support.servers import Server
 
 PATH = "/v1/chat/completions"
+CONCURRENT_CALLERS = 4
 
 
 async def ticking(request):
@@ -63,7 +67,57 @@ def pages_at_200_dpi(data):
     }
 
 
+@contextmanager
+def on_one_core():
+    """For this thread, and for the threads and processes that it starts meanwhile."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def cpu_seconds(server):
+    """Of the server and its workers together."""
+    return sum(sum(each.cpu_times()[:2]) for each in [psutil.Process(server.process.pid), *server.children()])
+
+
+def rate_of_new_pages(server, asked, callers, **fields):
+    """Of (file, question) pairs. A tail after each file's end makes it new to every cache."""
+    bodies = [json.dumps(chat(file + os.urandom(12), question, **fields)).encode() for file, question in asked]
+
+    def reason_for(body):
+        return Connection(server.url).post(PATH, body).headers["X-QCueGraph-Reason"]
+
+    start, cpu_before = time.perf_counter(), cpu_seconds(server)
+    with ThreadPoolExecutor(callers) as pool:
+        reasons = list(pool.map(reason_for, bodies))
+    rate, cpu = len(asked) / (time.perf_counter() - start), (cpu_seconds(server) - cpu_before) / len(asked)
+    return f"{rate:.1f} a second, {ms(cpu)} of CPU each; {reasons.count('focus')} of {len(asked)} focused"
+
+
+def throughput(data, pages):
+    """The callers and the reader share the server's one core, so they count against its rate."""
+    scans = files_of(data / "docvqa")
+    lookups = list({scans[each.file]: each.question for each in questions_of(data / "docvqa", scans)}.items())
+    with on_one_core():
+        reader = ScriptedReader()
+        with Server(reader_url=reader.url) as server:
+            rate_of_new_pages(server, lookups[:1], callers=1)  # which loads all that a page needs
+            for name, files in pages.items():
+                asked = [(file, "What is the balance due?") for file in files]
+                rate = rate_of_new_pages(server, asked, CONCURRENT_CALLERS, prompt_cache_key="never focused")
+                yield f"new pages on one core: {name}", rate, ""
+            for callers in 1, CONCURRENT_CALLERS:
+                rate = rate_of_new_pages(server, lookups, callers)
+                yield f"lookups in new docvqa scans on one core, {callers} at a time", rate, ""
+        reader.close()
+
+
 def run(data):
+    pages = pages_at_200_dpi(data)
+    yield from throughput(data, pages)
     reader, read = ScriptedReader(), stock_reader()
     with Server(reader_url=reader.url, workers=2) as server:
         through, direct = Connection(server.url), Connection(reader.url)
@@ -71,7 +125,7 @@ def run(data):
         added, _, straight = added_seconds(through, direct, [text_only] * 1000)
         yield "sidecar's added latency: no image", ms(added), f"direct {ms(straight)}"
         read(SAMPLE.read_bytes())
-        for name, files in pages_at_200_dpi(data).items():
+        for name, files in pages.items():
             bodies = [json.dumps(chat(file, prompt_cache_key="never focused")).encode() for file in files]
             (new, slow, _), (seen, _, straight) = (added_seconds(through, direct, bodies) for _ in range(2))
             ocr = median(read, files[::3])

@@ -1,10 +1,12 @@
 """/render and /answer through each interface, beside shrinking the page with Pillow."""
 
 import io
+import statistics
+from functools import partial
 
 from PIL import Image
 
-from benchmarks.timing import Connection, files_of, median, ms, questions_of
+from benchmarks.timing import Connection, files_of, median, ms, questions_of, times
 from qcuegraph.client import Client
 from qcuegraph.local import Local
 from tests.support.pages import SAMPLE
@@ -37,11 +39,20 @@ def run(data):
                         {"document": ids[each.file], "question": each.question}
                         for each in questions_of(data / name, files)
                     ]
-                    first = timed("/render", {query["document"]: query for query in queries}.values())
+                    firsts = list({query["document"]: query for query in queries}.values())
+                    first = timed("/render", firsts)
+                    others = times(
+                        partial(connection.post, "/render"), [each for each in queries if each not in firsts]
+                    )
                     yield (
                         f"`/render`, {name}, {store} store",
                         f"{timed('/render', [query for query in queries for _ in range(3)])}; a page's first, {first}",
                         peer,
+                    )
+                    yield (
+                        "another question on the same file; the slowest",
+                        f"{ms(statistics.median(others))}; {ms(max(others))}",
+                        "",
                     )
                 sample = server.upload(SAMPLE.read_bytes())
                 queries = [{"document": sample, "question": question} for question in asked]
