@@ -61,14 +61,14 @@ def boxes_of(mask: Mask) -> Ints:
 
 
 def _boxes_of_parts(mask: Mask) -> Ints:
-    count, labels = cv2.connectedComponents(mask)
     # OpenCV's own boxes visit every pixel. It is several times quicker to visit only the ends of each run along a row.
     height, width = mask.shape
     padded = cv2.copyMakeBorder(mask, 0, 0, 1, 1, cv2.BORDER_CONSTANT, value=0).ravel()
     changes = np.flatnonzero(padded[1:] != padded[:-1])
-    rows, starts = np.divmod(changes[::2], width + 2)
-    ends = starts + changes[1::2] - changes[::2]
-    parts = cast(Ints, labels[rows, starts] - 1)  # label 0 is the ground
+    rows = changes[::2] // (width + 2)
+    starts, ends = changes[::2] - rows * (width + 2), changes[1::2] - rows * (width + 2)
+    count, labels = cv2.connectedComponents(mask)
+    parts = labels.take(rows * width + starts).astype(int) - 1  # label 0 is the ground
     x0, y0, x1, y1 = np.repeat([[width], [height], [0], [0]], count - 1, axis=1)
     np.minimum.at(x0, parts, starts)
     np.minimum.at(y0, parts, rows)
@@ -84,8 +84,9 @@ def transposed_boxes(boxes: Ints) -> Ints:
 
 def touching(boxes: Ints, others: Ints) -> Bools:
     """(boxes, others): which touch which."""
-    starts, ends = boxes[:, None, :2] - TOUCHING_PX, boxes[:, None, 2:] + TOUCHING_PX
-    return np.asarray(((starts < others[:, 2:]) & (ends > others[:, :2])).all(axis=2))
+    x0, y0, x1, y1 = (boxes + TOUCHING_PX * np.array([-1, -1, 1, 1])).T[:, :, None]
+    left, top, right, bottom = np.ascontiguousarray(others.T)
+    return np.asarray((x0 < right) & (x1 > left) & (y0 < bottom) & (y1 > top))
 
 
 def painted(boxes: Ints, shape: tuple[int, ...]) -> Mask:
