@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from qcuegraph.errors import InvalidRequest
 from qcuegraph.views.profiles import Profile
+from qcuegraph.views.token_rules import NO_LIMIT
 from qcuegraph.views.token_rules import Size as Size
 
 MAX_ASPECT = 100  # some readers refuse a thinner image
@@ -154,7 +155,9 @@ def _guess_at_scale(sheet: Size, profile: Profile, budget: int | None) -> float:
 
     It is 0 where several scales may do so, of which the search must choose.
     """
-    cells = int((budget - profile.base_tokens) / profile.cell_tokens) if budget and profile.cell_tokens else 0
+    if not budget or not profile.cell_tokens:
+        return 0
+    cells = int((min(budget, NO_LIMIT) - profile.base_tokens) / profile.cell_tokens)  # a caller's may overflow a float
     if not LIMIT_CLEARANCE * profile.min_cells <= cells <= profile.max_cells / LIMIT_CLEARANCE:
         return 0
 
