@@ -9,6 +9,7 @@ MAX_QUESTION_CHARACTERS = 2000
 MAX_QUESTIONS = 64
 MAX_INSTRUCTION_CHARACTERS = 8000
 MAX_CHOSEN_PAGES = 500
+MAX_TOKEN_CAP = 10**9  # a larger cap is taken for this, which no view reaches
 MAX_LINES = 20_000  # on one page
 MIN_COORDINATE_PX, MAX_COORDINATE_PX = -10, 10_000_000  # of a supplied box. OCR engines overshoot an edge a little
 MAX_DESCRIBED_FAULTS = 5
@@ -22,6 +23,7 @@ def _not_blank(question: str) -> str:
 
 
 Question = Annotated[str, Field(max_length=MAX_QUESTION_CHARACTERS), AfterValidator(_not_blank)]
+TokenCap = Annotated[int, Field(ge=1), AfterValidator(lambda cap: min(cap, MAX_TOKEN_CAP))]
 Box = Annotated[
     tuple[int, int, int, int],
     Field(description="`[x0, y0, x1, y1]` in pixels from the top left.", examples=[[116, 1776, 1414, 1968]]),
@@ -73,7 +75,7 @@ class Options(BaseModel):
     branch: Branch = "auto"
     view: ViewChoice = "auto"
     reader_profile: str | None = Field(None, max_length=100, description="By default, the configured reader's.")
-    max_image_tokens: int | None = Field(None, ge=1, description="A hard cap on a view's cost. It outranks the gate.")
+    max_image_tokens: TokenCap | None = Field(None, description="A hard cap on a view's cost. It outranks the gate.")
     escalate: bool = Field(
         True, description="Let /answer call the reader again, with more, where it must or is asked to."
     )
@@ -133,7 +135,7 @@ class ExtractOptions(BaseModel):
         None, min_length=1, max_length=MAX_CHOSEN_PAGES, description="By default, those that the schema needs."
     )
     reader_profile: str | None = Field(None, max_length=100, description="By default, the configured reader's.")
-    max_image_tokens: int | None = Field(None, ge=1, description="A hard cap on the images of each call.")
+    max_image_tokens: TokenCap | None = Field(None, description="A hard cap on the images of each call.")
     escalate: bool = Field(True, description="Let the reader ask for pages, and ask it again for doubtful values.")
     show_calls: bool = Field(False, description="Return `calls`, with every image that was sent.")
 

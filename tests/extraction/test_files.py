@@ -10,13 +10,14 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from reportlab.lib.utils import ImageReader
 
 from qcuegraph import errors
-from qcuegraph.extraction.pages import count_pages, page_pixels, read_pages
+from qcuegraph.extraction.pages import count_pages, read_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.codec import decode_page
 from qcuegraph.settings import Settings
 from qcuegraph.views.draw import stand_upright
 from tests.support.observing import observe
 from tests.support.pages import NOTE, box_of, draw, holds, pdf_of, saved, scan
+from tests.support.pdfs import page_pixels
 from tests.support.servers import need
 
 pytestmark = pytest.mark.slow

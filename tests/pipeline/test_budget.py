@@ -50,3 +50,7 @@ def test_a_compact_page_is_sized_for_each_budget_and_reader_in_turn():
     in_turn = [observe(document, "Summarise it.", view="compact", **options).view for options in asked]
     assert in_turn == [observe(measured(TABLE), "Summarise it.", view="compact", **options).view for options in asked]
     assert in_turn[0].tokens <= 30 < in_turn[1].tokens
+
+
+def test_a_cap_too_large_for_a_float_is_no_cap():
+    assert observe(NOTE, "What is the balance due?", max_image_tokens=10**400).view.legible

@@ -5,10 +5,11 @@ import io
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-from qcuegraph.extraction.pages import count_pages, read_pages
+from qcuegraph.extraction.pages import count_pages, open_page, read_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.codec import decode_page
 from qcuegraph.settings import Settings
+from qcuegraph.views.tiled import held
 
 EXTRACTION = ExtractionSettings.from_settings(Settings())
 LETTERHEAD = ["Harbour Supply Company", "Thank you for the order of last month.", "Goods remain ours until paid for."]
@@ -83,6 +84,11 @@ def read(data, number=1):
     source = Source(data)
     count_pages(source, EXTRACTION)
     return decode_page(read_pages(source, EXTRACTION, [number], 1)[0])
+
+
+def page_pixels(source, extraction, number):
+    with open_page(source, extraction, number) as image:
+        return held(image)
 
 
 def body(data):

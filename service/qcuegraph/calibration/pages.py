@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from qcuegraph.views.compact import LETTER_HEIGHT
-from qcuegraph.views.draw import REDUCING_GAP, View, as_jpeg
+from qcuegraph.views.draw import View, as_jpeg
+from qcuegraph.views.lanczos import REDUCING_GAP
 from qcuegraph.views.profiles import Profile
 from qcuegraph.views.sizing import size_compact_page
 from qcuegraph.views.token_rules import Size

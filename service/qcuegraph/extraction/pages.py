@@ -25,7 +25,7 @@ from qcuegraph.graph.page import ExtractedPage, build_page
 from qcuegraph.graph.skim import PageSkim
 from qcuegraph.schemas import MAX_LINES, SuppliedLine, SuppliedLines
 from qcuegraph.views.draw import stand_upright
-from qcuegraph.views.tiled import PageImage, TiledImage
+from qcuegraph.views.tiled import PageImage
 
 if TYPE_CHECKING:
     from qcuegraph.extraction.ocr import Ocr
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 TIME_SLICE_S = 1.0  # a long document gives its worker up this often, so that a short one never waits long
 MAX_SUPPLIED_REACH = 1.02  # of the page's sides, to which a caller's box may run, for rounding
 MIN_INK_CONTRAST = 20  # levels between ink and paper
+MAX_MEASURED_PDF_PAGES = 4  # most pages of a longer PDF are never shown, so their layouts wait until they are wanted
 DOCUMENTS_IN_HAND = 4  # that a worker takes turns at
 WARM_UP_PAGE_SIZE = (64, 64)
 
@@ -71,12 +72,6 @@ def open_page(
     with open_pdf(source, extraction) as pdf, pdf.page(number) as page:
         may_zoom = is_large(page.frame, is_pdf=True) or page.frame.area * zoom**2 <= extraction.max_pixels
         yield page.image(zoom if may_zoom else 1, may_be_sparse=may_be_sparse)
-
-
-def page_pixels(source: Source, extraction: ExtractionSettings, number: int, zoom: int = 1) -> Image.Image:
-    """The whole page in one image, however large it is."""
-    with open_page(source, extraction, number, zoom) as image:
-        return image.held() if isinstance(image, TiledImage) else image
 
 
 def page_layout(source: Source, extraction: ExtractionSettings, number: int, frame: Frame) -> Layout:
@@ -175,7 +170,13 @@ def _extract_from_pdf(
 
     proofreader = _proofreader_for(source.document_id(), extraction)
     with open_pdf(source, extraction) as pdf:
-        yield from map(PdfReader(pdf, _load_ocr(extraction), proofreader, threads).read, numbers)
+        reader = PdfReader(pdf, _load_ocr(extraction), proofreader, threads)
+        for number in numbers:
+            extracted = replace(reader.read(number), is_from_pdf=True)
+            if len(pdf) <= MAX_MEASURED_PDF_PAGES and not is_large(extracted.frame, is_pdf=True):
+                with pdf.page(number) as page:
+                    extracted = replace(extracted, layout=_measure_upright(page.image(), extracted.frame))
+            yield extracted
 
 
 def _extract_from_pixels(

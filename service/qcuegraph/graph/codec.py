@@ -54,6 +54,7 @@ def encode_page(page: Page) -> bytes:
         "structure": orjson.loads(orjson.dumps(page.structure)),  # many times quicker than `asdict`
         "vocabulary": page.vocabulary.joined,
         "layout": page.layout and asdict(page.layout),
+        "is_from_pdf": page.is_from_pdf,
     }
     arrays: dict[str, np.ndarray] = {
         "boxes": page.boxes,
@@ -90,6 +91,7 @@ def decode_page(data: bytes) -> Page:
         word_ids=arrays["word_ids"],
         word_starts=arrays["word_starts"],
         layout=facts["layout"] and Layout.from_json(facts["layout"]),
+        is_from_pdf=facts["is_from_pdf"],
     )
 
 

@@ -64,6 +64,7 @@ class ExtractedPage:
     rules: Floats = field(default_factory=_no_quads)  # thin: table borders, underlines, sides of boxes
     fields: Floats = field(default_factory=_no_quads)  # where a PDF form takes a value
     thicknesses: Floats | None = None  # for each text, that of its quad if it were straight. None if all of them are
+    is_from_pdf: bool = False  # the lines were read from a PDF as it is drawn here, not from an image or the caller
 
     @property
     def straight_thicknesses(self) -> Floats:
@@ -99,7 +100,8 @@ class Page:
     vocabulary: Vocabulary
     word_ids: Ints  # every node's words, end to end, as ids in the vocabulary
     word_starts: Ints  # (n,) where each node's words start in `word_ids`
-    layout: Layout | None  # once it is turned upright. None in a PDF, whose pages are measured when they are wanted
+    layout: Layout | None  # once it is turned upright. None in most PDFs, whose pages are measured when wanted
+    is_from_pdf: bool
     # What ranking, selection and planning have worked out about it, each under keys of its own. It is not stored.
     derived: dict[object, Any] = field(default_factory=dict, repr=False)
 
@@ -219,6 +221,7 @@ def build_page(extracted: ExtractedPage) -> Page:
         word_ids=word_ids,
         word_starts=word_starts,
         layout=extracted.layout,
+        is_from_pdf=extracted.is_from_pdf,
     )
 
 

@@ -21,6 +21,8 @@ PIPE_BUFFER_BYTES = 4 << 20  # also the most that the event loop copies at once
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "MALLOC_ARENA_MAX"], "1"
 )
+# glibc would hand each page's buffers back to the system, and fetch them again. This keeps some 10 MB more.
+_REUSED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(96 << 20)}
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -38,7 +40,7 @@ class _Worker:
                 *(sys.executable, "-P", "-m", worker_module.__name__, str(self._niceness)),
                 stdin=PIPE,
                 stdout=PIPE,
-                env=os.environ | _ONE_THREAD,
+                env=os.environ | _ONE_THREAD | _REUSED_MEMORY,
                 limit=PIPE_BUFFER_BYTES,
             )
         calls, replies = self.process.stdin, self.process.stdout

@@ -17,8 +17,7 @@ MIN_INK_CONTRAST = 4  # levels, in any channel, within a line's box
 def lines_to_check(observation: PlannedObservation) -> Sequence[int]:
     """The nodes of the view that came from a PDF's own text."""
     page, evidence = observation.page, observation.selection.evidence
-    has_own_lines = observation.document.graph.is_vector_pdf and page.layout is None  # not a caller's, nor an image's
-    if not has_own_lines or not isinstance(evidence, TextEvidence):
+    if not page.is_from_pdf or not isinstance(evidence, TextEvidence):
         return []
     return list(evidence.roles) or range(len(page))
 

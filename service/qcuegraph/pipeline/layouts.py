@@ -1,4 +1,4 @@
-"""Gives a page's layout. An image's is in its graph. A PDF's pages are not drawn at ingest, so theirs come later."""
+"""Gives a page's layout. It is in the graph of an image or a short PDF. Other pages are measured when wanted."""
 
 import asyncio
 from functools import partial

@@ -10,8 +10,7 @@ from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.page import Page
 from qcuegraph.views.collage import draw_collage
 from qcuegraph.views.draw_packed import Part, draw_packed
-from qcuegraph.views.lanczos import REDUCING_GAP as REDUCING_GAP
-from qcuegraph.views.lanczos import resized
+from qcuegraph.views.lanczos import REDUCING_GAP, resized
 from qcuegraph.views.pixels import Colour, background, rotated, zoom_of, zoomed
 from qcuegraph.views.plan import Plan
 from qcuegraph.views.sparse import filled_in

@@ -7,13 +7,12 @@ import pytest
 from pikepdf import Dictionary, Name
 
 from qcuegraph import errors
-from qcuegraph.extraction.pages import page_pixels
 from qcuegraph.extraction.source import Source
 from qcuegraph.local import Local
 from qcuegraph.pipeline.blank_views import lines_to_check, require_ink
 from tests.support.observing import document_of, look
 from tests.support.pages import NOTE, pdf_of
-from tests.support.pdfs import ETHIOPIC, EXTRACTION, LETTERHEAD, body, font, read, text, written
+from tests.support.pdfs import ETHIOPIC, EXTRACTION, LETTERHEAD, body, font, page_pixels, read, text, written
 from tests.support.servers import need
 
 pytestmark = pytest.mark.slow
