@@ -6,7 +6,8 @@ import tracemalloc
 
 from benchmarks.timing import ms
 from qcuegraph.graph.codec import encode_page
-from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.document_codec import encode_graph
 from qcuegraph.graph.page import build_page
 from qcuegraph.ingest.documents import Document
 from qcuegraph.schemas import MAX_LINES

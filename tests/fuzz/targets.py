@@ -19,7 +19,8 @@ from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.source import Source
 from qcuegraph.extraction.supplied_lines import check_lines
 from qcuegraph.graph import codec
-from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.document_codec import encode_graph
 from qcuegraph.ingest.documents import Document
 from qcuegraph.json_pointer import follow
 from qcuegraph.pipeline.answerer import MAX_CALLS, Answerer

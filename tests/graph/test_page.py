@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from qcuegraph.graph import boxes
 from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.codec import FORMAT, CorruptGraph, decode_page, encode_page
-from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.document_codec import encode_graph
 from qcuegraph.graph.index import PageTerms, build_index
 from qcuegraph.graph.outline import PageSketch
 from qcuegraph.graph.relations import Relation

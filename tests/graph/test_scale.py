@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from qcuegraph.graph import document as graph_document
 from qcuegraph.graph.codec import encode_page
 from qcuegraph.graph.continuation import start_of_first_table
-from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.document_codec import encode_graph
 from qcuegraph.graph.form_labels import labels_of_fields
 from qcuegraph.graph.linking import link_lines
 from qcuegraph.graph.order import reading_order

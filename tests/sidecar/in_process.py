@@ -14,7 +14,7 @@ from qcuegraph.extraction.pdf.lines import join_into_lines
 from qcuegraph.extraction.pdf.text_layer import sort_letters
 from qcuegraph.extraction.source import ExtractionSettings
 from qcuegraph.graph.codec import encode_page
-from qcuegraph.graph.document import encode_graph
+from qcuegraph.graph.document_codec import encode_graph
 from qcuegraph.graph.page import build_page
 from qcuegraph.metrics import Metrics
 from qcuegraph.service import Service

@@ -4,7 +4,8 @@ import asyncio
 from functools import cache
 
 from qcuegraph.graph.codec import encode_page
-from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.document_codec import encode_graph
 from qcuegraph.ingest.documents import Document
 from qcuegraph.pipeline.weights import request_parser
 from qcuegraph.schemas import Options

@@ -1,19 +1,18 @@
 """A document's graph: its pages, decoded as they are asked for, its outline, and the index that finds a page."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
 from qcuegraph.errors import PageNotFound
-from qcuegraph.graph.codec import CorruptGraph, decode_page, pack, unpack
-from qcuegraph.graph.index import PageIndex, PageTerms, build_index
+from qcuegraph.graph.codec import CorruptGraph, decode_page, unpack
+from qcuegraph.graph.document_codec import split_pages
+from qcuegraph.graph.index import PageIndex
 from qcuegraph.graph.memory import memory_in_use
 from qcuegraph.graph.outline import Outline, PageSketch
 from qcuegraph.graph.page import Page
-from qcuegraph.graph.skim import PageSkim, build_skim, skim_among
+from qcuegraph.graph.skim import skim_among
 from qcuegraph.lru import ByteLru
 
 MAX_DECODED_BYTES = 16 << 20  # for the pages of one long document, besides one page that is larger than this
@@ -27,50 +26,6 @@ class NotRead(Exception):
 
     def __init__(self, pages: list[int] | None) -> None:
         self.pages = pages  # None for all of them
-
-
-def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) -> bytes:
-    """One stored graph from a document's encoded pages. A single page is not decoded for it."""
-    return _stored(document_id, pages, is_vector_pdf, _describe(pages) if len(pages) > 1 else {})
-
-
-def encode_skimmed_graph(document_id: str, pages: Sequence[bytes | PageSkim]) -> bytes:
-    """The stored graph of a long PDF of which some pages are read, and the others only skimmed."""
-    skims, memory_by_page = [], []
-    for each in pages:
-        page = decode_page(each) if isinstance(each, bytes) else each
-        skims.append(PageSkim.of(page) if isinstance(page, Page) else page)
-        memory_by_page.append(memory_in_use(page) if isinstance(page, Page) else 0)
-    arrays = build_skim(skims) | {"memory_by_page": np.array(memory_by_page, np.int64)}
-    return _stored(document_id, [each if isinstance(each, bytes) else b"" for each in pages], True, arrays)
-
-
-def encode_finished_graph(document_id: str, skimmed: bytes, rest: Mapping[int, bytes]) -> bytes:
-    """A skimmed graph with the rest of its pages. It keeps its skim, so that they are ranked as they were before."""
-    facts, arrays = unpack(skimmed)
-    pages = [rest.get(number) or page.tobytes() for number, page in enumerate(_split_pages(facts, arrays), 1)]
-    return _stored(document_id, pages, True, arrays | _describe(pages))
-
-
-def _describe(pages: Sequence[bytes]) -> dict[str, np.ndarray]:
-    """The arrays of the index, the outline and the pages' sizes."""
-    memory_by_page, terms, sketches = [], [], []
-    for page in map(decode_page, pages):
-        memory_by_page.append(memory_in_use(page))
-        terms.append(PageTerms.of(page))
-        sketches.append(PageSketch.of(page))
-    arrays = build_index(terms, sketches) | Outline.of(sketches).as_arrays()
-    return arrays | {"memory_by_page": np.array(memory_by_page, np.int64)}
-
-
-def _stored(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool, arrays: dict[str, np.ndarray]) -> bytes:
-    facts = {"document": document_id, "is_vector_pdf": is_vector_pdf, "ends": list(accumulate(map(len, pages)))}
-    return pack(facts, arrays | {"pages": np.frombuffer(b"".join(pages), np.uint8)})
-
-
-def _split_pages(facts: dict[str, Any], arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
-    """Each page's encoded bytes. One that is not read has none."""
-    return np.split(arrays["pages"], facts["ends"][:-1])
 
 
 class Graph:
@@ -91,7 +46,7 @@ class Graph:
         self.is_whole = self.skim is None or Outline.is_among(self._arrays)  # it has all its pages, and their index
         self.table_starts: dict[int, int | None] = {}  # by page, what `continuation` has found
         self._stored_bytes = len(data)
-        self._encoded_pages = _split_pages(facts, self._arrays)
+        self._encoded_pages = split_pages(facts, self._arrays)
         self._only_page = self._decode(1) if len(self) == 1 else None
         self._memory_by_page = self._measure_pages()
         self._decoded: ByteLru[int, Page] = ByteLru(0)

@@ -9,7 +9,8 @@ from qcuegraph.concurrency import all_or_none
 from qcuegraph.extraction.pages import TIME_SLICE_S, read_pages, skim_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.extraction.supplied_lines import join_pages, split_by_page
-from qcuegraph.graph.document import Graph, encode_finished_graph, encode_graph, encode_skimmed_graph
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.document_codec import encode_finished_graph, encode_graph, encode_skimmed_graph
 from qcuegraph.graph.skim import PageSkim
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics

@@ -10,7 +10,8 @@ from qcuegraph.concurrency import InFlight, Limiter
 from qcuegraph.errors import ExtractionFailed, QCueGraphError
 from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
-from qcuegraph.graph.document import Graph, encode_graph
+from qcuegraph.graph.document import Graph
+from qcuegraph.graph.document_codec import encode_graph
 from qcuegraph.ingest.documents import Document
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
