@@ -1,8 +1,6 @@
 """`python -m training.letters FOLDER...` fits the layers on lines drawn in the fonts under these folders."""
 
-import re
 import sys
-from collections import defaultdict
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +9,7 @@ import safetensors.numpy
 
 from qcuegraph.extraction.ocr_networks import UNREAD_HEAD_LAYERS, UNREAD_HEAD_PATH
 from training.letters.samples import EITHER, Sample, samples
+from training.letters.strips import font_families
 from training.letters.texts import any_line, line_with_a_name
 from training.optimising import Array, initial_weights, optimise
 
@@ -19,23 +18,6 @@ WIDTHS, REACHES = (96, 48, 1), (1, 5, 1)  # of each layer: its channels, and the
 EPOCHS, BATCH_LINES, LEARNING_RATE = 6, 48, 4e-3
 DROPOUT, WEIGHT_DECAY = 0.15, 0.15
 GAP_POSITIONS = 2  # between the lines of a batch, which are laid end to end
-
-# A family is a name's start. Each is drawn as often as any other, however many styles it has.
-_FAMILY = re.compile(
-    r"(DejaVu(Sans|Serif|SansMono)|Liberation(Sans|Serif|Mono|SansNarrow)|Free(Sans|Serif|Mono)|Nimbus(Roman|MonoPS)"
-    r"|Noto(Sans|Serif)(CJK|Thai|Hebrew|Arabic|Devanagari|Bengali|Khmer)?|Roboto|OpenSans|Lato|Inter|FiraCode|C059|P052"
-    r"|URWGothic|URWBookman|EBGaramond12|ComicNeue|DancingScript|Z003|Kristi|Breip|dkg|OCRB"
-    r"|unifont|Courier ?Prime|Hack|Inconsolata|OldStandard|Humor|Rufscript|3270)"
-    r"(-(?!.*(Thin|Hair|Black|Heavy)).*|Bold|Italic|Oblique)?\.(ttf|otf|ttc)"
-)
-
-
-def font_families(folders: list[Path]) -> list[list[Path]]:
-    families = defaultdict(list)
-    for path in sorted(path for folder in folders for path in folder.rglob("*")):
-        if match := _FAMILY.fullmatch(path.name):
-            families[match[1]].append(path)
-    return list(families.values())
 
 
 def fit(lines: list[Sample]) -> dict[str, np.ndarray]:

@@ -39,8 +39,7 @@ def samples(families: list[list[Path]], seed: int, make_line: Callable[[Random],
         text = make_line(random)
         if not (strip := draw_strip(text, families, random)):
             continue
-        (probabilities,), states = session.run(None, {"x": line_input(strip.pixels)})
-        best = probabilities.argmax(axis=1)
+        (best,), states = session.run(None, {"x": line_input(strip.pixels)})
         characters = {start: outputs[best[start]] for start in character_starts(best).tolist()}
         labels = _labels(text, strip.spans * (len(best) - 1), characters, len(best), alphabet)
         spare_rare_signs(labels, text, characters)

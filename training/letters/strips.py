@@ -1,7 +1,9 @@
 """Draws a line as the detector would cut it out of a print, a scan or a fax, and says where each character stands."""
 
 import io
+import re
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
@@ -16,11 +18,28 @@ from PIL import Image, ImageDraw, ImageFont
 FONT_PX = 40  # at which a line is drawn, before it is reduced
 BASELINE_PX, CANVAS_HEIGHT_PX, LEFT_PX = 80, 128, 40
 
+# A family is a name's start. Each is drawn as often as any other, however many styles it has.
+_FAMILY = re.compile(
+    r"(DejaVu(Sans|Serif|SansMono)|Liberation(Sans|Serif|Mono|SansNarrow)|Free(Sans|Serif|Mono)|Nimbus(Roman|MonoPS)"
+    r"|Noto(Sans|Serif)(CJK|Thai|Hebrew|Arabic|Devanagari|Bengali|Khmer)?|Roboto|OpenSans|Lato|Inter|FiraCode|C059|P052"
+    r"|URWGothic|URWBookman|EBGaramond12|ComicNeue|DancingScript|Z003|Kristi|Breip|dkg|OCRB"
+    r"|unifont|Courier ?Prime|Hack|Inconsolata|OldStandard|Humor|Rufscript|3270)"
+    r"(-(?!.*(Thin|Hair|Black|Heavy)).*|Bold|Italic|Oblique)?\.(ttf|otf|ttc)"
+)
+
 
 @dataclass(frozen=True)
 class Strip:
     pixels: np.ndarray
     spans: np.ndarray  # (characters, 2) where each starts and ends, as shares of the strip's width
+
+
+def font_families(folders: list[Path]) -> list[list[Path]]:
+    families = defaultdict(list)
+    for path in sorted(path for folder in folders for path in folder.rglob("*")):
+        if match := _FAMILY.fullmatch(path.name):
+            families[match[1]].append(path)
+    return list(families.values())
 
 
 @cache

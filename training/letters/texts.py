@@ -35,7 +35,7 @@ _CODAS = ["", "", *"c ch m n ng nh p t i o u".split()]
 
 def any_line(random: Random) -> str:
     makers = {_ordinary: 32, _request: 12, _common_amount: 14, _with_symbols: 9, _code: 9}
-    makers |= {_ideographs: 3, _rare_amount: 18, _vietnamese: 9, _with_other_script: 4}
+    makers |= {ideographs: 3, _rare_amount: 18, _vietnamese: 9, _with_other_script: 4}
     (maker,) = random.choices(list(makers), list(makers.values()))
     line = maker(random)
     return line.upper() if random.random() < 0.2 else line
@@ -88,7 +88,7 @@ def _digits(random: Random) -> str:
     return str(random.randrange(10 ** random.randint(1, 8)))
 
 
-def _ideographs(random: Random) -> str:
+def ideographs(random: Random) -> str:
     """Far more of them than the requests hold."""
     encoded = bytes(byte for _ in range(12) for byte in (random.randint(0xB0, 0xCE), random.randint(0xA1, 0xFE)))
     text = encoded.decode(random.choice(["gb2312", "euc_jp"]))[: random.randint(1, 12)]

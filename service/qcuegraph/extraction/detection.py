@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from qcuegraph.extraction.ocr_networks import aligned_detector, as_input
+from qcuegraph.extraction.ocr_networks import as_input, detector
 from qcuegraph.extraction.quads import MIN_LINE_ASPECT
-from qcuegraph.extraction.sessions import open_session
+from qcuegraph.extraction.sessions import CPU, open_session
 from qcuegraph.graph.boxes import Bools, Floats, sides
 from qcuegraph.views.tiled import MAX_WHOLE_PIXELS
 
@@ -40,7 +40,7 @@ class LineDetector:
     """The network, with a session for one thread and one for `max_threads`."""
 
     def __init__(self, provider: str, max_threads: int) -> None:
-        model = aligned_detector()
+        model = detector(in_bytes=provider == CPU)
         self._sessions = {threads: open_session(model, provider, threads) for threads in {1, max_threads}}
 
     def find(self, pixels: np.ndarray, threads: int, max_scale: float) -> Floats:
@@ -72,7 +72,7 @@ class LineDetector:
         for columns, kept_columns in _tiles(width, tile_width):
             for rows, kept_rows in _tiles(height, TILE_PIXELS // tile_width):
                 (output,) = session.run(None, {"x": as_input(scaled[rows, columns])})
-                probability[rows, columns][kept_rows, kept_columns] = output[0, 0, kept_rows, kept_columns] * 255
+                probability[rows, columns][kept_rows, kept_columns] = output[0, kept_rows, kept_columns]
         del scaled  # tracing takes two more copies of this size
         quads = np.array(list(_trace_lines(probability)), np.float32).reshape(-1, 4, 2)
         return np.asarray(quads * np.array([page_width / width, page_height / height], np.float32))

@@ -3,7 +3,6 @@
 A *rotation* here is a quarter of a circle anticlockwise, as in `numpy.rot90`.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -92,21 +91,20 @@ class Ocr:
         )
 
     def _read_lines(self, pixels: np.ndarray, quads: Floats, threads: int) -> list[Reading]:
-        widths, _ = sides(quads)
-        with ThreadPoolExecutor(threads) as pool:  # longest first, so that the threads finish together
-            futures = {line: pool.submit(self._read_line, pixels, quads[line]) for line in np.argsort(-widths)}
-        return [futures[line].result() for line in sorted(futures)]
+        strips = [cut_out(pixels, quad) for quad in quads]
+        tall = [line for line, strip in enumerate(strips) if len(strip) >= TALL_LINE_ASPECT * strip.shape[1]]
+        levelled = list(strips)
+        for line in tall:  # most often it runs downward
+            levelled[line] = np.rot90(strips[line], _LEFT)
+        readings = self.recogniser.read_all(levelled, threads)
 
-    def _read_line(self, pixels: np.ndarray, quad: Floats) -> Reading:
-        strip = cut_out(pixels, quad)
-        height, width = strip.shape[:2]
-        if height < TALL_LINE_ASPECT * width:
-            return self.recogniser.read(strip)
-        downward = self.recogniser.read(np.rot90(strip, _LEFT))
-        if downward.confidence > RIGHT_WAY_UP and len(downward.text) > 1:
-            return downward
-        one_narrow_character, upward = self.recogniser.read(strip), self.recogniser.read(np.rot90(strip, _RIGHT))
-        return max(one_narrow_character, upward, downward, key=_confidence_with_length)
+        unclear = [line for line in tall if readings[line].confidence <= RIGHT_WAY_UP or len(readings[line].text) <= 1]
+        as_one_character, upward = (
+            self._read_rotated([strips[line] for line in unclear], rotations, threads) for rotations in (_NONE, _RIGHT)
+        )
+        for line, *others in zip(unclear, as_one_character, upward, strict=True):
+            readings[line] = max(*others, readings[line], key=_confidence_with_length)
+        return readings
 
     def _rotations_to_upright(self, pixels: np.ndarray, quads: Floats, is_sideways: bool) -> int:
         to_level = _LEFT if is_sideways else _NONE
@@ -130,8 +128,8 @@ class Ocr:
         ]
         return sum(stands_upright) > MIN_COLUMN_GLYPH_SHARE * len(stands_upright)
 
-    def _read_rotated(self, strips: list[np.ndarray], rotations: int) -> list[Reading]:
-        return [self.recogniser.read(np.rot90(strip, rotations)) for strip in strips]
+    def _read_rotated(self, strips: list[np.ndarray], rotations: int, threads: int = 1) -> list[Reading]:
+        return self.recogniser.read_all([np.rot90(strip, rotations) for strip in strips], threads)
 
 
 def _confidence_with_length(reading: Reading) -> float:

@@ -142,10 +142,10 @@ def _measure_upright(image: PageImage, frame: Frame) -> Layout:
 def _load_ocr(extraction: ExtractionSettings) -> "Ocr":
     from qcuegraph.extraction.detection import LineDetector
     from qcuegraph.extraction.ocr import Ocr
-    from qcuegraph.extraction.recognition import EasyOcr, PpOcr
+    from qcuegraph.extraction.recognition import EasyOcr, pp_ocr
 
     provider = extraction.provider
-    recogniser = EasyOcr(provider, extraction.languages) if extraction.engine == "easyocr" else PpOcr(provider)
+    recogniser = EasyOcr(provider, extraction.languages) if extraction.engine == "easyocr" else pp_ocr(provider)
     return Ocr(LineDetector(provider, extraction.threads), recogniser)
 
 
