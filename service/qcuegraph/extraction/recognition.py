@@ -13,6 +13,7 @@ import onnxruntime
 
 from qcuegraph.errors import BadSetting, MissingExtra
 from qcuegraph.extraction.byte_layers import MIDDLE_BYTE
+from qcuegraph.extraction.narrowing import MAX_CHARACTERS_PER_POSITION, width_share
 from qcuegraph.extraction.ocr_networks import as_input, recogniser
 from qcuegraph.extraction.output_layer import characters_in
 from qcuegraph.extraction.sessions import CPU, open_session
@@ -52,7 +53,7 @@ class Recogniser(Protocol):
 
 
 class PpOcr(Recogniser):
-    """Reads each line at its own width, so that no time goes into padding.
+    """Reads each line at a width of its own, so that no time goes into padding.
 
     The network passes over a letter that it cannot give, or gives a similar one, and is often sure of itself. The text
     has UNREAD in each such place.
@@ -67,7 +68,13 @@ class PpOcr(Recogniser):
         return _is_written_in(self._alphabet, text)
 
     def read(self, strip: np.ndarray) -> Reading:
-        return self._reading(*(by_line[0] for by_line in self._session.run(None, {"x": line_input(strip)})))
+        width = _input_width(strip, width_share(strip))
+        reading = self._read_at(strip, width)
+        is_crowded = len(reading.text) > MAX_CHARACTERS_PER_POSITION * width / STEP_PX
+        return self._read_at(strip, _input_width(strip)) if is_crowded and width < _input_width(strip) else reading
+
+    def _read_at(self, strip: np.ndarray, width: int) -> Reading:
+        return self._reading(*(by_line[0] for by_line in self._session.run(None, {"x": line_input(strip, width)})))
 
     def _open(self, provider: str) -> onnxruntime.InferenceSession:
         return open_session(recogniser(in_bytes=True), provider)
@@ -130,14 +137,17 @@ def characters_of(session: onnxruntime.InferenceSession) -> list[str]:
     return characters_in(session.get_modelmeta().custom_metadata_map)
 
 
-def line_input(strip: np.ndarray) -> np.ndarray:
-    """A strip as PP-OCR takes it. It was trained with padded ends, so there is one position more than the strip has."""
-    scaled = cv2.resize(strip, (_input_width(strip), INPUT_HEIGHT_PX))
+def line_input(strip: np.ndarray, width: int | None = None) -> np.ndarray:
+    """A strip as PP-OCR takes it, in its own proportions unless a width in pixels is given.
+
+    The network was trained with padded ends, so there is one position more than the strip has.
+    """
+    scaled = cv2.resize(strip, (width or _input_width(strip), INPUT_HEIGHT_PX))
     return as_input(cv2.copyMakeBorder(scaled, 0, 0, 0, STEP_PX, cv2.BORDER_CONSTANT, value=[MIDDLE_BYTE] * 3))
 
 
-def _input_width(strip: np.ndarray) -> int:
-    steps: int = round(INPUT_HEIGHT_PX * strip.shape[1] / strip.shape[0] / STEP_PX)
+def _input_width(strip: np.ndarray, share: float = 1.0) -> int:
+    steps: int = round(share * INPUT_HEIGHT_PX * strip.shape[1] / strip.shape[0] / STEP_PX)
     return min(MAX_WIDTH_PX, max(MIN_STEPS, steps) * STEP_PX)
 
 
