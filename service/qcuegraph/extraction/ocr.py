@@ -15,12 +15,13 @@ from qcuegraph.extraction.quads import (
     TOP_LEFT,
     TOP_RIGHT,
     cut_out,
+    cut_out_sharp,
     from_upright,
 )
 from qcuegraph.extraction.recognition import Reading, Recogniser
 from qcuegraph.extraction.tick_boxes import join_tick_boxes
 from qcuegraph.graph.boxes import Floats, Frame, sides
-from qcuegraph.graph.page import ExtractedPage
+from qcuegraph.graph.page import UNREAD, ExtractedPage
 from qcuegraph.graph.text import is_unspaced
 
 # The confidence of a reading.
@@ -37,12 +38,17 @@ MIN_CHARACTERS_PER_HEIGHT = 0.6  # fewer along a line, and the engine skipped wh
 LONGER_READING_POWER = 0.2  # of a reading's length, by which it is preferred to a shorter one
 LONGER_READING_CHARACTERS = 3  # beyond which length gains nothing
 
+# A doubtful number is read again from a sharper strip, and that reading is kept if it is not doubtful too.
+DOUBTFUL_NUMBER = 0.95  # of confidence. Higher reads more lines twice, for little gain
+MAX_NUMBER_ASPECT = 8  # in a longer line, one doubtful figure hardly moves the confidence
+SECOND_LOOK_MARGIN = 0.06  # of the line's height, that is added on every side
+
 # The page's rotation.
 SIDEWAYS_MAJORITY = 1.5  # times the length of the level lines, that vertical ones need for the page to be sideways
 PROBE_LINES = 9  # that are read both ways up
 PROBE_ASPECT = 8  # their ideal length over height
 UPSIDE_DOWN_MARGIN = 0.05  # of confidence, by which they must read better upside down
-GLYPH_TENTHS = 9  # of a strip's height: the width of its first glyph, where glyphs are square
+GLYPH_TENTHS = 8  # of a strip's height: the width of its first glyph, where glyphs are square
 MIN_COLUMN_GLYPH_SHARE = 1 / 3  # of the probes, whose first glyph must stand upright for the text to run in columns
 MIN_SKEW_ASPECT = 3  # of the lines that the skew is measured on
 MIN_SKEW_DEGREES = 0.7  # less moves no line out of its row
@@ -104,6 +110,13 @@ class Ocr:
         )
         for line, *others in zip(unclear, as_one_character, upward, strict=True):
             readings[line] = max(*others, readings[line], key=_confidence_with_length)
+
+        doubtful = [line for line, strip in enumerate(strips) if _is_doubtful_number(readings[line], strip)]
+        sharper = [cut_out_sharp(pixels, quads[line], SECOND_LOOK_MARGIN) for line in doubtful]
+        for line, again in zip(doubtful, self.recogniser.read_all(sharper, threads), strict=True):
+            # A reading also gains confidence by leaving out a faint decimal point, so it may not be shorter.
+            if again.confidence >= DOUBTFUL_NUMBER and len(again.text) >= len(readings[line].text):
+                readings[line] = again
         return readings
 
     def _rotations_to_upright(self, pixels: np.ndarray, quads: Floats, is_sideways: bool) -> int:
@@ -130,6 +143,13 @@ class Ocr:
 
     def _read_rotated(self, strips: list[np.ndarray], rotations: int, threads: int = 1) -> list[Reading]:
         return self.recogniser.read_all([np.rot90(strip, rotations) for strip in strips], threads)
+
+
+def _is_doubtful_number(reading: Reading, strip: np.ndarray) -> bool:
+    """Not one with an unread sign, which a second reading might pass over."""
+    is_short_and_level = 1 < strip.shape[1] / len(strip) < MAX_NUMBER_ASPECT
+    is_number = any(map(str.isdigit, reading.text)) and UNREAD not in reading.text
+    return is_short_and_level and is_number and MIN_CONFIDENCE <= reading.confidence < DOUBTFUL_NUMBER
 
 
 def _confidence_with_length(reading: Reading) -> float:

@@ -38,6 +38,17 @@ def cut_out(pixels: np.ndarray, quad: Floats) -> np.ndarray:
     return cv2.warpAffine(pixels, affine, (int(width), int(height)), borderMode=cv2.BORDER_REPLICATE)
 
 
+def cut_out_sharp(pixels: np.ndarray, quad: Floats, margin: float) -> np.ndarray:
+    """As `cut_out`, with a margin in heights of the quad. It starts on a whole pixel, so a level one is not blurred."""
+    width, height = (max(1.0, side.item()) for side in sides(quad[None]))
+    across, down = (quad[TOP_RIGHT] - quad[TOP_LEFT]) / width, (quad[BOTTOM_LEFT] - quad[TOP_LEFT]) / height
+    margin_px = margin * height
+    to_page = np.column_stack([across, down, np.floor(quad[TOP_LEFT] - (across + down) * margin_px)])
+    size = round(width + 2 * margin_px), round(height + 2 * margin_px)
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(pixels, to_page, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
 def from_upright(quads: Floats, frame: Frame) -> Floats:
     """Quads on the upright page, moved back to the page as a viewer shows it."""
     return transformed(quads, cv2.invertAffineTransform(frame.to_upright))
