@@ -1,11 +1,18 @@
-"""Scans through POST /documents, beside stock RapidOCR: pages a second, and how much each reads."""
+"""Scans through POST /documents, beside stock RapidOCR: pages a second, and how much each reads.
 
+With QCUEGRAPH_ONNX_PROVIDER=CUDAExecutionProvider, both run on the GPU.
+"""
+
+import os
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+
 from benchmarks.timing import files_of, ms, questions_of, resident_mb, times
 from qcuegraph.evaluation.measures import holds_answer
+from qcuegraph.extraction.sessions import CPU, CUDA
 from qcuegraph.graph.text import words
 from tests.support.servers import Server
 
@@ -51,11 +58,24 @@ def compared(folder, files, server, peer_name, read):
     )
 
 
-def run(data):
+def stock_ocr(provider):
     from rapidocr import RapidOCR
 
-    stock = RapidOCR(params={"Global.log_level": "error"})
-    with Server(workers=2) as server:
+    if provider not in (CPU, CUDA):
+        raise SystemExit(f"QCUEGRAPH_ONNX_PROVIDER: the peer is set up only for {CPU} and {CUDA}.")
+    stock = RapidOCR(params={"Global.log_level": "error", "EngineConfig.onnxruntime.use_cuda": provider == CUDA})
+    # It loads a network on its first use, and falls back to the CPU with only a warning.
+    stock(np.zeros((64, 64, 3), np.uint8))
+    if provider not in stock.text_det.session.session.get_providers():
+        raise SystemExit(f"QCUEGRAPH_ONNX_PROVIDER: stock RapidOCR did not start {provider}.")
+    return stock
+
+
+def run(data):
+    provider = os.environ.get("QCUEGRAPH_ONNX_PROVIDER", CPU)
+    stock = stock_ocr(provider)
+    yield "provider, for both", provider, ""
+    with Server(workers=2, onnx_provider=provider) as server:
         for name, count in ("docvqa", None), ("sroie", 20):
             yield from compared(
                 data / name, files_of(data / name, count), server, "stock RapidOCR", lambda file: stock(file).txts or []

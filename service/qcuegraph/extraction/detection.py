@@ -29,6 +29,7 @@ TILE_PIXELS = 1_100_000  # bounds the network's memory
 MIN_TILE_WIDTH_PX = 1024
 TILE_OVERLAP_PX = 64
 STRIDE_PX = 32  # the network takes only multiples of this
+GPU_STRIDE_PX = 256  # a GPU plans its convolutions again for each new shape, so there tiles are padded to multiples
 
 MIN_PIXEL_PROBABILITY = 0.3  # for a pixel to count as text
 MIN_LINE_PROBABILITY = 0.5  # the mean over a patch of such pixels, for it to count as a line
@@ -37,10 +38,13 @@ UNCLIP = 1.6  # the network marks a line's spine; this grows it back, as PaddleO
 
 
 class LineDetector:
-    """The network, with a session for one thread and one for `max_threads`."""
+    """The network, with a session for one thread and, on a CPU, one for `max_threads`."""
 
     def __init__(self, provider: str, max_threads: int) -> None:
-        model = detector(in_bytes=provider == CPU)
+        if provider == CPU:
+            model, self._stride_px = detector(in_bytes=True), STRIDE_PX
+        else:
+            model, self._stride_px, max_threads = detector(in_bytes=False), GPU_STRIDE_PX, 1
         self._sessions = {threads: open_session(model, provider, threads) for threads in {1, max_threads}}
 
     def find(self, pixels: np.ndarray, threads: int, max_scale: float) -> Floats:
@@ -67,15 +71,23 @@ class LineDetector:
         width, height = (max(1, round(side * scale / STRIDE_PX)) * STRIDE_PX for side in (page_width, page_height))
         scaled = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         probability = np.empty((height, width), np.uint8)  # out of 255
-        session = self._sessions.get(threads, self._sessions[1])
         tile_width = min(width, max(MIN_TILE_WIDTH_PX, TILE_PIXELS // height))
         for columns, kept_columns in _tiles(width, tile_width):
             for rows, kept_rows in _tiles(height, TILE_PIXELS // tile_width):
-                (output,) = session.run(None, {"x": as_input(scaled[rows, columns])})
-                probability[rows, columns][kept_rows, kept_columns] = output[0, kept_rows, kept_columns]
+                tile = self._probability(scaled[rows, columns], threads)
+                probability[rows, columns][kept_rows, kept_columns] = tile[kept_rows, kept_columns]
         del scaled  # tracing takes two more copies of this size
         quads = np.array(list(_trace_lines(probability)), np.float32).reshape(-1, 4, 2)
         return np.asarray(quads * np.array([page_width / width, page_height / height], np.float32))
+
+    def _probability(self, tile: np.ndarray, threads: int) -> np.ndarray:
+        """That each pixel is text, out of 255."""
+        height, width = tile.shape[:2]
+        padded = cv2.copyMakeBorder(
+            tile, 0, -height % self._stride_px, 0, -width % self._stride_px, cv2.BORDER_REPLICATE
+        )
+        (output,) = self._sessions.get(threads, self._sessions[1]).run(None, {"x": as_input(padded)})
+        return np.asarray(output[0, :height, :width])
 
 
 def _band_around(quads: Floats, is_small: Bools, page_height: int) -> tuple[int, int]:

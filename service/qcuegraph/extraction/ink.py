@@ -143,9 +143,9 @@ def _filled_share(grey: np.ndarray, paper: int, is_text: np.ndarray, is_backdrop
     is_shaded &= is_backdrop == 0
     thickness = text_px // SHAPE_THICKNESS_DIVISOR + 1
     shapes = cv2.morphologyEx(is_shaded.view(np.uint8), cv2.MORPH_OPEN, _block(thickness, thickness))
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(shapes, connectivity=4)
-    if count == 1:  # only the background
+    if not shapes.any():
         return 0.0
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(shapes, connectivity=4)
     x, y, width, height, area = stats.T
     runs_around_text = np.bincount(labels[_grown(is_text) > 0], minlength=count) * text_px >= area
     is_at_border = (x == 0) | (y == 0) | (x + width == grey.shape[1]) | (y + height == grey.shape[0])
@@ -179,6 +179,8 @@ def _coloured_share(
     red, green, blue = cv2.split(pixels[sample])
     chroma = cv2.max(cv2.max(red, green), blue) - cv2.min(cv2.min(red, green), blue)
     is_coloured = chroma > MIN_STRONG_CHROMA
+    if not is_coloured.any():
+        return 0.0
     # Only a coloured backdrop is grown to take in its edge. Growing the paper would cover a chart's thin curves.
     is_coloured_backdrop = _grown(is_backdrop[sample] & is_coloured)
     is_coloured &= (is_explained[sample] == 0) & (is_coloured_backdrop == 0)

@@ -7,7 +7,11 @@ import onnxruntime
 from qcuegraph.errors import BadSetting
 
 CPU = "CPUExecutionProvider"
+CUDA = "CUDAExecutionProvider"
 _ERRORS_ONLY = 3  # onnxruntime's level of logging
+
+# Unless told otherwise, cuDNN times every algorithm for each new shape. "DEFAULT" would pick its slow fallback kernels.
+_PROVIDER_OPTIONS = {CUDA: {"cudnn_conv_algo_search": "HEURISTIC"}}
 
 
 def open_session(model: bytes | str, provider: str, threads: int = 1) -> onnxruntime.InferenceSession:
@@ -26,7 +30,7 @@ def open_session(model: bytes | str, provider: str, threads: int = 1) -> onnxrun
     options.add_session_config_entry("session.use_env_allocators", "1")
     options.log_severity_level = _ERRORS_ONLY
     _share_one_arena()
-    session = onnxruntime.InferenceSession(model, options, providers=[provider])
+    session = onnxruntime.InferenceSession(model, options, providers=[(provider, _PROVIDER_OPTIONS.get(provider, {}))])
     if provider not in session.get_providers():
         raise BadSetting(f"QCUEGRAPH_ONNX_PROVIDER: {provider} did not start. Check its drivers and libraries.")
     return session
