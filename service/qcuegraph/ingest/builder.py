@@ -74,7 +74,7 @@ class Builder:
 
     async def _build_under_lease(self, key: Key) -> None:
         state = await _patiently(partial(self._store.read, key, RECORD_ID, PAGES, ATTEMPTS, NEW))
-        record_id, pages, stored_attempts, first_graph_field = state
+        record_id, pages, stored_attempts, new_for_field = state
         if not record_id or not pages or await _patiently(partial(self.is_settled, key, whole=True)):
             return
         attempts = int(stored_attempts or 0)
@@ -95,7 +95,9 @@ class Builder:
         except QCueGraphError as error:
             failure = Failure(code=error.code, detail=str(error))
             fields = {FAILURE: failure.model_dump_json().encode(), ATTEMPTS: b""}
-            if first_graph_field == self._documents.graph_field.encode():
+            is_new = new_for_field == self._documents.graph_field.encode()
+            # A slower upload of the same file marks it as new again, and by then it may be skimmed and in use.
+            if is_new and not await _patiently(partial(self.is_settled, key)):
                 fields |= {ORIGINAL: b"", LINES: b""}
             await self._write(key, record_id, fields)
 
