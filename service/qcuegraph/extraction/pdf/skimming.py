@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from bisect import bisect_left
 from contextlib import closing
 
 import numpy as np
@@ -31,6 +32,7 @@ MAX_UNMAPPED_SHARE = 0.05  # of the characters. Bullets and ticks are often unma
 MIN_LATIN_LETTERS, MIN_VOWEL_SHARE = 200, 0.3  # languages have about 0.4, and shuffled letters 0.2
 
 _LINE = re.compile(r"\S[^\r\n\ufffe]*")  # PDFium joins two lines by U+FFFE where a word is hyphenated
+_SURROGATE_PAIR = re.compile("[\U00010000-\U0010ffff]")  # in UTF-16, as emoji and the letters of formulas are
 
 
 class PdfSkimmer:
@@ -74,11 +76,19 @@ def _is_mostly_pictures(page: PdfPage, pictures: list[Box], text: str) -> bool:
 def _embedded_lines(page: PdfPage) -> EmbeddedLines:
     """Each line is measured by its first letter."""
     with closing(page.handle.get_textpage()) as layer:
-        found = list(_LINE.finditer(layer.get_text_range()))
-        firsts = np.array([raw.FPDFText_GetCharIndexFromTextIndex(layer.raw, line.start()) for line in found], int)
+        text = layer.get_text_range()
+        found = list(_LINE.finditer(text))
+        starts = _in_utf16_units([line.start() for line in found], text)
+        firsts = np.array([raw.FPDFText_GetCharIndexFromTextIndex(layer.raw, start) for start in starts], int)
         boxes = page.as_boxes(calls.loose_rects(calls.address_of(layer.raw), firsts))
     heights = np.maximum(boxes[:, 3] - boxes[:, 1], 1)
     return EmbeddedLines([" ".join(line[0].split()) for line in found], boxes[:, 1].tolist(), heights.tolist())
+
+
+def _in_utf16_units(places: list[int], text: str) -> list[int]:
+    """Places in a text as PDFium counts them, where Python counts a surrogate pair as one character."""
+    pairs = [pair.start() for pair in _SURROGATE_PAIR.finditer(text)]
+    return [place + bisect_left(pairs, place) for place in places]
 
 
 def _looks_garbled(text: str) -> bool:
