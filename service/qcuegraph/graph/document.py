@@ -50,7 +50,7 @@ class Graph:
         self._only_page = self._decode(1) if len(self) == 1 else None
         self._memory_by_page = self._measure_pages()
         self._decoded: ByteLru[int, Page] = ByteLru(0)
-        self._make_room()
+        self._size_page_cache()
 
     def __len__(self) -> int:
         return len(self._encoded_pages)
@@ -79,11 +79,14 @@ class Graph:
             raise NotRead(missing)
 
     def add_page(self, number: int, encoded: bytes) -> None:
-        """For a page that was missing. Only this copy of the graph gets it."""
+        """For a page that was missing. Only this copy of the graph gets it.
+
+        It runs on a thread while questions go on, so the page counts as read only in the last step.
+        """
         if self.unread([number]):
             self._memory_by_page[number - 1] = memory_in_use(decode_page(encoded))
             self._stored_bytes += len(encoded)
-            self._make_room()
+            self._size_page_cache()
             self._encoded_pages[number - 1] = np.frombuffer(encoded, np.uint8)
 
     def is_oversized(self, number: int) -> bool:
@@ -116,8 +119,8 @@ class Graph:
         listed: list[int] = self._arrays["memory_by_page"].tolist()
         return listed
 
-    def _make_room(self) -> None:
-        """Sets how much of the decoded pages is kept, by their sizes."""
+    def _size_page_cache(self) -> None:
+        """Sets how much of the decoded pages is kept, and with it `memory_bytes` and `has_oversized_page`."""
         largest = max(self._memory_by_page, default=0)
         self.has_oversized_page = largest > MAX_DECODED_BYTES
         room = min(sum(self._memory_by_page), MAX_DECODED_BYTES + (largest if self.has_oversized_page else 0))

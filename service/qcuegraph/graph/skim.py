@@ -21,6 +21,7 @@ from qcuegraph.graph.word_lists import CAPTION_WORDS
 MAX_LINE_STEP = 1.45  # in heights of a line, from its top to that of the next in its paragraph
 MIN_WRAPPED_WORDS = 12  # a line with this many may wrap on to the next, whatever its wording
 TABLE_TITLE_LINES = 6  # above a table's first row, in which its title stands
+SECTION_LABEL_LINES = 2  # after the label of a table's section, within which its rows start again
 LETTER_SPACED_SHARE = 0.4  # of a line's characters. With more spaces than this, it may be "T O T A L"
 _FIGURES = "0123456789.,$€£¥%()—–- "
 _CAPTION_STEMS = frozenset(indexed_stems(list(CAPTION_WORDS)))
@@ -56,7 +57,7 @@ class _StemsByWord(dict[str, list[str]]):
 
 
 class Skimmer:
-    """For the pages of one document."""
+    """Turns a page's embedded lines into its `PageSkim`. Keep one for many pages, since it remembers stems."""
 
     def __init__(self) -> None:
         self._stems = _StemsByWord()
@@ -64,7 +65,7 @@ class Skimmer:
     def skim(self, lines: EmbeddedLines, lines_in_pictures: Sequence[str]) -> PageSkim:
         cells_by_line = list(map(_cells_of, lines.texts))
         cells = list(map(self._stems_of, chain(*cells_by_line, lines_in_pictures)))
-        captions = [cell for cell in cells if len(cell) > 1 and cell[0] in _CAPTION_STEMS and cell[1][0].isdigit()]
+        captions = list(filter(_is_caption, cells))
         # By characters and not by lines, since a table's many small labels would outvote the text.
         height = float(np.median(np.repeat(lines.heights, list(map(len, lines.texts))))) if lines.texts else 1.0
         numbers = possible_numbers([lines.texts[line] for line in margin_lines(lines.tops, height)])
@@ -86,7 +87,13 @@ def _cells_of(text: str) -> list[str]:
 
 
 def _is_row(figures: list[str]) -> bool:
+    """From the figures that end a line. The two of a date, as in "March 31, 2024", do not make it a row."""
     return len(figures) > 2 or (len(figures) == 2 and not figures[0].endswith(","))
+
+
+def _is_caption(stems: list[str]) -> bool:
+    """Whether a line starts as "Table 3" does."""
+    return len(stems) > 1 and stems[0] in _CAPTION_STEMS and stems[1][0].isdigit()
 
 
 def _headings(lines: EmbeddedLines, is_row: list[bool], text_height: float) -> list[Heading]:
@@ -96,8 +103,8 @@ def _headings(lines: EmbeddedLines, is_row: list[bool], text_height: float) -> l
     found = []
     for start, end in _paragraphs(lines):
         is_over_row = any(is_row[end : end + TABLE_TITLE_LINES])
-        is_in_table = any(is_row[start:end]) or (any(is_row[start - 1 : start]) and any(is_row[end : end + 2]))
-        if not is_in_table:
+        is_between_rows = start > 0 and is_row[start - 1] and any(is_row[end : end + SECTION_LABEL_LINES])
+        if not is_between_rows and not any(is_row[start:end]):
             texts, size = lines.texts[start:end], lines.heights[start] / text_height
             found.append(heading_of_paragraph(texts, size, place_of[start], is_table_title=is_over_row))
     return most_prominent(filter(None, found))

@@ -102,7 +102,7 @@ class Builder:
             await self._write(key, record_id, fields)
 
     async def _next_graph(self, key: Key, record_id: bytes, file: CountedFile) -> dict[str, bytes]:
-        """The record's fields that are to change."""
+        """Finishes the skimmed graph if there is one, and else makes the first. Returns the fields to store."""
         whole_field, skim_field = self._documents.graph_field, self._documents.skim_field
         report = partial(self._write_progress, key, record_id)
         (skimmed,) = await _patiently(partial(self._store.read, key, skim_field))

@@ -38,6 +38,8 @@ class CountedFile(NamedTuple):
 
 
 class FirstGraph(NamedTuple):
+    """A stored graph that is ready for questions. Unless it is whole, it is skimmed, and `finish` completes it."""
+
     data: bytes
     is_whole: bool
 
@@ -57,7 +59,7 @@ class GraphMaker:
         skims = await self._skims(file)
         if len(skims) < MIN_SKIMMED_SHARE * file.page_count:
             return FirstGraph(await self.without_skim(document_id, file, report), is_whole=True)
-        read = await self._ingest(file.source, [n for n in file.page_numbers if n not in skims], report)
+        read = await self._read_for_job(file.source, [n for n in file.page_numbers if n not in skims], report)
         pages = [skims.get(number) or read[number] for number in file.page_numbers]
         return FirstGraph(await self._pool.run(encode_skimmed_graph, document_id, pages), is_whole=False)
 
@@ -66,17 +68,17 @@ class GraphMaker:
     ) -> bytes:
         """The whole graph, from a skimmed one. Raises CorruptGraph if that is damaged."""
         graph = await asyncio.to_thread(Graph, document_id, skimmed)
-        rest = await self._ingest(file.source, graph.unread(file.page_numbers), report, FINISHING_SLICE_S)
+        rest = await self._read_for_job(file.source, graph.unread(file.page_numbers), report, FINISHING_SLICE_S)
         return await self._pool.run(encode_finished_graph, document_id, skimmed, rest)
 
     async def whole_graph(self, document_id: str, file: CountedFile) -> bytes:
-        """What an upload of the file has in the end."""
+        """The graph that an upload of the file has once all its pages are read, with its skim if it gets one."""
         graph, is_whole = await self.first_graph(document_id, file)
         return graph if is_whole else await self.finish(document_id, file, graph)
 
     async def without_skim(self, document_id: str, file: CountedFile, report: ReportProgress = _no_report) -> bytes:
         """A whole graph whose pages are ranked by what they show, however many they are."""
-        read = await self._ingest(file.source, file.page_numbers, report)
+        read = await self._read_for_job(file.source, file.page_numbers, report)
         pages = [read[number] for number in file.page_numbers]
         if file.page_count == 1:  # it gets no index, so this is quick
             return encode_graph(document_id, pages, file.source.is_pdf)
@@ -103,10 +105,10 @@ class GraphMaker:
         )
         return {number: skim for number, skim in skims.items() if skim}
 
-    async def _ingest(
+    async def _read_for_job(
         self, source: Source, numbers: Sequence[int], report: ReportProgress, time_slice_s: float = TIME_SLICE_S
     ) -> dict[int, bytes]:
-        """The encoded graphs of these pages, each counted in the metrics."""
+        """The encoded graphs of these pages. Unlike `read`, it waits in line, reports progress and counts pages."""
         threads = self._threads_for(numbers)
         lines_of = await self._pool.run(split_by_page, source.lines) if source.lines else None
         pages_done = 0

@@ -12,7 +12,9 @@ from qcuegraph.ingest.graph_maker import GraphMaker
 from qcuegraph.ingest.jobs import Jobs
 from qcuegraph.store.base import RECORD_ID, Key
 
-IDLE_S = 1.0  # after an upload, that its first question has the workers to itself. Also the time between looks at them
+# The rest of a document's pages wait this long after its upload, so that its first question has the workers to itself.
+# It is also the time between checks of whether the workers are idle.
+IDLE_S = 1.0
 MAX_WAITING_FOR_IDLE = 1000  # documents. Any further one has its pages read only when they are wanted
 RESUBMIT_S = 1.0  # after which a job that is waited for is submitted again, in case it was lost
 MAX_STALL_S = 20.0  # that a request waits for such a job while no page is read, as when no worker is running
@@ -21,7 +23,11 @@ BUSY = "Too many questions are waiting for pages to be read. Try again shortly, 
 
 
 class LatePages:
-    """A page that a question wants is read by this process, and kept in its copy. The rest is a job, and is stored."""
+    """Reads a skimmed PDF's pages, in two ways.
+
+    A page that a question wants is read by this process's workers, and added only to its own copy of the graph.
+    All the pages are read by the document's second job, which stores the whole graph for every process.
+    """
 
     def __init__(self, documents: Documents, maker: GraphMaker, jobs: Jobs) -> None:
         self._documents, self._maker, self._jobs = documents, maker, jobs
@@ -38,7 +44,7 @@ class LatePages:
             await self._reading.run(partial(self._read_some, document, numbers), (document, *numbers))
 
     def read_when_idle(self, document: Document) -> None:
-        """Does nothing for one that is whole."""
+        """Has the rest of a skimmed document's pages read, once the workers have nothing else to do."""
         if not document.graph.is_whole and len(self._waiting_for_idle) < MAX_WAITING_FOR_IDLE:
             self._waiting_for_idle.start(partial(self._finish_when_idle, document.key), document.key)
 
@@ -55,7 +61,7 @@ class LatePages:
         self._documents.note_growth(document)
 
     async def _read_all(self, document: Document) -> None:
-        """Has the rest of the pages read and stored, for as long as that goes forward."""
+        """Submits the second job, and waits for its graph for as long as pages are being read."""
         key, last_pages_done, last_progress = document.key, None, time.monotonic()
         self._jobs.finishing.add(key)
         try:
@@ -73,13 +79,13 @@ class LatePages:
             self._jobs.finishing.discard(key)
 
     async def _state_of(self, key: Key) -> tuple[bytes, bytes | None]:
-        """The record's id and its progress. Raises why its pages cannot be read, if that is so."""
+        """The record's id and its progress. Raises the job's stored failure, or DocumentNotFound."""
         store = self._documents.store
         record_id, pages, pages_done, failure = await store.read(key, RECORD_ID, PAGES, PAGES_DONE, FAILURE)
         if record_id and pages and not failure:
             return record_id, pages_done
         error = error_of(failure)
-        if record_id and isinstance(error, ExtractionFailed):  # a crash or a timeout need not come again
+        if record_id and isinstance(error, ExtractionFailed):  # a crash or a timeout, so it may be tried again
             await store.update(key, record_id, {FAILURE: b""})
         raise error
 
@@ -88,10 +94,11 @@ class LatePages:
         await asyncio.sleep(IDLE_S)
         async with self._one_at_a_time:
             with suppress(QCueGraphError):
-                while not await self._has_finished_if_idle(key):
+                while not await self._try_to_finish(key):
                     await asyncio.sleep(IDLE_S)
 
-    async def _has_finished_if_idle(self, key: Key) -> bool:
+    async def _try_to_finish(self, key: Key) -> bool:
+        """False where it must be tried again later, because the workers are busy or the store is away."""
         try:
             if len(self._reading) or await self._jobs.backlog():
                 return False

@@ -1,1 +1,1 @@
-"""The use cases, each a short list of named steps: observe, render and answer."""
+"""The use cases, each a short list of named steps: observe, render, answer and extract."""

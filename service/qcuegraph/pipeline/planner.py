@@ -99,7 +99,7 @@ class Planner:
         return self._compact_plan(page).legible and not (is_fine_print and self.document.graph.is_vector_pdf)
 
     def _compact_plan(self, page: Page) -> CompactPlan:
-        """Without a budget, and only a rough one for a PDF's page. It is kept for as long as the page is."""
+        """Without a budget, and only a rough one where the graph has no layout. It is kept with the page."""
         key = CompactPlan, self.profile
         plan: CompactPlan | None = page.derived.get(key)
         if plan is None:

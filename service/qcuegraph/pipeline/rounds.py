@@ -31,7 +31,7 @@ class Task:
 
 
 class Rounds:
-    """It keeps the count of what the calls cost."""
+    """Makes one request's calls to the reader, and adds up what they cost."""
 
     def __init__(self, showing: Showing, ask: AskReader, metrics: Metrics) -> None:
         self._showing, self._ask, self._metrics = showing, ask, metrics

@@ -11,7 +11,7 @@ from qcuegraph.graph.page import Page
 from qcuegraph.question.request import Request
 from qcuegraph.retrieval.scores import sought_stems
 
-# The best page must show this share of a question's words, or this many of them. With less, the evidence may well be
+# The skim's best page must hold this share of a question's words, or this many. With less, the evidence may well be
 # on a line whose embedded text is wrong. Stricter makes more questions wait until all the pages are read.
 MIN_HELD_SHARE, MIN_HELD_WORDS = 0.9, 3
 MAX_RARE_SHARE = 0.1  # of the pages. A word that is on no more of them lifts a page by itself
@@ -21,20 +21,24 @@ def is_borne_out(graph: Graph, skim: PageIndex, request: Request, ranked: Sequen
     """False where a page may owe its rank to words that it hides, or the skim may lack the words that matter.
 
     `ranked` are the numbers of the best pages. `is_named` says that the question asks for the first by its number.
+    Raises NotRead for the pages that must be checked, until they are read.
     """
     own, printed = sought_stems(request)
     weights = dict.fromkeys(printed, 1.0) | own
     sought = list(weights)
     counts_by_page = {number: skim.counts_on(number, sought) for number in ranked}
-    is_held = counts_by_page[ranked[0]] > 0
-    held = np.array(list(weights.values())) @ is_held
-    if not is_named and held < min(MIN_HELD_WORDS, MIN_HELD_SHARE * sum(own.values())):
+    is_on_best_page = counts_by_page[ranked[0]] > 0
+    weight_on_best_page = np.array(list(weights.values())) @ is_on_best_page
+    if not is_named and weight_on_best_page < min(MIN_HELD_WORDS, MIN_HELD_SHARE * sum(own.values())):
         return False
 
-    # A runner-up that is listed for a blacked-out name would give the name away.
+    # The best page is checked, and so is the first runner-up with each rare word that the best page lacks. One that is
+    # listed for a blacked-out name would give the name away.
     checked = {ranked[0]}
-    for word in np.flatnonzero(~is_held & (skim.page_counts(sought) <= MAX_RARE_SHARE * len(skim))):
-        checked.update([number for number in ranked if counts_by_page[number][word]][:1])
+    is_rare = skim.page_counts(sought) <= MAX_RARE_SHARE * len(skim)
+    for word in np.flatnonzero(is_rare & ~is_on_best_page):
+        pages_with_word = [number for number in ranked if counts_by_page[number][word]]
+        checked.update(pages_with_word[:1])
     graph.require(sorted(checked))
     return all((counts_by_page[number] <= _counts_on(graph.page(number), sought)).all() for number in checked)
 

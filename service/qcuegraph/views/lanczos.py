@@ -47,6 +47,7 @@ def _is_colourful(image: Image.Image) -> bool:
 
 
 def _is_worth_taking_apart(old_size: Size, new_size: Size) -> bool:
+    """False also where Pillow would do anything but resize the rows and then the columns, and so give other pixels."""
     is_reduced_first = any(old >= 2 * REDUCING_GAP * new for old, new in zip(old_size, new_size, strict=True))
     fewer_columns, fewer_rows = (old - new for old, new in zip(old_size, new_size, strict=True))
     has_columns_first = fewer_rows > max(0, 2 * fewer_columns)  # Pillow's own rule, and the order changes the rounding

@@ -21,7 +21,10 @@ Strips = dict[int, tuple[Image.Image, Box]]  # by their number from the top: the
 
 @dataclass(frozen=True)
 class SparseImage(TiledImage):
-    """Unlike other tiled images it has its pixels already, so a crop costs no more than a copy."""
+    """A page as level strips, each cut down to its ink. A strip of bare paper is left out.
+
+    Unlike other tiled images it has its pixels already, so a crop costs no more than a copy.
+    """
 
     ground: tuple[int, ...]  # the colour of all that is left out
     strips: Strips
@@ -38,8 +41,9 @@ class SparseImage(TiledImage):
     def reduce(self, factor: int) -> Image.Image:
         reduced = Image.new(self.mode, (math.ceil(self.width / factor), math.ceil(self.height / factor)), self.ground)
         for _, (left, top, right, bottom) in self.strips.values():
+            # The strip is widened to whole squares of `factor` pixels, each of which becomes one.
             x, y = left // factor, top // factor
-            ends = min(self.width, right + -right % factor), min(self.height, bottom + -bottom % factor)
+            ends = min(self.width, _rounded_up(right, factor)), min(self.height, _rounded_up(bottom, factor))
             reduced.paste(self.crop((x * factor, y * factor, *ends)).reduce(factor), (x, y))
         return reduced
 
@@ -77,9 +81,14 @@ def bytes_of(image: PageImage) -> int:
 
 def _as_image(pixels: np.ndarray) -> Image.Image:
     """In mode L if it is grey."""
-    if ((pixels ^ (pixels >> 8)) & _BLUE_AND_GREEN).any():
+    has_colour = ((pixels ^ (pixels >> 8)) & _BLUE_AND_GREEN).any()  # blue differs from green, or green from red
+    if has_colour:
         return Image.frombytes("RGB", pixels.shape[::-1], pixels.tobytes(), "raw", "BGRX")
-    return Image.fromarray(pixels.astype(np.uint8))
+    return Image.fromarray(pixels.astype(np.uint8))  # the lowest byte, which is the blue
+
+
+def _rounded_up(length: int, step: int) -> int:
+    return math.ceil(length / step) * step
 
 
 def _of_strips(mode: str, size: Size, ground: tuple[int, ...], strips: Strips) -> SparseImage:

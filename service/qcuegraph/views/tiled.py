@@ -29,7 +29,7 @@ class TiledImage:
     size: Size
     crop: Callable[[Box], Image.Image]  # draws that box, so a caller keeps it to about a tile
 
-    is_drawn_already: ClassVar[bool] = False
+    is_drawn_already: ClassVar[bool] = False  # true of a `SparseImage`, whose crops only copy
 
     @property
     def width(self) -> int:

@@ -54,6 +54,7 @@ class PdfSkimmer:
             return self._skimmer.skim(lines, [line for box in pictures for line in self._lines_in(page, box)])
 
     def _lines_in(self, page: PdfPage, picture: Box) -> list[str]:
+        """What OCR reads in a picture. Embedded text that lies over it is not drawn, or it would count twice."""
         left, top, right, bottom = picture
         margin = PICTURE_MARGIN_PX
         with page.without(page.text_objects):
@@ -111,11 +112,14 @@ def _pictures(page: PdfPage) -> list[Box]:
         pictures.append(list(shapes))
     # The bounds of a group's member are in the group's own units, so the groups stand in for any such picture.
     ungrouped = [objects for objects in pictures if all(each in outermost for each in objects)]
-    boxes = [_box_around(page, objects) for objects in ungrouped + [groups] * (len(ungrouped) < len(pictures))]
+    boxes = [_box_around(page, objects) for objects in ungrouped]
+    if len(ungrouped) < len(pictures):
+        boxes.append(_box_around(page, groups))
     large = [box for box in boxes if min(box[2] - box[0], box[3] - box[1]) >= MIN_PICTURE_SIDE_PX]
     return large if len(boxes) <= MAX_THIN_PICTURES else boxes
 
 
 def _box_around(page: PdfPage, objects: list[int]) -> Box:
-    size = page.frame.width, page.frame.height
-    return union(as_boxes(np.rint(page.as_boxes(calls.bounds(objects)).clip(0, size * 2)).astype(int)))
+    width, height = page.frame.width, page.frame.height
+    on_page = page.as_boxes(calls.bounds(objects)).clip(0, (width, height, width, height))
+    return union(as_boxes(np.rint(on_page).astype(int)))
