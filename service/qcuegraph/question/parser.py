@@ -27,7 +27,7 @@ INTENTS: tuple[Intent, ...] = get_args(Intent)
 WINDOW = (-2, -1, 0, 1, 2)  # the tokens that each layer sees, counted from the one in hand
 FRAME_MARGIN = 0.8  # in log odds. A word that may be either is taken for a term
 SURE_FRAME_MARGIN = 5.0  # in log odds, as for "Extract" in "Extract total". Higher keeps more words, and focuses less
-EVEN = 0.5
+EVEN = 0.5  # the probability above which a question is taken for a lookup
 MAX_ABBREVIATION_LETTERS = 2
 
 # These bound the work that a very long question can cause. One that is past any of them gets the whole page.
@@ -234,7 +234,8 @@ def _sharing_their_subject(parts: list[list[_Word]]) -> list[list[_Word]]:
     if len(parts) < 2 or is_number[0] or not all(is_number[1:]):
         return parts
     subject = [word for word in parts[0] if not word.text[0].isdigit()]
-    return parts[:1] * (subject != parts[0]) + [subject + part for part in parts[1:]]
+    with_subject = [subject + part for part in parts[1:]]
+    return with_subject if subject == parts[0] else [parts[0], *with_subject]
 
 
 def _field(field_words: list[_Word], vectors: Floats) -> Field:

@@ -33,7 +33,8 @@ def tokens_of(question: str) -> list[Token]:
             shape = "capitalised" if found and found[-1].text not in SENTENCE_ENDS else "first"
         else:
             shape = "lower"
-        if chunk.isascii() and chunk.isalpha() and chunk.lower() != "percentage":  # a plain word, which is quick
+        # A plain word is spared `words`, which is slower. Of those, it respells only "percentage", as "percent".
+        if chunk.isascii() and chunk.isalpha() and chunk.lower() != "percentage":
             found.append(Token(singular(chunk.lower()), shape))
         else:
             found += [Token(word, "number" if word[0].isdigit() else shape) for word in words(chunk)]

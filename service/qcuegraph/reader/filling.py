@@ -75,7 +75,9 @@ def json_in(reply: str) -> Any:
     if not reply.startswith(("{", "[")) and (fenced := _CODE_FENCE.search(reply)):
         reply = fenced[1]
     brackets = sorted((pair for pair in ("{}", "[]") if pair[0] in reply), key=lambda pair: reply.index(pair[0]))
-    for opening, closing in map(tuple, brackets[:1] if reply.startswith(("{", "[")) else brackets):
+    if reply.startswith(("{", "[")):  # if that is broken, an object or a list inside it must not pass for the data
+        brackets = brackets[:1]
+    for opening, closing in map(tuple, brackets):
         try:
             return pydantic_core.from_json(reply[reply.index(opening) : reply.rfind(closing) + 1], allow_inf_nan=False)
         except ValueError:

@@ -53,7 +53,8 @@ def outline_of(graph: Graph, request: Request, likeliest_pages: Sequence[int]) -
         if printed is not None:
             offset = printed - number
         if headings or starts_numbering:
-            lines.append(f"{number}{f' (printed as {printed})' * starts_numbering}: {' | '.join(headings)}")
+            label = f"{number} (printed as {printed})" if starts_numbering else str(number)
+            lines.append(f"{label}: {' | '.join(headings)}")
     return "\n".join([*lines, "", _AFTER_OUTLINE])
 
 

@@ -124,9 +124,8 @@ class Selection:
     evidence: Evidence
     reason: Reason
     located: TextEvidence | None = None  # what was surely found, where the whole page is shown only for its cost
-    page_with_headers: int | None = (
-        None  # an earlier one, where the whole page is shown and its table runs on from there
-    )
+    # The number of an earlier page, where the whole page is shown and its table runs on from there.
+    page_with_headers: int | None = None
 
     @property
     def page(self) -> Page:

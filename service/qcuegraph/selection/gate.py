@@ -87,7 +87,9 @@ def _is_about_whole_document(request: Request, pages: RetrievedPages) -> bool:
 def _whole_page(pages: RetrievedPages, evidence: Evidence, reason: Reason, probability: float = 1.0) -> Selection:
     """A page whose evidence lacks its headers is not complete."""
     head = evidence.carried_head if isinstance(evidence, TextEvidence) else None
-    whole = evidence.as_whole_page(pages.page, None if evidence.probability is None else 0.0 if head else probability)
+    if head:
+        probability = 0.0
+    whole = evidence.as_whole_page(pages.page, None if evidence.probability is None else probability)
     return Selection(pages, whole, reason, page_with_headers=head.page_number if head else None)
 
 

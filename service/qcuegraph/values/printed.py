@@ -58,7 +58,7 @@ class PrintedValues:
     def find_alike(self, content: Content) -> list[int]:
         """The lines that the value may have been misread from, the most alike first."""
         if isinstance(content, str) and (days := as_date(content)):
-            alike = [spans for day, spans in self._dates.items() if any(_differ_in_one(day, own) for own in days)]
+            alike = [spans for day, spans in self._dates.items() if any(_may_be_misread(day, own) for own in days)]
             return [span.node for spans in alike for span in spans]
         if not isinstance(content, str):
             return self._numbers_like(Decimal(str(content)))
@@ -185,7 +185,8 @@ class PrintedValues:
 def only_value_in(sentence: str) -> Content:
     """The date in a sentence, in ISO form, or its amount. None where it has neither, or more than one."""
     dates, amounts = list(dates_in(sentence)), list(amounts_in(sentence))
-    for start, end, days in dates[:1]:
+    if dates:
+        start, end, days = dates[0]
         has_more = len(dates) > 1 or any(not start <= amount.start < end for amount in amounts)
         day = min(days, key=lambda each: -(each.year or 0))
         if day.year and not has_more and is_one_day_of_the_year(days):
@@ -204,6 +205,8 @@ def _digits(number: Decimal) -> str:
     return written.rstrip("0").replace(".", "") if "." in written else written
 
 
-def _differ_in_one(printed: Day, sought: Day) -> bool:
+def _may_be_misread(printed: Day, sought: Day) -> bool:
+    """Whether they differ in at most one of year, month and day, or have day and month swapped."""
     parts = zip(printed._replace(year=printed.year or sought.year), sought, strict=True)
-    return sum(part != other for part, other in parts) <= 1 or printed[1:] == sought[:0:-1]
+    is_swapped = (printed.month, printed.day) == (sought.day, sought.month)
+    return is_swapped or sum(part != other for part, other in parts) <= 1
