@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 from pikepdf import Dictionary, Name
 
-from qcuegraph.errors import DocumentNotFound, MissingFont, StillProcessing
+from qcuegraph.errors import DocumentNotFound, ExtractionFailed, MissingFont, StillProcessing
 from qcuegraph.extraction.pages import skim_pages
 from qcuegraph.extraction.source import Source
 from qcuegraph.ingest import graph_maker, late_pages
@@ -161,6 +161,16 @@ class TestInOneProcess:
         status = await service.ingest.status(document.key)
         assert (status.status, status.error.code) == ("ready", "missing_font")
         assert (await observe(service, document, "What is the berth rent?")).page == 7
+
+    async def test_a_crash_is_reported_and_the_next_request_tries_again(self, service, monkeypatch):
+        async def crash(*_):
+            raise ExtractionFailed("This file crashed its worker twice.")
+
+        document = await uploaded(service, "crash", report_of())
+        with monkeypatch.context() as patch, pytest.raises(ExtractionFailed):
+            patch.setattr(service.graph_maker, "finish", crash)
+            await outline_of(document, None, service.late_pages)
+        assert len((await outline_of(document, None, service.late_pages)).pages) == PAGES
 
     async def test_a_deleted_document_is_not_brought_back_by_its_late_pages(self, service):
         document = await uploaded(service, "deleted", report())

@@ -38,10 +38,14 @@ class LatePages:
 
     async def read(self, document: Document, numbers: list[int] | None) -> None:
         """Returns once the document's graph has these pages, or with None is whole."""
-        if numbers is None:
-            await self._reading.run(partial(self._read_all, document), (document, None))
-        else:
+        if numbers is not None:
             await self._reading.run(partial(self._read_some, document, numbers), (document, *numbers))
+            return
+        try:
+            await self._reading.run(partial(self._read_all, document), document)
+        except ExtractionFailed:  # a crash or a timeout. A caller now knows of it, and may ask for another try
+            await self._documents.store.update(document.key, document.record_id, {FAILURE: b""})
+            raise
 
     def read_when_idle(self, document: Document) -> None:
         """Has the rest of a skimmed document's pages read, once the workers have nothing else to do."""
@@ -84,13 +88,10 @@ class LatePages:
         record_id, pages, pages_done, failure = await store.read(key, RECORD_ID, PAGES, PAGES_DONE, FAILURE)
         if record_id and pages and not failure:
             return record_id, pages_done
-        error = error_of(failure)
-        if record_id and isinstance(error, ExtractionFailed):  # a crash or a timeout, so it may be tried again
-            await store.update(key, record_id, {FAILURE: b""})
-        raise error
+        raise error_of(failure)
 
     async def _finish_when_idle(self, key: Key) -> None:
-        """It holds no graph while it waits. A fault of the file is stored, and reaches whoever needs all its pages."""
+        """It holds no graph while it waits. A failure is stored, and reaches whoever needs all the pages."""
         await asyncio.sleep(IDLE_S)
         async with self._one_at_a_time:
             with suppress(QCueGraphError):
@@ -103,7 +104,7 @@ class LatePages:
             if len(self._reading) or await self._jobs.backlog():
                 return False
             if document := await self._documents.find(key):
-                await self.read(document, None)
+                await self._reading.run(partial(self._read_all, document), document)
         except StoreUnavailable:
             return False
         return True
