@@ -93,6 +93,17 @@ def test_a_mark_alone_in_empty_space_survives_whole(name):
     assert sheet.area < 0.4
 
 
+def test_a_lone_dash_or_point_survives_on_a_page_that_is_covered_with_specks():
+    sheet, chance = Sheet(), random.Random(0)
+    sheet.prose(150)
+    for _ in range(150):
+        x, y = chance.randint(10, 1290), chance.randint(10, 1490)
+        sheet.pen.rectangle((x, y, x + 1, y + 1), "black")
+    marks = [sheet.write("-", 300, 520), sheet.write(".", 410, 630), sheet.write("-.5", 700, 900)]
+    moves = sheet.moves()
+    assert None not in [moves[mark] for mark in marks]
+
+
 @pytest.mark.parametrize("font_px", [16, 24, 32])
 def test_a_pale_dash_survives_with_no_heading_above_it(font_px):
     sheet = Sheet(ink="#a0a0a0", font_px=font_px)

@@ -62,6 +62,35 @@ def test_fine_print_enlarges_its_band_and_not_the_page():
     assert (30 * scales[0], 17 * scales[-1]) == pytest.approx((16, 16), rel=0.12)
 
 
+def page_of_large_print():
+    sheet = Sheet((1800, 500), font_px=40)
+    sheet.prose(80, lines=2), sheet.prose(420, lines=1)
+    return sheet
+
+
+@pytest.mark.parametrize("note", ["EUR 417", "417", "42", "12%", "1,204", "Void"])
+def test_a_short_note_in_fine_print_comes_out_at_the_readers_font_size(note):
+    sheet = page_of_large_print()
+    sheet.write(note, 900, 270, 16)
+    assert 16 * plan_compact(measure_layout(sheet.image), QWEN).text_scale == pytest.approx(16, rel=0.12)
+
+
+def test_a_quotation_mark_is_not_taken_for_fine_print():
+    sheet = page_of_large_print()
+    sheet.write("They called it “necessary.”", 80, 270)
+    assert 40 * plan_compact(measure_layout(sheet.image), QWEN).text_scale == pytest.approx(16, rel=0.12)
+
+
+def test_clusters_of_dirt_and_a_torn_edge_are_not_taken_for_fine_print():
+    sheet, chance = page_of_large_print(), np.random.default_rng(0)
+    for left in range(100, 1000, 150):
+        for x, y, across, down in chance.integers([left, 250, -6, 3], [left + 40, 280, 6, 9], (9, 4)).tolist():
+            sheet.pen.line((x, y, x + across, y + down), "black", 2)
+    for x in range(1200, 1300, 20):
+        sheet.pen.polygon([(x, 270), (x + 8, 262), (x + 16, 270)], "black")
+    assert 40 * plan_compact(measure_layout(sheet.image), QWEN).text_scale == pytest.approx(16, rel=0.12)
+
+
 def test_a_script_of_many_strokes_is_shown_larger():
     scales = []
     for bars in 2, 5:

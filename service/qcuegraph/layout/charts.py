@@ -1,4 +1,4 @@
-"""Signs of a chart: an axis, grid lines, bars or scattered points. Each function returns the boxes of what it finds."""
+"""Signs of a chart: an axis, grid lines, bars, points or a time line. Each function returns the boxes that it finds."""
 
 import numpy as np
 
@@ -15,14 +15,18 @@ MAX_TICK, MIN_STUB, MAX_STUB = 1, 1.3, 6  # ticks are evenly spaced. The stubs o
 MAX_LABEL_DISTANCE, MAX_LABEL_OFFSET = 2, 0.2  # from a grid line's end, and of its middle from the line
 BAR_TOLERANCE = 0.35
 MIN_POINT, MAX_POINT = 0.4, 1.8  # a marker of a scatter plot
+MAX_MARKER = 4  # a dot of a time line, which may have a number in it
 
 # In pixels of the masks.
+MARKER_TOLERANCE_PX = 1  # between a marker's width and its height, and between the sizes of two that are alike
 MAX_TICK_WIDTH_PX = 5
+MAX_LINE_THICKNESS_PX = 5  # each side of a thick line is a rule
 SPACING_TOLERANCE_PX = 1.5
 
 MIN_TICKS = 3  # or labelled grid lines
 MAX_BAR_SPACING = 4  # times a bar's thickness
 MIN_POINTS = 6
+MIN_MARKERS = 3  # of a time line. Two have only one gap, and so none to compare it with
 MIN_ROW_OF_MARKS = 3  # this many on one baseline are a row of a table
 
 
@@ -41,15 +45,21 @@ def _ticked(rules: Ints, shapes: Ints, letter_px: float) -> Bools:
     touches = touching(strokes, rules)
     touches &= touches.sum(axis=1, keepdims=True) == 1
     is_axis = (sizes(rules)[:, 0] > MIN_AXIS * letter_px) & (touches.sum(axis=0) >= MIN_TICKS)
+    is_axis[is_axis] = ~_is_in_table(rules, np.flatnonzero(is_axis), letter_px)
     for rule in np.flatnonzero(is_axis):
-        is_as_long = sizes(rules)[:, 0] > sizes(rules)[rule, 0] / 2
-        distances = abs(rules[is_as_long, 1] - rules[rule, 1]) / letter_px
-        is_in_table = ((distances > MAX_TICK) & (distances < MIN_GRID_SPACING)).any()
         own = strokes[touches[:, rule]]
         heights = sizes(own)[:, 1] / letter_px
         has_stubs = (heights > MIN_STUB).sum() >= MIN_TICKS
-        is_axis[rule] = not is_in_table and (has_stubs or _is_evenly_spaced(own[heights <= MAX_TICK, 0], letter_px))
+        is_axis[rule] = has_stubs or _is_evenly_spaced(own[heights <= MAX_TICK, 0], letter_px)
     return np.asarray(is_axis)
+
+
+def _is_in_table(rules: Ints, chosen: Ints, letter_px: float) -> Bools:
+    """Whether each of the chosen level rules has another, of like length, a row of text away."""
+    lengths = sizes(rules)[:, 0]
+    is_as_long = lengths > lengths[chosen, None] / 2
+    distances = abs(rules[:, 1] - rules[chosen, 1:2]) / letter_px
+    return np.asarray((is_as_long & (distances > MAX_TICK) & (distances < MIN_GRID_SPACING)).any(axis=1))
 
 
 def _is_evenly_spaced(places: Ints, letter_px: float) -> bool:
@@ -101,17 +111,79 @@ def find_bars(fills: Ints, is_blank: Bools, letter_px: float) -> list[Ints]:
 
 def find_points(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> list[Ints]:
     """Firm little shapes of one size that stand in no row of text, as a table's digits and tick boxes would."""
-    extents, page = (sizes(shapes) - EDGE_GROWTH_PX) / letter_px, np.array(grey.shape[::-1])
-    is_inside = ((shapes[:, :2] > MAX_BORDER_DISTANCE * page) & (shapes[:, 2:] < (1 - MAX_BORDER_DISTANCE) * page)).all(
-        axis=1
-    )
-    points = shapes[is_inside & (extents.min(axis=1) > MIN_POINT) & (extents.max(axis=1) < MAX_POINT)]
-    middles = (points[:, 1:2] + points[:, 3:]) / 2
-    points = points[~((middles >= phrases[:, 1] - 1) & (middles <= phrases[:, 3] + 1)).any(axis=1)]
+    extents = (sizes(shapes) - EDGE_GROWTH_PX) / letter_px
+    is_point_sized = (extents.min(axis=1) > MIN_POINT) & (extents.max(axis=1) < MAX_POINT)
+    points = _apart_from_text(grey, shapes[is_point_sized], phrases)
     points = points[np.bincount(points[:, 3])[points[:, 3]] < MIN_ROW_OF_MARKS]
-    points = points[[np.ptp(grey[y0:y1, x0:x1]) > FIRM_CONTRAST for x0, y0, x1, y1 in points.tolist()]]
     look_alikes = (abs(sizes(points)[:, None] - sizes(points)).max(axis=2) <= 1).sum(axis=1)
     return [_around(points)] if look_alikes.max(initial=0) >= MIN_POINTS else []
+
+
+def find_threaded_markers(edges: Edges, shapes: Ints) -> list[Ints]:
+    """Dots, rings or diamonds on a rule, as on a time line or a scale."""
+    small = shapes[sizes(shapes).max(axis=1) < MAX_MARKER * edges.letter_px]
+    across = _threaded(edges.level_rule_boxes, small, edges.letter_px)
+    down = _threaded(transposed_boxes(edges.upright_rule_boxes), transposed_boxes(small), edges.letter_px)
+    return [*across, *transposed_boxes(down)]
+
+
+def _threaded(rules: Ints, shapes: Ints, letter_px: float) -> Ints:
+    """The boxes of level lines that have markers on them and little else. Large markers break a line into rules."""
+    long = np.flatnonzero(sizes(rules)[:, 0] > MIN_AXIS * letter_px)
+    free, lines = long[~_is_in_table(rules, long, letter_px)], []
+    if not len(free):
+        return rules[:0]
+    touches = touching(shapes, rules)
+    for rule in free[touches[:, free].any(axis=0)]:
+        is_in_line = abs(rules[:, 1] - rules[rule, 1]) <= MAX_LINE_THICKNESS_PX
+        own = shapes[touches[:, is_in_line].any(axis=1)]
+        if len(own) < MIN_MARKERS:
+            continue
+        line = _around(rules[is_in_line])
+        own = own[(own[:, 1] < line[1]) | (own[:, 3] > line[3])]  # without crumbs of the line's own edge
+        markers = own[_is_marker_on(line, own)]
+        places = 1 + (np.diff(np.sort(markers[:, 0])) > MIN_TICK_SPACING * letter_px).sum()
+        if places >= MIN_MARKERS and len(markers) > len(own) / 2:
+            lines.append(line)
+    return np.array(lines, int).reshape(-1, 4)
+
+
+def _is_marker_on(line: Ints, shapes: Ints) -> Bools:
+    """A marker sticks out equally above and below a level line, in one piece or in two. Writing on a line does not."""
+    _, top, _, bottom = line
+    left, right = shapes[:, 0], shapes[:, 2]
+    above, below = np.maximum(top - shapes[:, 1], 0), np.maximum(shapes[:, 3] - bottom, 0)
+    outlines, mirrored = np.column_stack([left, right, above, below]), np.column_stack([left, right, below, above])
+    is_mirror_image = (abs(outlines[:, None] - mirrored) <= MARKER_TOLERANCE_PX).all(axis=2)
+    is_across = (above[:, None] * below > 0) | (below[:, None] * above > 0)
+    return np.asarray((is_mirror_image & is_across).any(axis=1))
+
+
+def find_rows_of_markers(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> list[Ints]:
+    """Like dots, rings or diamonds in a row without text, as on a time line that has no line."""
+    width, height = sizes(shapes).T
+    extent = (height - EDGE_GROWTH_PX) / letter_px
+    markers = shapes[(abs(width - height) <= MARKER_TOLERANCE_PX) & (extent > MIN_POINT) & (extent < MAX_MARKER)]
+    markers = _apart_from_text(grey, markers, phrases)
+    if len(markers) < MIN_MARKERS:
+        return []
+    is_beside = np.asarray(abs(markers[:, None, 1::2] - markers[:, 1::2]).max(axis=2) <= MARKER_TOLERANCE_PX)
+    middles = (shapes[:, 1] + shapes[:, 3]) / 2
+    counts_in_row = ((markers[:, 1:2] < middles) & (middles < markers[:, 3:])).sum(axis=1)
+    is_in_row = (is_beside.sum(axis=1) >= MIN_MARKERS) & (is_beside.sum(axis=1) == counts_in_row)
+    is_first = is_beside.argmax(axis=1) == np.arange(len(markers))
+    rows = [_around(markers[row]) for row in is_beside[is_in_row & is_first]]
+    return [row for row in rows if row[2] - row[0] > MIN_AXIS * letter_px]
+
+
+def _apart_from_text(grey: Mask, shapes: Ints, phrases: Ints) -> Ints:
+    """The firm shapes that are in no row of text, and not at the sheet's edge."""
+    page = np.array(grey.shape[::-1])
+    is_inside = (shapes[:, :2] > MAX_BORDER_DISTANCE * page) & (shapes[:, 2:] < (1 - MAX_BORDER_DISTANCE) * page)
+    middles = (shapes[:, 1:2] + shapes[:, 3:]) / 2
+    is_in_text = (middles >= phrases[:, 1] - 1) & (middles <= phrases[:, 3] + 1)
+    shapes = shapes[is_inside.all(axis=1) & ~is_in_text.any(axis=1)]
+    return np.asarray(shapes[[np.ptp(grey[y0:y1, x0:x1]) > FIRM_CONTRAST for x0, y0, x1, y1 in shapes.tolist()]])
 
 
 def _around(boxes: Ints) -> Ints:

@@ -13,26 +13,25 @@ DUST_REACH = 0.8  # a speck with nothing this near is alone
 MIN_TRAIL = 1  # a row of specks this long is a faint stroke that has broken up
 BORDER_FRINGE = 0.5  # around the sheet's edge, where it is ragged
 
-# With more firm specks than this, spread over this share of both its sides, a page is dirty and they are all dust.
-MAX_FIRM_SPECKS, MIN_DIRT_SPREAD = 30, 0.85
 # As shares of the page's sides: a rule this long and this near the border is the sheet's edge.
 MIN_BORDER_LENGTH, MAX_BORDER_DISTANCE = 0.5, 0.06
 
 
 def find_dust(marks: Mask, letters: Mask, contrast: Mask, letter_px: float) -> Mask:
-    """Specks that are small, faint and alone. A full stop or a dash is as small, but it is in a row of text."""
+    """Specks that are small, faint and alone. A full stop or a dash is as small, but it is in a row of text.
+
+    A dark speck is never dust, however many the page has, since a lone dash or point looks the same.
+    """
     boxes = boxes_of(marks)
     specks = boxes[sizes(boxes).max(axis=1) - EDGE_GROWTH_PX <= MAX_DUST_SIZE * letter_px + 1]
-    is_near_more = grown(without(marks, painted(specks, marks.shape)), DUST_REACH * letter_px, DUST_REACH * letter_px)
-    x, y = (specks[:, :2] + specks[:, 2:]).T // 2
-    specks = specks[(is_near_more[y, x] == 0) & ~rows_of(letters)[y]]
+    outside_text = specks[~rows_of(letters)[(specks[:, 1] + specks[:, 3]) // 2]]
+    faint = outside_text[[contrast[y0:y1, x0:x1].max() < FIRM_CONTRAST for x0, y0, x1, y1 in outside_text.tolist()]]
+    if not len(faint):
+        return np.zeros_like(marks)
 
-    is_firm = np.array([contrast[y0:y1, x0:x1].max() >= FIRM_CONTRAST for x0, y0, x1, y1 in specks.tolist()], bool)
-    page_size = np.array(marks.shape[::-1])
-    is_dirty = is_firm.sum() > MAX_FIRM_SPECKS and all(
-        np.ptp(specks[is_firm, :2], axis=0) > MIN_DIRT_SPREAD * page_size
-    )
-    dust = painted(specks if is_dirty else specks[~is_firm], marks.shape)
+    is_near_more = grown(without(marks, painted(specks, marks.shape)), DUST_REACH * letter_px, DUST_REACH * letter_px)
+    x, y = (faint[:, :2] + faint[:, 2:]).T // 2
+    dust = painted(faint[is_near_more[y, x] == 0], marks.shape)
     trails = boxes_of(grown(dust, 1, 1))
     is_stroke = sizes(trails).max(axis=1) - 2 * EDGE_GROWTH_PX > MIN_TRAIL * letter_px
     return without(dust, painted(trails[is_stroke], marks.shape))

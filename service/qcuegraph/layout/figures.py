@@ -9,7 +9,14 @@ import cv2
 import numpy as np
 
 from qcuegraph.graph.boxes import Ints, sizes
-from qcuegraph.layout.charts import find_axes, find_bars, find_grid_lines, find_points
+from qcuegraph.layout.charts import (
+    find_axes,
+    find_bars,
+    find_grid_lines,
+    find_points,
+    find_rows_of_markers,
+    find_threaded_markers,
+)
 from qcuegraph.layout.edges import Edges
 from qcuegraph.layout.masks import (
     EDGE_GROWTH_PX,
@@ -78,6 +85,8 @@ def find_figures(grey: Mask, edges: Edges, phrases: Ints) -> Figures:
         *find_grid_lines(edges),
         *find_bars(fills, is_blank, letter_px),
         *find_points(grey, shapes, phrases, letter_px),
+        *find_threaded_markers(edges, shapes),
+        *find_rows_of_markers(grey, shapes, phrases, letter_px),
     ]
     # The length of a shaded area without text, such as a lone bar or a redaction, is all that it says.
     is_lone_bar = is_blank & (sizes(fills) < MAX_FILL_SHARE * np.array(grey.shape[::-1])).all(axis=1)

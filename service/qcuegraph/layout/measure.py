@@ -15,7 +15,8 @@ from qcuegraph.layout.figures import Figures, find_figures
 from qcuegraph.layout.gaps import close_gaps
 from qcuegraph.layout.letters import find_letters
 from qcuegraph.layout.masks import painted, transposed_boxes
-from qcuegraph.layout.phrases import Phrases, join_into_phrases
+from qcuegraph.layout.notes import FINE_PRINT_LETTERS, find_notes
+from qcuegraph.layout.phrases import Phrases, find_phrases, join_into_runs
 from qcuegraph.views.draw_compact import levelled
 from qcuegraph.views.pixels import grey_if_colourless
 from qcuegraph.views.tiled import PageImage, held, is_in_memory
@@ -36,8 +37,6 @@ MIN_PHRASE_SHARE = 0.15  # of all its shapes of a letter's size
 MAX_MARKED_SHARE = 0.6  # of its area
 MAX_PICTURE_SHARE, MIN_LETTERS_BY_PICTURE = 0.5, 150  # no more than this under figures, unless it has this many letters
 
-FINE_PRINT_LETTERS = 8  # this many letters of a size make it a band's smallest print
-
 
 def measure_layout(page: PageImage) -> Layout:
     """`page` is in mode L or RGB."""
@@ -51,7 +50,8 @@ def measure_layout(page: PageImage) -> Layout:
     is_transposed = is_sideways(letters)
     if is_transposed:
         letters, grey = transposed_boxes(letters), grey.T
-    phrases = join_into_phrases(letters, grey)
+    runs = join_into_runs(letters, grey)
+    phrases = find_phrases(runs, grey)
     if len(phrases.letters) < max(MIN_LETTERS, MIN_PHRASE_SHARE * len(letters)):
         return unmeasured
 
@@ -66,11 +66,13 @@ def measure_layout(page: PageImage) -> Layout:
     frame = Frame(grey.shape[1] * reduction, grey.shape[0] * reduction, skew)
 
     def on_working_copy(boxes: Ints) -> Ints:
-        return frame.upright_boxes(as_quads(boxes * reduction)) // step
+        on_page = boxes * reduction
+        return (frame.upright_boxes(as_quads(on_page)) if skew else on_page) // step
 
-    phrases = phrases.moved(on_working_copy(phrases.letters), reduction / step)
+    notes = find_notes(runs, grey, phrases.usual_letter_px)
+    phrases, notes = (each.moved(on_working_copy(each.letters), reduction / step) for each in (phrases, notes))
     working_copy = reduced if level is page and step == reduction else level.reduce(step)
-    bands = _measure_bands(held(working_copy), on_working_copy(letters), phrases, is_crooked)
+    bands = _measure_bands(held(working_copy), on_working_copy(letters), phrases, notes, is_crooked)
     return replace(layout, bands=[_enlarged(band, step, level.size) for band in bands]) if bands else unmeasured
 
 
@@ -95,7 +97,7 @@ def _skew_to_undo(slant: Slant, phrases: Phrases) -> tuple[float, bool]:
     return (slant.skew, False) if letter_px >= MIN_LEVELLED_LETTER_PX else (0.0, True)
 
 
-def _measure_bands(page: Image.Image, letters: Ints, phrases: Phrases, is_crooked: bool) -> list[Band]:
+def _measure_bands(page: Image.Image, letters: Ints, phrases: Phrases, notes: Phrases, is_crooked: bool) -> list[Band]:
     """None at all for a photograph. Everything here is at the size of the working copy."""
     edges = find_edges([np.asarray(channel) for channel in page.split()], letters, phrases.usual_letter_px)
     figures = find_figures(np.asarray(page.convert("L")), edges, phrases.boxes)
@@ -109,6 +111,8 @@ def _measure_bands(page: Image.Image, letters: Ints, phrases: Phrases, is_crooke
             columns = [(columns[0][0], columns[-1][1])]
         has_figure = any(top < rows[1] and bottom > rows[0] for _, top, _, bottom in figures.detailed.tolist())
         letter_px = _smallest_print(phrases.within(rows).legible_px_by_letter, edges.letter_px)
+        if len(notes.counts):
+            letter_px = float(notes.within(rows).letter_px.min(initial=letter_px))
         bands.append(Band(kept_rows, columns, letter_px, has_figure))
     return bands
 

@@ -31,7 +31,7 @@ DENSE_SCRIPT_SHARE = 0.7  # of its height is what such a character counts as
 
 @dataclass(frozen=True)
 class Phrases:
-    """Runs of letters along a line. Single letters and very short runs are left out."""
+    """Runs of letters along a line. Each run's letters are in order of height."""
 
     letters: Ints  # (letters, 4) boxes, phrase by phrase
     counts: Ints  # (phrases,) of letters
@@ -74,7 +74,7 @@ class Phrases:
         return replace(self, letters=letters, letter_px=self.letter_px * scale)
 
 
-def join_into_phrases(letters: Ints, grey: Mask) -> Phrases:
+def join_into_runs(letters: Ints, grey: Mask) -> Phrases:
     """Each letter's middle is stretched sideways, on a canvas of half the page's size. Those that then touch join."""
     x0, y0, x1, y1 = letters.T
     heights = y1 - y0
@@ -87,12 +87,17 @@ def join_into_phrases(letters: Ints, grey: Mask) -> Phrases:
     order = np.lexsort((heights, phrase_of))
     _, starts, counts = np.unique(phrase_of[order], return_index=True, return_counts=True)
     letter_px = heights[order][starts + (TALL_LETTER_RANK * counts).astype(int)].astype(float)
-    phrases = Phrases(letters[order], counts, letter_px, is_dense=np.zeros(len(counts), bool))
-    phrases = phrases.only((counts >= MIN_PHRASE_LETTERS) & _is_on_even_ground(phrases, grey))
+    runs = Phrases(letters[order], counts, letter_px, is_dense=np.zeros(len(counts), bool))
+    return runs.only(_is_on_even_ground(runs, grey))
+
+
+def find_phrases(runs: Phrases, grey: Mask) -> Phrases:
+    """The runs that are too long to be dirt."""
+    phrases = runs.only(runs.counts >= MIN_PHRASE_LETTERS)
     if not len(phrases.counts):
         return phrases
     usual_px = phrases.usual_letter_px
-    letter_px = np.where(_is_in_short_letters(phrases, usual_px), usual_px, phrases.letter_px)
+    letter_px = np.where(is_in_short_letters(phrases, usual_px), usual_px, phrases.letter_px)
     phrases = replace(phrases, letter_px=letter_px, is_dense=_is_dense(phrases, grey))
     return phrases.only((letter_px > MAX_DIRT_RATIO * usual_px) | (phrases.counts >= MIN_TINY_LETTERS))
 
@@ -123,8 +128,8 @@ def _is_on_even_ground(phrases: Phrases, grey: Mask) -> Bools:
     return np.asarray(np.minimum(*unevenness) < MAX_GROUND_UNEVENNESS)
 
 
-def _is_in_short_letters(phrases: Phrases, usual_px: float) -> Bools:
-    """Each phrase's letters are in order of height."""
+def is_in_short_letters(phrases: Phrases, usual_px: float) -> Bools:
+    """Whether each is in the usual print, and only seems smaller for want of tall letters."""
     width, height = sizes(phrases.letters).T
     counts, ends, (least, most) = phrases.counts, np.cumsum(phrases.counts), SHORT_LETTER_RANGE
     is_short = (height[ends - counts + counts // 3] > least * usual_px) & (phrases.letter_px < most * usual_px)
