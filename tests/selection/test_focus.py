@@ -31,6 +31,25 @@ def test_a_field_comes_with_its_footnote():
     assert {"71.10", "** Charged at the rate of the country of delivery."} <= shown(INVOICE, "What is the VAT?")
 
 
+def test_a_footnote_is_shown_though_ocr_has_lost_one_of_its_stars():
+    misread = [(text.replace("** Charged", "* Charged"), *place) for text, *place in INVOICE]
+    assert "* Charged at the rate of the country of delivery." in shown(misread, "What is the VAT?")
+
+
+def test_a_phone_number_comes_with_the_address_that_it_ends():
+    lines = [
+        "Shipping Address",
+        "Ada Byron",
+        "12 Mill Road",
+        "Flat 4",
+        "Westside",
+        "Dayton, OH 45402",
+        "Phone: 8756390642",
+    ]
+    address = [(text, 100, 200 + 38 * row) for row, text in enumerate(lines)]
+    assert set(lines) <= shown(address + filler(700, 24), "What is the phone number?", gate=False)
+
+
 def test_an_empty_cell_is_shown_as_the_page_has_it():
     found = observe(BALANCE_SHEET, "What were income taxes in 2025?", gate=False)
     assert holds(found.regions, box_of("0,000", 1000, 230 + 9 * 56))

@@ -23,6 +23,7 @@ REACH_ACROSS = 4  # to a neighbour that is neither this line's key nor its value
 REACH_TO_TITLE = 15
 TALL_TITLE = 1.15
 
+_CONTACT = bits(Kind.PHONE, Kind.WEB, Kind.KEY_PHONE, Kind.KEY_FAX)
 _FIGURE = bits(Kind.NUMERIC, Kind.MONEY, Kind.PERCENT)
 _STARTS_ITEM = bits(Kind.BULLET, Kind.NOTE)
 
@@ -45,6 +46,15 @@ def parts_around(page: Page, block: Block, nodes: list[int]) -> list[list[int]]:
 def with_short_block(page: Page, node: int) -> list[int]:
     block = page.block_of.get(node)
     return block.nodes if block and len(block.nodes) <= SHORT_BLOCK_LINES else [node]
+
+
+def address_over(page: Page, node: int) -> list[int]:
+    """The address that a phone number or an email address ends, which says whose it is. Empty for any other line."""
+    if page.kinds.item(node) & _CONTACT:
+        for above in _within_reach(page, [node], Relation.ABOVE, REACH_UP):
+            if (block := page.block_of.get(above)) and block.kind == "address":
+                return own_nodes(block, above)
+    return []
 
 
 def _section_title(page: Page, node: int) -> list[int]:
@@ -92,6 +102,7 @@ def _around_field(page: Page, block: Block, nodes: list[int]) -> list[list[int]]
         *_within_reach(page, without_key[:2], Relation.LEFT),
         *_within_reach(page, without_key[:1], Relation.ROW_LABEL),
     ]
+    found += address_over(page, nodes[0])
     if block.kind in ("heading", "options"):
         found += _within_reach(page, nodes, Relation.RIGHT)
     above = _within_reach(page, nodes, Relation.ABOVE, REACH_UP)

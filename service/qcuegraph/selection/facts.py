@@ -11,6 +11,7 @@ from qcuegraph.question.cues import KEYED_CUES, Cue, cues_without_key, expectati
 from qcuegraph.ranking.match_features import said_and_meant, terms_outside
 from qcuegraph.ranking.ranker import LineRanking
 from qcuegraph.ranking.request_ranking import RequestRanking
+from qcuegraph.selection.around_blocks import address_over
 from qcuegraph.selection.evidence import TextEvidence
 from qcuegraph.selection.whole_things import WholeThing, WholeThings
 
@@ -115,6 +116,8 @@ def _of_evidence(field: LineRanking, thing: WholeThing, evidence: TextEvidence) 
     page, best, shown = field.page, field.best_line, evidence.roles
     expected_kinds, kinds = expectation_of(field.cues).value_kinds, page.kinds.item(best)
     in_context = field.prepared.kinds_in_context.item(best)
+    owner_kinds = [in_context, *page.kinds[address_over(page, best)].tolist()]
+    is_recipients = any(each & bits(Kind.KEY_RECIPIENT) for each in owner_kinds)
     block_kind = page.block_of[best].kind if best in page.block_of else None
     return [
         1 if evidence.is_whole else len(shown.keys() & thing.shown_nodes) / len(thing.shown_nodes),
@@ -127,7 +130,7 @@ def _of_evidence(field: LineRanking, thing: WholeThing, evidence: TextEvidence) 
         bool(kinds & bits(Kind.KEY)) or (thing.table is None and block_kind in ("heading", None)),
         bool(field.cues & _PARTY),
         bool(field.cues & _POSITION),
-        bool(in_context & bits(Kind.KEY_RECIPIENT) and field.cues & _PARTY and not field.cues & bits(Cue.RECIPIENT)),
+        bool(is_recipients and field.cues & _PARTY and not field.cues & bits(Cue.RECIPIENT)),
         *cues_without_key(field.cues, in_context),
     ]
 

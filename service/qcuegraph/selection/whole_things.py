@@ -108,7 +108,10 @@ class WholeThings:
         texts = (self._page.texts[node].translate(_SUPERSCRIPTS) for node in nodes)
         marks = {match[match.lastindex or 0] for text in texts for match in _MARK_AT_END.finditer(text, 1)}
         first = min(nodes)
-        return [note for mark, note in self._kept.notes if mark in marks and note[0] > first]
+        below = [(mark, note) for mark, note in self._kept.notes if note[0] > first]
+        # OCR miscounts stars. So where no note has a line's "**", those with any number of them are shown.
+        miscounted = {mark[0] for mark in marks - {mark for mark, _ in below}}
+        return [note for mark, note in below if mark in marks or mark[0] in miscounted]
 
     def _legends(self, nodes: list[int]) -> list[list[int]]:
         """The notes further down that say what a cell's dash stands for, as "NA Not available. — Zero." does."""
