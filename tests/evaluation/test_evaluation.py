@@ -111,7 +111,7 @@ def test_eval_by_default_says_its_calls_first_runs_four_rows_and_gives_a_verdict
     assert "calls" not in without_reader.stderr
 
 
-def test_an_answer_without_boxes_is_found_in_the_lines_in_any_usual_notation():
+def test_an_answer_without_boxes_is_found_in_the_lines_in_any_usual_notation(capsys):
     lines = [("Issued 14 March 2026", 60, 100), ("Total 1,284.50", 60, 600), ("No refunds after 30 days", 60, 900)]
     graph = document_of(graph_of([("Cover", 60, 100)]), graph_of(lines)).graph
     top, middle = (0, 0, 1000, 300), (0, 500, 1000, 700)
@@ -124,8 +124,8 @@ def test_an_answer_without_boxes_is_found_in_the_lines_in_any_usual_notation():
     assert places("Acme", "14 march 2026").are_within(2, [top])
     assert [places("284.50"), places("No"), places("1284.50", pages=[1]), places("1284.50; Cover")] == [None] * 4
     assert places("30") is None
-    with pytest.raises(InvalidRequest, match="pages 1 to 2"):
-        places("1284.5", pages=[3])
+    assert places("1284.5", pages=[3]) is None
+    assert "pages 1 to 2" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

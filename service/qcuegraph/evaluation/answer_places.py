@@ -1,9 +1,9 @@
 """Where a question's answer stands: as the question set says, or else as it is found in the document's lines."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from qcuegraph.errors import InvalidRequest
 from qcuegraph.evaluation.dataset import Example
 from qcuegraph.evaluation.measures import covers
 from qcuegraph.graph.boxes import Box
@@ -36,8 +36,10 @@ def places_of_answers(examples: Sequence[Example], graph: Graph) -> list[AnswerP
 
     def places_of(example: Example) -> AnswerPlaces | None:
         pages = example.pages or numbers
-        if not set(pages) <= set(numbers):
-            raise InvalidRequest(f"{example.file} has pages 1 to {len(graph)}, but a question's `pages` is {pages}.")
+        if not set(pages) <= set(numbers):  # public sets have such slips, and one must not stop the whole run
+            fault = f"{example.file} has pages 1 to {len(graph)}, but a question's `pages` is {pages}."
+            print(f"{fault} That question has no coverage.", file=sys.stderr)
+            return None
         if example.places:
             return AnswerPlaces([[dict.fromkeys(pages, example.places)]])
         searched = [printed[number] for number in pages if number in printed]
