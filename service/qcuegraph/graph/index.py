@@ -162,15 +162,12 @@ class PageIndex:
         shares = np.fromiter(terms.values(), np.float64) / (sum(terms.values()) or 1)
         return self._sum_by_page(entries, np.repeat(shares, pages_holding))
 
-    def page_counts(self, terms: Iterable[str]) -> np.ndarray:
-        """For each term, how many pages hold it."""
-        return self._entries_of(terms)[1]
-
-    def counts_on(self, number: int, terms: Sequence[str]) -> np.ndarray:
-        """For each term, how often this page holds it."""
+    def counts(self, terms: Sequence[str]) -> np.ndarray:
+        """(pages, terms) how often each page holds each term."""
         entries, pages_holding = self._entries_of(terms)
-        counts = self._counts[entries] * (self._entry_pages[entries] == number - 1)
-        return np.bincount(np.repeat(np.arange(len(terms)), pages_holding), counts, len(terms))
+        counts = np.zeros((self._page_count, len(terms)), np.uint8)
+        counts[self._entry_pages[entries], np.repeat(np.arange(len(terms)), pages_holding)] = self._counts[entries]
+        return counts
 
     def strongest(self, terms: Iterable[str]) -> Floats:
         """For each page, the most that any one of the terms counts for there, from 0 to 1."""

@@ -100,9 +100,9 @@ class GraphMaker:
         source = file.source
         if not source.is_pdf or source.lines or file.page_count < MIN_SKIMMED_PAGES:
             return {}
-        skims = await self._share_out(
-            file.page_numbers, lambda batch: self._pool.run(skim_pages, source, self._extraction, batch)
-        )
+        # The workers take every other page, since the slow ones, which have pictures, often stand together.
+        dealt = sorted(file.page_numbers, key=lambda number: number % self._pool.size)
+        skims = await self._share_out(dealt, lambda batch: self._pool.run(skim_pages, source, self._extraction, batch))
         return {number: skim for number, skim in skims.items() if skim}
 
     async def _read_for_job(
