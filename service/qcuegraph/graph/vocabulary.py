@@ -31,11 +31,14 @@ class Vocabulary:
         self.words = joined.split("\n")
         self._ids = {word: word_id for word_id, word in enumerate(self.words)}
         self._starts = [0, *accumulate(len(word) + 1 for word in self.words)]
+        self._spelled_words = [word for word in self.words if not word.isdigit()]  # a table's words are mostly numbers
+        self._spelled_ids = np.array([self._ids[word] for word in self._spelled_words])
 
     def match(self, terms: Sequence[str]) -> Floats:
         """(terms, words) strengths from 0 to 1. Numbers match only exactly."""
-        strengths: Floats = process.cdist(terms, self.words, scorer=fuzz.ratio, score_cutoff=MIN_FUZZY_RATIO)
-        strengths *= 0.01
+        ratios = process.cdist(terms, self._spelled_words, scorer=fuzz.ratio, score_cutoff=MIN_FUZZY_RATIO)
+        strengths: Floats = np.zeros((len(terms), len(self.words)), np.float32)
+        strengths[:, self._spelled_ids] = ratios * np.float32(0.01)
         for row, term in enumerate(terms):
             if len(term) < MIN_INEXACT_LETTERS or not term.isalpha():
                 strengths[row] = 0
