@@ -10,7 +10,6 @@ from qcuegraph.graph.codec import decode_page, pack, unpack
 from qcuegraph.graph.index import PageTerms, build_index
 from qcuegraph.graph.memory import memory_in_use
 from qcuegraph.graph.outline import Outline, PageSketch
-from qcuegraph.graph.page import Page
 from qcuegraph.graph.skim import PageSkim, build_skim
 
 
@@ -21,13 +20,15 @@ def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) 
 
 def encode_skimmed_graph(document_id: str, pages: Sequence[bytes | PageSkim]) -> bytes:
     """The stored graph of a long PDF of which some pages are read, and the others only skimmed."""
-    skims, memory_by_page = [], []
-    for each in pages:
-        page = decode_page(each) if isinstance(each, bytes) else each
-        skims.append(PageSkim.of(page) if isinstance(page, Page) else page)
-        memory_by_page.append(memory_in_use(page) if isinstance(page, Page) else 0)
-    arrays = build_skim(skims) | {"memory_by_page": np.array(memory_by_page, np.int64)}
-    return _packed(document_id, [each if isinstance(each, bytes) else b"" for each in pages], True, arrays)
+    encoded, memory_by_page, skims = [b""] * len(pages), np.zeros(len(pages), np.int64), []
+    for place, each in enumerate(pages):
+        if isinstance(each, PageSkim):
+            skims.append(each)
+        else:
+            page = decode_page(each)
+            encoded[place], memory_by_page[place] = each, memory_in_use(page)
+            skims.append(PageSkim.of(page))
+    return _packed(document_id, encoded, True, build_skim(skims) | {"memory_by_page": memory_by_page})
 
 
 def encode_finished_graph(document_id: str, skimmed: bytes, rest: Mapping[int, bytes]) -> bytes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcuegraph.graph.kinds import Kind, bits, is_of_kind
+from qcuegraph.graph.kinds import Kind, bits, kinds_of
 from qcuegraph.graph.page import UNREAD, Page
 from qcuegraph.graph.relations import Relation
 
@@ -40,7 +40,7 @@ _NOT_IN_A_HEADING = re.compile(rf"(?:\. ?){{4}}|…{{2}}|{UNREAD}|©|=|^(?i:page
 _ENDS_MIDWAY = re.compile(r"(?:[,&/-]|\b(?i:and|or|of|the|to|for|in|on|by|with))$")
 _NAMES_OR_SENTENCES = re.compile(r"[a-z]{3}\. \S|(?:\w \w+, .*){3}")
 _END_OF_RUN_IN_TITLE = re.compile(r"(?<=[a-z]{3})\. (?=[A-Z])")  # as in "5.1 Claims. The Committee shall"
-_VALUE_KINDS = Kind.NUMERIC, Kind.WEB, Kind.PHONE, Kind.MONEY  # a line of these is no heading
+_VALUE_KINDS = bits(Kind.NUMERIC, Kind.WEB, Kind.PHONE, Kind.MONEY)  # a line of these is no heading
 
 
 class Heading(NamedTuple):
@@ -69,11 +69,11 @@ def heading_of_paragraph(lines: list[str], size: float, place: int, *, is_table_
     `size` is in heights of the page's running text, and `place` counts lines from the top.
     """
     text = " ".join(lines[:MAX_HEADING_LINES])
-    if _starts_as_caption(lines[0]) and is_of_kind(lines[0], Kind.CAPTION):
+    if _starts_as_caption(lines[0]) and kinds_of(lines[0], among=bits(Kind.CAPTION)):
         return Heading(text[:MAX_HEADING_CHARACTERS], 1 + CAPTION_BONUS, place)
     if len(lines) > MAX_HEADING_LINES or not _is_worded_as_heading(text, is_one_line=len(lines) == 1):
         return None
-    if is_of_kind(text, *_VALUE_KINDS):
+    if kinds_of(text, among=_VALUE_KINDS):
         return None
     return _weighed(text[:MAX_HEADING_CHARACTERS], size, place, is_table_title=is_table_title)
 
@@ -121,7 +121,7 @@ class _HeadingFinder:
 
     def _heading_of(self, nodes: list[int]) -> Heading | None:
         page = self._page
-        if any(page.kinds.item(node) & bits(*_VALUE_KINDS) for node in nodes):
+        if any(page.kinds.item(node) & _VALUE_KINDS for node in nodes):
             return None
         if not _is_worded_as_heading(" ".join(page.texts[node] for node in nodes), is_one_line=len(nodes) == 1):
             return None

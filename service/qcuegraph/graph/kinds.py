@@ -156,24 +156,16 @@ _PRINTED = {
 }
 _FOLDED_SEARCHES = [(1 << kind, re.compile(pattern).search) for kind, pattern in _FOLDED.items()]
 _PRINTED_SEARCHES = [(1 << kind, re.compile(pattern).search) for kind, pattern in _PRINTED.items()]
+_ALL_KINDS = (1 << len(Kind)) - 1
 _SEARCHED_CHARACTERS = 300  # longer than a printed line; bounds the patterns' backtracking
 
 
-def kinds_of(text: str) -> int:
-    """The bit set of a line's kinds."""
+def kinds_of(text: str, among: int = _ALL_KINDS) -> int:
+    """The bit set of a line's kinds. To ask only `among` a few takes a small part of the time."""
     printed = text[:_SEARCHED_CHARACTERS].strip()
     folded = fold(printed)
-    found = sum(bit for bit, search in _FOLDED_SEARCHES if search(folded))
-    return found | sum(bit for bit, search in _PRINTED_SEARCHES if search(printed))
-
-
-def is_of_kind(text: str, *kinds: Kind) -> bool:
-    """Whether `kinds_of` would give any of these, at a small part of its cost."""
-    printed, wanted = text[:_SEARCHED_CHARACTERS].strip(), bits(*kinds)
-    folded = fold(printed)
-    if any(search(folded) for bit, search in _FOLDED_SEARCHES if bit & wanted):
-        return True
-    return any(search(printed) for bit, search in _PRINTED_SEARCHES if bit & wanted)
+    found = sum(bit for bit, search in _FOLDED_SEARCHES if bit & among and search(folded))
+    return found | sum(bit for bit, search in _PRINTED_SEARCHES if bit & among and search(printed))
 
 
 def bits(*members: IntEnum) -> int:

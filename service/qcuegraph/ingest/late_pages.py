@@ -38,6 +38,8 @@ class LatePages:
 
     async def read(self, document: Document, numbers: list[int] | None) -> None:
         """Returns once the document's graph has these pages, or with None is whole."""
+        if document.graph.is_whole:
+            return
         if numbers is not None:
             await self._reading.run(partial(self._read_some, document, numbers), (document, *numbers))
             return

@@ -86,9 +86,9 @@ class Renderer:
             async with self._holding(COLOUR_PIXEL_BYTES * frame.area):
                 return await self._in_thread(draw.preview, await self.pixels(document, page_number))
 
-    async def pixels(self, document: Document, page_number: int, zoom: int = 1) -> Image.Image:
+    async def pixels(self, document: Document, page_number: int) -> Image.Image:
         """A page, decoded from its original."""
-        return await self._in_thread(held, await self._decoded(document, page_number, zoom))
+        return await self._in_thread(held, await self._decoded(document, page_number))
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pypdfium2.raw as raw
 
+from qcuegraph.extraction.pdf import calls
 from qcuegraph.extraction.pdf.page import PdfPage
 from qcuegraph.graph.boxes import Floats, sizes
 
@@ -47,7 +48,7 @@ def plain_drawings(page: PdfPage) -> PlainDrawings | None:
             if min(fill, stroke) <= MAX_RULE_SHADE and len(rects) < MAX_RULE_PIECES:
                 rects.append(rect)
             continue
-        is_bare_rectangle = stroke == _WHITE and raw.FPDFPath_CountSegments(drawing) <= RECTANGLE_SEGMENTS
+        is_bare_rectangle = stroke == _WHITE and calls.segment_count(address) <= RECTANGLE_SEGMENTS
         if not is_bare_rectangle or (fill < MIN_TINT_SHADE and right - left < MIN_BAND_POINTS):
             return None
         has_shading |= fill <= MAX_RULE_SHADE
