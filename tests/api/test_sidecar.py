@@ -12,6 +12,7 @@ import psutil
 import pytest
 from PIL import Image
 
+from qcuegraph.sidecar.writing import STORED_PAGE_NOTE
 from tests.sidecar.bodies import (
     ASKED,
     ASKS_FOR_BOX,
@@ -125,6 +126,27 @@ def test_an_agent_that_sends_back_the_sdks_own_replies_keeps_its_earlier_turns(s
     assert all(histories[-1][: len(history)] == history for history in histories)
     *pages, pdf, page = files_in(reader.received[-1].body)
     assert (len(pages), pdf[:4], page) == (3, b"%PDF", PAGE)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_stored_follow_up_that_needs_the_original_is_told_so_and_can_attach_it_again(server, reader, stream):
+    before = server.metric("sidecar_requests_total", action="rewritten", reason="stored_page_note")
+    with sdk(server, RESPONSES) as calls:
+        stored = {"model": RESPONSES.model, "previous_response_id": calls.create(**RESPONSES.asking()).id}
+        about_words = calls.with_raw_response.create(input="What was the gross margin?", **stored)
+        about_place = calls.with_raw_response.create(input=ASKS_FOR_BOX, stream=stream, **stored)
+        assert text_of(about_place.parse(), RESPONSES, stream) == "$963.60"
+        with_file = calls.with_raw_response.create(**RESPONSES.asking(ASKS_FOR_BOX, **stored))
+    assert [facts(reply, "action", "reason") for reply in (about_words, about_place, with_file)] == [
+        ["forwarded", "no_image"],
+        ["rewritten", "stored_page_note"],
+        ["forwarded", "coordinates"],
+    ]
+    first, _, noted, last = reader.received
+    assert (is_compact(*first.images), files_in(last.body)) == (True, [PAGE])
+    assert noted.json == {"input": [RESPONSES.user(ASKS_FOR_BOX, STORED_PAGE_NOTE)], "stream": stream, **stored}
+    assert [STORED_PAGE_NOTE.encode() in sent.body for sent in reader.received] == [False, False, True, False]
+    assert server.metric("sidecar_requests_total", action="rewritten", reason="stored_page_note") == before + 1
 
 
 @pytest.mark.parametrize("dialect", [MESSAGES, RESPONSES], ids=lambda dialect: dialect.name)

@@ -55,6 +55,7 @@ class Conversation:
     uses_cache: bool = False  # the request, a turn or a part has a mark or a key for a cache
     thinks: bool | None = None  # whether the model is to reason first. None where that is left to the model
     is_stored: bool = False  # the reader's server is to keep this request, or holds earlier turns of it
+    has_stored_turns: bool = False  # the reader's server puts earlier turns before these, unseen by the sidecar
     has_vendor_tools: bool = False  # that the reader's server runs itself, such as a search of the web
     has_signed_thinking: bool = False  # an earlier turn's, which holds only with the bytes that came before it
     other_fields: frozenset[str] = frozenset()  # at its top level, whose effect is not known

@@ -106,6 +106,22 @@ def decide(conversation: Conversation, profile: Profile | None, budget: int | No
     return decisions
 
 
+def turn_to_warn(conversation: Conversation, profile: Profile | None) -> Turn | None:
+    """The user's turn that needs the original of a page, where the reader's server may hold only the compact page.
+
+    A need in the model, tools, schema or instructions is the application's own, so its earlier images went out as
+    they came. A turn with a file of its own brings an original, and one with a tool's result is an agent's next step.
+    """
+    if not conversation.has_stored_turns or profile is None or profile.is_flat_rate or conversation.has_image_options:
+        return None
+    turns = next(filter(_need_of_turns, conversation.rounds), None)
+    if not turns or any(turn.attachments or turn.role == "tool" for turn in turns):
+        return None
+    if _need_of_request(conversation) or _need_of_turns([turn for turn in turns if turn.role == "system"]):
+        return None
+    return next(turn for turn in reversed(turns) if turn.role == "user")
+
+
 def reason_to_leave_file(compaction: Compaction, budget: int | None) -> str | None:
     """The second step, once a file has been compacted. The third is in `limits`."""
     if compaction.error_code:

@@ -15,17 +15,18 @@ from qcuegraph.settings import MB, Settings, SidecarMode
 from qcuegraph.sidecar import policy
 from qcuegraph.sidecar.body import ParsedBody
 from qcuegraph.sidecar.compactor import Compactor
-from qcuegraph.sidecar.conversation import Conversation
+from qcuegraph.sidecar.conversation import Conversation, Turn
 from qcuegraph.sidecar.counting import ImageTokens, count_files, count_unseen_files, tokens_of
 from qcuegraph.sidecar.dialects import Dialect
 from qcuegraph.sidecar.dialects.parsing import SHAPE_ERRORS
+from qcuegraph.sidecar.dialects.responses import HISTORY_FIELDS
 from qcuegraph.sidecar.focuser import Focuser
 from qcuegraph.sidecar.limits import is_crowded_out, keep_within_limits
 from qcuegraph.sidecar.page_chooser import PageChooser
 from qcuegraph.sidecar.policy import Decision, Lookup
 from qcuegraph.sidecar.trial.eligibility import ReasonNotToRepeat, reason_not_to_repeat
-from qcuegraph.sidecar.writing import write_pages
-from qcuegraph.views.profiles import Profiles
+from qcuegraph.sidecar.writing import write_pages, write_stored_page_note
+from qcuegraph.views.profiles import Profile, Profiles
 
 FILES_AT_ONCE = 8  # of one request
 # A request past one of these is forwarded as it is.
@@ -35,6 +36,7 @@ MAX_ATTACHMENTS = 2000
 MAX_INLINE_SEARCH_BYTES = MB  # a larger body is not searched for signs of an attachment on the event loop
 BODIES_IN_HAND_BYTES = 100 * MB  # being rewritten. Each takes several times its size meanwhile
 _SIGNS_OF_ATTACHMENT = (b"image", b'"document"', b'file"')
+_SIGNS_OF_STORED_TURNS = tuple(f'"{name}"'.encode() for name in HISTORY_FIELDS)
 
 Action = Literal["rewritten", "forwarded", "shadow", "refused"]  # "shadow" is for what would have been rewritten
 
@@ -82,8 +84,10 @@ class _Decided(NamedTuple):
 
     body: ParsedBody
     conversation: Conversation
+    profile: Profile | None
     decisions: list[Decision]
     lookup: Lookup | None
+    turn_to_warn: Turn | None  # that its stored conversation may hold a compact page in place of the original
 
 
 class Rewriter:
@@ -112,7 +116,7 @@ class Rewriter:
         """
         if self._settings.sidecar_mode == "off":
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "off"))
-        if is_short_text_chat(incoming.body):  # which is not even parsed
+        if is_short_text_chat(incoming.body) and not _may_need_note(incoming):  # which is not even parsed
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         if incoming.mode == "rewrite":
             return await self._rewrite_or_forward(incoming)
@@ -152,7 +156,7 @@ class Rewriter:
         except (ValueError, RecursionError, *SHAPE_ERRORS):
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "unknown_shape"))
         decisions, lookup = decided.decisions, decided.lookup
-        if not decisions:
+        if not decisions and not decided.turn_to_warn:
             return self._counted(incoming, Outcome(incoming.body, "forwarded", "no_image"))
         slots = asyncio.Semaphore(FILES_AT_ONCE)
         if lookup and decisions[0].attachment.kind == "pdf":
@@ -167,14 +171,17 @@ class Rewriter:
     def _decide(self, incoming: Incoming) -> _Decided:
         body = ParsedBody(incoming.body)
         conversation = incoming.dialect.parse(body.fields)
-        if not conversation.attachments:
-            return _Decided(body, conversation, [], None)
+        if not conversation.attachments and not conversation.has_stored_turns:
+            return _Decided(body, conversation, None, [], None, None)
         for attachment in conversation.attachments:
             attachment.base64 = attachment.base64 and body.restored(attachment.base64)
         file_bytes = sum(len(attachment.base64 or b"") for attachment in conversation.attachments)
         if len(conversation.attachments) > MAX_ATTACHMENTS or len(incoming.body) - file_bytes > MAX_TEXT_BYTES:
             raise TooLarge
         profile = self._profiles.for_model(conversation.model) or self._profiles.for_model(incoming.deployment)
+        turn_to_warn = policy.turn_to_warn(conversation, profile) if incoming.mode != "off" else None
+        if not conversation.attachments:
+            return _Decided(body, conversation, profile, [], None, turn_to_warn)
         if profile is None and not self._has_warned_of_unknown_model:
             self._has_warned_of_unknown_model = True
             log.warning("Requests for a model with no known token rule are left alone. Run `qcuegraph calibrate`.")
@@ -184,7 +191,7 @@ class Rewriter:
         # Whether a call is focused depends on load, so a count of its tokens is that of the compact page.
         may_focus = self._settings.sidecar_focus and not incoming.only_counts_tokens
         lookup = policy.lookup_to_focus(conversation, decisions) if may_focus else None
-        return _Decided(body, conversation, decisions, lookup)
+        return _Decided(body, conversation, profile, decisions, lookup, turn_to_warn)
 
     async def _look_at_and_focus(
         self, incoming: Incoming, decision: Decision, lookup: Lookup, slots: asyncio.Semaphore
@@ -238,21 +245,27 @@ def is_short_text_chat(body: bytes) -> bool:
     return len(body) <= MAX_INLINE_SEARCH_BYTES and not any(sign in body for sign in _SIGNS_OF_ATTACHMENT)
 
 
+def _may_need_note(incoming: Incoming) -> bool:
+    return incoming.mode != "off" and any(sign in incoming.body for sign in _SIGNS_OF_STORED_TURNS)
+
+
 def _finish(incoming: Incoming, decided: _Decided) -> Outcome:
     """The steps that remain once every file has been looked at."""
-    body, conversation, decisions, _ = decided
-    if profile := decisions[0].profile:
-        keep_within_limits(decisions, profile, len(incoming.body))
+    body, conversation, profile, decisions, _, turn_to_warn = decided
+    if decisions and (first_files_profile := decisions[0].profile):
+        keep_within_limits(decisions, first_files_profile, len(incoming.body))
     tokens = tokens_of(decisions)
     pages = [page for decision in decisions if not decision.reason_to_leave for page in decision.compaction.pages]
-    if not pages:
+    if not pages and not turn_to_warn:
         return Outcome(incoming.body, "forwarded", str(decisions[0].reason_to_leave), tokens)
-    reason: str = decisions[0].what_is_sent
+    reason: str = decisions[0].what_is_sent if pages else "stored_page_note"
     if reason == "compact" and incoming.budget and not all(page.is_legible for page in pages):
         reason = "token_budget"
     if incoming.mode == "shadow" and not incoming.is_on_trial:
         return Outcome(incoming.body, "shadow", reason, tokens)
     write_pages(decisions, incoming.dialect)
+    if turn_to_warn:
+        write_stored_page_note(turn_to_warn, incoming.dialect)
     if incoming.mode == "shadow":
         model = profile.name if profile else ""
         rehearsal = Rehearsal(body.written(), reason, model, reason_not_to_repeat(conversation))

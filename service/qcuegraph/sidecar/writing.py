@@ -13,6 +13,16 @@ NO_ORIGINAL_NOTE = (
     "Attachment {number} was shown above with its empty space removed, so its positions, margins and sizes are not "
     "the original's. The original cannot be shown."
 )
+# The sidecar cannot see a stored conversation, so this must hold whether or not a page in it was compacted, and do no
+# harm where the question only seemed to need the original. It stays in that conversation, and so also covers a file
+# that is attached again without the question, which is compacted again.
+STORED_PAGE_NOTE = (
+    "Note: any image of a document page in this conversation may have had its empty space removed and been rescaled, "
+    "unless the message that it came in explicitly asks about positions or appearance. If your answer depends on "
+    "positions, distances, margins or appearance in such an image, say that you may not have seen the original, and "
+    "ask for the file again, in one message with the question. Answer anything else as usual, including what a page "
+    "says, and do not mention this note."
+)
 
 
 def write_pages(decisions: Sequence[Decision], dialect: Dialect) -> None:
@@ -27,6 +37,10 @@ def write_pages(decisions: Sequence[Decision], dialect: Dialect) -> None:
             attachment.replace_with([dialect.image_part(decision.compaction.pages[0].view, like=attachment)])
         if decision.wanted_again_by:
             _append(decision.wanted_again_by, _original_parts(decision, number, dialect), dialect)
+
+
+def write_stored_page_note(turn: Turn, dialect: Dialect) -> None:
+    _append(turn, [dialect.text_part(STORED_PAGE_NOTE)], dialect)
 
 
 def _original_parts(decision: Decision, number: int, dialect: Dialect) -> list[Json]:

@@ -11,13 +11,16 @@ from qcuegraph.views.draw import View
 
 __all__ = ["error_body", "image_part", "parse", "parse_reply", "text_part"]
 
+HISTORY_FIELDS = ("previous_response_id", "conversation")  # each names earlier turns that the reader's server holds
+
 
 def parse(body: Json) -> Conversation:
     items = body.get("input") or []  # a stored prompt needs none
-    if isinstance(items, str):
-        items = [{"role": "user", "content": items}]
+    if isinstance(items, str):  # short for this message, which takes its place so that a part can be added to it
+        items = body["input"] = [{"role": "user", "content": items}]
     conversation = parse_conversation(body, body.get("instructions"), items, _PARTS)
     conversation.is_stored |= body.get("store") is not False  # this dialect stores by default
+    conversation.has_stored_turns = any(body.get(name) for name in HISTORY_FIELDS)
     return conversation
 
 
