@@ -10,6 +10,8 @@ import pytest
 from qcuegraph.errors import DamagedFile, ExtractionFailed
 from qcuegraph.schemas import MAX_QUESTION_CHARACTERS
 from qcuegraph.selection.evidence import ObjectEvidence, TextEvidence
+from qcuegraph.service import SIDECAR_GRAPH_SHARE
+from qcuegraph.settings import MB, Settings
 from qcuegraph.sidecar import focuser, policy, recent
 from qcuegraph.sidecar.dialects import DIALECTS
 from tests.sidecar.bodies import (
@@ -276,6 +278,14 @@ def test_a_page_is_read_once_for_each_tenant_and_dropped_once_it_has_lain_unused
         sidecar.focuser.sweep()
         sidecar.send(CHAT, CHAT.looking_up(), tenant=tenant)
         assert sidecar.ocr_pool.calls == calls
+
+
+def test_the_default_cache_holds_the_graphs_of_three_hundred_pages():
+    """So a hundredth of their share holds three. Each tenant's copy of the page is an entry of its own."""
+    sidecar = Sidecar(cache_bytes=round(SIDECAR_GRAPH_SHARE * Settings().sidecar_cache_mb * MB / 100))
+    first, again = ([sidecar.send(CHAT, CHAT.looking_up(), tenant=tenant) for tenant in "abc"] for _ in range(2))
+    assert sidecar.ocr_pool.calls == 3
+    assert {(sent.reason, sent.outcome.body) for sent in first + again} == {("focus", first[0].outcome.body)}
 
 
 def test_the_counters_say_focus_and_shadow_mode_counts_the_same_tokens():

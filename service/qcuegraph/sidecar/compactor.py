@@ -95,7 +95,7 @@ class Compactor:
             return compaction
         except QCueGraphError as error:
             compaction = Compaction(error_code=error.code)
-        self._kept.put(key, compaction, compaction.encoded_bytes)
+        self._kept.put(key, compaction, compaction.memory_bytes)
         return compaction
 
     async def _look_at_file(self, key: _Key, base64: bytes) -> Compaction:

@@ -62,6 +62,11 @@ class Compaction:
         """About what its pages take in a request."""
         return sum(page.view.encoded_bytes + len(page.text.encode()) for page in self.pages)
 
+    @property
+    def memory_bytes(self) -> int:
+        """About what its pages take in a cache, where they are not base64."""
+        return sum(len(page.view.data) + len(page.text.encode()) for page in self.pages)
+
 
 def warm_up() -> None:
     """Loads what the first page would otherwise wait for."""

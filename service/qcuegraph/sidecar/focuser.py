@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from dataclasses import dataclass
 from functools import partial
 
 from qcuegraph.concurrency import InFlight, Limiter
 from qcuegraph.errors import ExtractionFailed, QCueGraphError
 from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.source import ExtractionSettings, Source
+from qcuegraph.graph.codec import encode_page
 from qcuegraph.graph.document import Graph
 from qcuegraph.graph.document_codec import encode_graph
 from qcuegraph.ingest.documents import Document
@@ -27,17 +27,16 @@ from qcuegraph.store.base import Key
 
 DEADLINE_S = 3.0  # for reading a page and drawing its view. Longer focuses more dense scans, and delays their answers
 MAX_LOOKUPS_IN_HAND = 16  # being read or drawn. Further ones get the compact page, so that they form no queue
+_NO_GRAPH = b""  # in place of that of a page that was not read
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Reading:
-    graph: Graph | None  # None where the page could not be read
-
-
 class Focuser:
-    """Graphs stay in this process and apart from the store, so no other route can reach a page that passed here."""
+    """Graphs stay in this process and apart from the store, so no other route can reach a page that passed here.
+
+    They are kept encoded. An open one counts some thirty times the memory, and saves a lookup only milliseconds.
+    """
 
     def __init__(
         self,
@@ -50,8 +49,8 @@ class Focuser:
     ) -> None:
         self._pool, self._extraction = ocr_pool, extraction
         self._observer, self._renderer, self._metrics = observer, renderer, metrics
-        self._kept: Recent[Key, _Reading] = Recent(cache_bytes)
-        self._reading: InFlight[Graph | None] = InFlight()
+        self._kept: Recent[Key, bytes] = Recent(cache_bytes)
+        self._reading: InFlight[bytes] = InFlight()
         self._limiter = Limiter(MAX_LOOKUPS_IN_HAND, 0, "Too many lookups are being focused.")
 
     async def focus(self, tenant: str, lookup: Lookup, *, waits_for_ocr: bool) -> PageView | None:
@@ -72,7 +71,7 @@ class Focuser:
 
     def remember(self, tenant: str, document_id: str, graph: Graph) -> None:
         """Takes the graph of an image that was read elsewhere."""
-        self._keep(_key_of(tenant, document_id), graph)
+        self._keep(_key_of(tenant, document_id), [encode_page(graph.page(1))])
 
     def sweep(self) -> None:
         self._kept.sweep()
@@ -101,31 +100,32 @@ class Focuser:
 
     async def _graph_of(self, key: Key, source: Source, waits_for_ocr: bool) -> Graph | None:
         """Reading goes on past the deadline, so that a graph that was late is there for the next question."""
-        if reading := self._kept.get(key):
-            return reading.graph
-        return await self._reading.run(partial(self._read, key, source, waits_for_ocr), key)
+        encoded = self._kept.get(key)
+        if encoded is None:
+            encoded = await self._reading.run(partial(self._read, key, source, waits_for_ocr), key)
+        return None if encoded == _NO_GRAPH else await asyncio.to_thread(Graph, key.document, encoded)
 
-    async def _read(self, key: Key, source: Source, waits_for_ocr: bool) -> Graph | None:
+    async def _read(self, key: Key, source: Source, waits_for_ocr: bool) -> bytes:
         # Nothing is awaited between this check and the call, so the idle worker cannot go to another page.
         if not self._pool.has_idle_worker and not waits_for_ocr:
-            return None
+            return _NO_GRAPH
         threads = self._extraction.threads if self._pool.is_idle else 1
         start = time.monotonic()
         try:
             pages = await self._pool.run(read_pages, source, self._extraction, [1], threads)
         except (ExtractionFailed, OSError):
-            self._kept.put_failure(key, _Reading(None), took_s=time.monotonic() - start)
-            return None
+            self._kept.put_failure(key, _NO_GRAPH, took_s=time.monotonic() - start)
+            return _NO_GRAPH
         except QCueGraphError:  # remembered, so that the page does not cost a worker again
-            self._keep(key, None)
-            return None
+            self._kept.put(key, _NO_GRAPH, 0)
+            return _NO_GRAPH
         self._metrics.pages.inc()
-        graph = Graph(key.document, encode_graph(key.document, pages, is_vector_pdf=False))
-        self._keep(key, graph)
-        return graph
+        return self._keep(key, pages)
 
-    def _keep(self, key: Key, graph: Graph | None) -> None:
-        self._kept.put(key, _Reading(graph), graph.memory_bytes if graph else 0)
+    def _keep(self, key: Key, encoded_pages: list[bytes]) -> bytes:
+        encoded = encode_graph(key.document, encoded_pages, is_vector_pdf=False)
+        self._kept.put(key, encoded, len(encoded))
+        return encoded
 
 
 def _key_of(tenant: str, document_id: str) -> Key:
