@@ -149,9 +149,9 @@ class Service:
         if not as_worker and self.settings.reader_url:
             self.reader.require_url()  # its client takes a while to import, which no request should wait for
         if as_worker or not self.queue:
-            starts += [self.ocr_pool.run(warm_up, self.extraction) for _ in range(self.ocr_pool.size)]
+            starts += [self.ocr_pool.warm_up(warm_up, self.extraction) for _ in range(self.ocr_pool.size)]
         if not as_worker and self.settings.reader_url and self.settings.sidecar_mode != "off":
-            starts.append(self._sidecar_pool.run(files.warm_up))  # the others start when requests overlap
+            starts.append(self._sidecar_pool.warm_up(files.warm_up))  # the others start when requests overlap
         await all_or_none(starts)
 
     async def update_gauges(self) -> None:

@@ -34,3 +34,14 @@ async def test_a_call_that_is_to_run_next_passes_those_that_are_waiting():
     finally:
         await pool.close()
     assert first < urgent < second < third
+
+
+@pytest.mark.anyio
+async def test_warming_up_may_take_longer_than_a_page():
+    pool = WorkerPool(1, timeout_s=0.05)
+    try:
+        await pool.warm_up(time.sleep, 0.1)
+        with pytest.raises(ExtractionFailed, match="took more than"):
+            await pool.run(time.sleep, 0.1)
+    finally:
+        await pool.close()

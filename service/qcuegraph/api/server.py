@@ -67,7 +67,8 @@ async def _serve(settings: Settings, listener: socket.socket, hosts: AllowedHost
     async with Service(settings) as service:
         warming = asyncio.create_task(service.warm_up(as_worker=as_worker))
         await asyncio.sleep(WORKER_START_S)  # the workers load their models while this process imports its routes
-        server = _http_server(service, is_ready=warming.done, hosts=hosts, probes_only=as_worker)
+        warm = asyncio.Event()  # never set if the warm-up fails, though the server answers for a moment longer
+        server = _http_server(service, is_ready=warm.is_set, hosts=hosts, probes_only=as_worker)
         serving = asyncio.create_task(server.serve([listener]))
         try:
             await warming
@@ -75,6 +76,7 @@ async def _serve(settings: Settings, listener: socket.socket, hosts: AllowedHost
             server.should_exit = True
             await serving
             raise
+        warm.set()
         host, port = listener.getsockname()[:2]
         log.info("Ready on http://%s:%d", host, port)
         tasks = [serving]

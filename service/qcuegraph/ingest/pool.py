@@ -16,6 +16,7 @@ from qcuegraph.ingest.worker import HEADER_BYTES, pickled
 
 BACKGROUND_NICENESS = 10  # of workers that read pages, so that a question takes the core from them
 TRIES = 2  # of one call, since a worker may die through no fault of the file
+MIN_WARM_UP_TIMEOUT_S = 120  # however short that of a page is. Longer only delays the report of a start that hangs
 PIPE_BUFFER_BYTES = 4 << 20  # also the most that the event loop copies at once
 
 _ONE_THREAD = dict.fromkeys(
@@ -109,27 +110,36 @@ class WorkerPool:
 
     async def run_next(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """As `run`, but ahead of the calls that are waiting there."""
-        async with self._slots:
-            worker = self._idle.pop()
-            try:
-                outcome = await self._call(worker, function, arguments)
-            finally:
-                self._idle.append(worker)
-        if isinstance(outcome, QCueGraphError):
-            raise outcome
-        return cast(Result, outcome)
+        return cast(Result, await self._run(function, arguments, self._timeout_s))
+
+    async def warm_up(self, function: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
+        """For a function that loads a worker's models, which on a busy machine takes far longer than a page."""
+        await self._run(function, arguments, max(self._timeout_s, MIN_WARM_UP_TIMEOUT_S))
 
     async def close(self) -> None:
         await asyncio.gather(*(worker.kill() for worker in self._workers))
 
-    async def _call(self, worker: _Worker, function: Callable[..., object], arguments: tuple[object, ...]) -> object:
+    async def _run(self, function: Callable[..., object], arguments: tuple[object, ...], timeout_s: float) -> object:
+        async with self._slots:
+            worker = self._idle.pop()
+            try:
+                outcome = await self._call(worker, function, arguments, timeout_s)
+            finally:
+                self._idle.append(worker)
+        if isinstance(outcome, QCueGraphError):
+            raise outcome
+        return outcome
+
+    async def _call(
+        self, worker: _Worker, function: Callable[..., object], arguments: tuple[object, ...], timeout_s: float
+    ) -> object:
         for _ in range(TRIES):
             try:
-                async with asyncio.timeout(self._timeout_s):
+                async with asyncio.timeout(timeout_s):
                     return await worker.call(function, arguments)
             except TimeoutError:
                 raise ExtractionFailed(
-                    f"A page took more than {self._timeout_s:g} s to read. "
+                    f"A page took more than {timeout_s:g} s to read. "
                     "Send a simpler file, or raise QCUEGRAPH_PAGE_TIMEOUT_S."
                 ) from None
             except (EOFError, ConnectionError):
