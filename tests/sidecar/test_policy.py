@@ -33,7 +33,7 @@ TRAFFIC = {
     "no text at all": lambda d: d.request(d.user(d.image())),
     "a chat": lambda d: d.request(d.user("Hello"), d.assistant("Hi"), d.user(d.image(), ASKED)),
     "a cache mark": lambda d: d.request(d.user(d.image() | MARK, ASKED), prompt_cache_key="k"),
-    "a stored response": lambda d: d.asking(store=True, previous_response_id="r1"),
+    "a stored response": lambda d: d.asking(store=True),
     "Russian": lambda d: d.asking("Какой остаток к оплате?"),
     "Japanese": lambda d: d.asking("請求金額はいくらですか？"),
     "a margin that is money": lambda d: d.asking("What was the gross margin?"),

@@ -56,6 +56,21 @@ def test_any_other_follow_up_goes_out_as_it_came(sidecar, case):
     assert sent.reason in ("no_image", "coordinates", "not_inline")
 
 
+@pytest.mark.parametrize(("history", "notes"), [(STORED, 1), ({}, 0)])
+@pytest.mark.parametrize("turn", [RESPONSES.user, RESPONSES.tool_result])
+def test_pages_that_follow_stored_turns_are_compacted_with_one_note(sidecar, history, notes, turn):
+    pages = turn(RESPONSES.image(), RESPONSES.image(), "And on these pages?")
+    sent = sidecar.send(RESPONSES, RESPONSES.request(pages, **history))
+    assert (sent.reason, len(sent.files), PAGE in sent.files) == ("compact", 2, False)
+    assert sent.outcome.body.count(STORED_PAGE_NOTE.encode()) == notes
+
+
+def test_the_note_and_the_page_are_all_that_changes_in_a_follow_up_with_a_page(sidecar):
+    sent = sidecar.send(RESPONSES, following_up(RESPONSES.user(RESPONSES.image(), ASKED)))
+    (compact,) = sidecar.send(RESPONSES, RESPONSES.asking()).files
+    assert sent.json == following_up(RESPONSES.user(NOTE, RESPONSES.image(compact), ASKED))
+
+
 def test_another_dialects_field_of_the_same_name_is_no_stored_conversation(sidecar):
     assert sidecar.send(CHAT, CHAT.request(CHAT.user(ASKS_FOR_BOX), conversation="c1")).is_untouched
 

@@ -263,7 +263,7 @@ def _finish(incoming: Incoming, decided: _Decided) -> Outcome:
         reason = "token_budget"
     if incoming.mode == "shadow" and not incoming.is_on_trial:
         return Outcome(incoming.body, "shadow", reason, tokens)
-    write_pages(decisions, incoming.dialect)
+    write_pages(decisions, incoming.dialect, follows_stored_turns=conversation.has_stored_turns)
     if turn_to_warn:
         write_stored_page_note(turn_to_warn, incoming.dialect)
     if incoming.mode == "shadow":

@@ -25,16 +25,23 @@ STORED_PAGE_NOTE = (
 )
 
 
-def write_pages(decisions: Sequence[Decision], dialect: Dialect) -> None:
-    """Puts its views in place of each attachment that is not left alone."""
+def write_pages(decisions: Sequence[Decision], dialect: Dialect, *, follows_stored_turns: bool) -> None:
+    """Puts its views in place of each attachment that is not left alone.
+
+    A stored turn, which the sidecar cannot see, may have asked for positions on every page that follows. So after
+    stored turns, the first views come with the note.
+    """
+    notes = [dialect.text_part(STORED_PAGE_NOTE)] if follows_stored_turns else []
     for number, decision in enumerate(decisions, 1):
         if decision.reason_to_leave:
             continue
         attachment = decision.attachment
         if attachment.kind == "pdf":
-            attachment.replace_with(_pdf_parts(decision, dialect))
+            parts = _pdf_parts(decision, dialect)
         else:
-            attachment.replace_with([dialect.image_part(decision.compaction.pages[0].view, like=attachment)])
+            parts = [dialect.image_part(decision.compaction.pages[0].view, like=attachment)]
+        attachment.replace_with(notes + parts)
+        notes = []
         if decision.wanted_again_by:
             _append(decision.wanted_again_by, _original_parts(decision, number, dialect), dialect)
 
