@@ -13,6 +13,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 USUAL = ["observe", "views", "extract", "sidecar", "startup", "ingest", "pdfs", "needs"]
 # Each of these takes minutes, or needs more, which its module names.
 SLOW = [
+    "reading",
     "large_pages",
     "traffic",
     "compact",
