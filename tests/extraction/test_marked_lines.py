@@ -10,6 +10,7 @@ from qcuegraph.extraction.look_alikes import without_misread_boxes
 from qcuegraph.extraction.pages import read_pages
 from qcuegraph.extraction.recognition import Reading
 from qcuegraph.extraction.source import ExtractionSettings, Source
+from qcuegraph.extraction.tracing import ink_off_rules
 from qcuegraph.graph.boxes import as_quads
 from qcuegraph.graph.codec import decode_page
 from qcuegraph.settings import Settings
@@ -100,6 +101,12 @@ def test_a_lone_sign_is_a_cell_in_its_row(wear):
     page = read(results(cells).pixels(wear))
     column = [node for node in range(len(page)) if 450 < page.box_of[node][0] < 600]
     assert [page.texts[node] for node in sorted(column, key=page.top_of)] == ["Result", *cells]
+
+
+def test_a_rules_ragged_edge_is_no_ink_beside_a_dash():
+    patch = np.zeros((12, 30), np.uint8)
+    patch[5:7, 8:18] = patch[:, 25:27] = patch[:7, 24] = patch[6:, 27] = 1
+    assert ink_off_rules(patch) == 20
 
 
 def test_dust_leaders_and_underlines_are_no_dashes():

@@ -41,6 +41,10 @@ def test_a_currency_sign_is_read_or_marked_and_its_number_stays(engine, font, si
     assert text in (f"Total{sign}1,250.00", f"Total{UNREAD}1,250.00")
 
 
+def test_a_sign_that_looks_like_a_letter_when_narrowed_is_still_marked(engine):
+    assert engine.read(strip_of("Paid ₽980.00", "DejaVuSerif.ttf")).text == f"Paid {UNREAD}980.00"
+
+
 @pytest.mark.parametrize("font", FONTS)
 def test_a_letter_that_the_alphabet_lacks_is_marked_where_it_stands(engine, font):
     assert engine.read(strip_of("Tổng cộng thanh toán", font)).text == f"T{UNREAD}ng c{UNREAD}ng thanh toán"

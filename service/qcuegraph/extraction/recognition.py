@@ -17,8 +17,9 @@ from qcuegraph.extraction.narrowing import MAX_CHARACTERS_PER_POSITION, width_sh
 from qcuegraph.extraction.ocr_networks import as_input, recogniser
 from qcuegraph.extraction.output_layer import characters_in
 from qcuegraph.extraction.sessions import CPU, open_session
-from qcuegraph.extraction.unread_letters import text_with_unread_letters
+from qcuegraph.extraction.unread_letters import MIN_TO_READ_AGAIN, text_with_unread_letters
 from qcuegraph.graph.boxes import Floats, Ints
+from qcuegraph.graph.page import UNREAD
 
 INPUT_HEIGHT_PX = 48
 STEP_PX = 8  # input pixels for each character position
@@ -68,13 +69,17 @@ class PpOcr(Recogniser):
         return _is_written_in(self._alphabet, text)
 
     def read(self, strip: np.ndarray) -> Reading:
-        width = _input_width(strip, width_share(strip))
-        reading = self._read_at(strip, width)
+        width, own_width = _input_width(strip, width_share(strip)), _input_width(strip)
+        best, certainties, unread_log_odds = self._outputs(strip, width)
+        reading = self._reading(best, certainties, unread_log_odds)
         is_crowded = len(reading.text) > MAX_CHARACTERS_PER_POSITION * width / STEP_PX
-        return self._read_at(strip, _input_width(strip)) if is_crowded and width < _input_width(strip) else reading
+        may_hide_letter = UNREAD not in reading.text and unread_log_odds.max() > MIN_TO_READ_AGAIN
+        if width < own_width and (is_crowded or may_hide_letter):
+            return self._reading(*self._outputs(strip, own_width))
+        return reading
 
-    def _read_at(self, strip: np.ndarray, width: int) -> Reading:
-        return self._reading(*(by_line[0] for by_line in self._session.run(None, {"x": line_input(strip, width)})))
+    def _outputs(self, strip: np.ndarray, width: int) -> list[np.ndarray]:
+        return [by_line[0] for by_line in self._session.run(None, {"x": line_input(strip, width)})]
 
     def _open(self, provider: str) -> onnxruntime.InferenceSession:
         return open_session(recogniser(in_bytes=True), provider)

@@ -10,7 +10,7 @@ from qcuegraph.errors import EmptyFile, TooLarge
 from qcuegraph.graph.codec import FORMAT
 from qcuegraph.settings import MB, Settings
 
-REVISION = 5  # raise this when a file would give other lines or another layout, so that stored graphs are rebuilt
+REVISION = 6  # raise this when a file would give other lines or another layout, so that stored graphs are rebuilt
 MAX_THREADS = 4  # for one page on an idle machine
 PDF_HEADER_REACH_BYTES = 1024  # viewers allow a PDF this much before its header
 ID_CHARACTERS = 64

@@ -84,8 +84,14 @@ def patches_and_holes(mask: np.ndarray) -> tuple[Ints, Ints]:
 
 
 def ink_off_rules(ink: np.ndarray) -> int:
-    """The inked pixels of a patch, apart from those of rules that run right across it."""
-    return int(np.count_nonzero(ink[~ink.all(axis=1)][:, ~ink.all(axis=0)]))
+    """The inked pixels of a patch, apart from those of rules that run right across it, and their ragged edges."""
+    rows, columns = (_with_neighbours(ink.all(axis=axis)) for axis in (1, 0))
+    return int(np.count_nonzero(ink[~rows][:, ~columns]))
+
+
+def _with_neighbours(is_rule: np.ndarray) -> np.ndarray:
+    padded = np.pad(is_rule, 1)
+    return np.asarray(padded[:-2] | is_rule | padded[2:])
 
 
 def edges_in(shades: np.ndarray) -> np.ndarray:

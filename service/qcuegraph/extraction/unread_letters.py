@@ -12,6 +12,7 @@ from qcuegraph.graph.page import UNREAD
 # In log odds. Lower finds more, and marks more smudges and handwriting, each of which may cost a question its focus.
 MIN_TO_INSERT = 2.0  # where nothing was read, or what was read is doubtful
 MIN_TO_OVERRULE = 4.0  # where the engine is sure of a character
+MIN_TO_READ_AGAIN = -2.0  # a narrowed strip, at its own width. Narrowed, "₦" looks too much like "N"
 SURE = 0.9  # the probability that the engine gives such a character
 
 SIGN_REACH = 2  # positions on each side of a currency sign that its ink may cover
