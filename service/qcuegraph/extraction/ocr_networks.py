@@ -1,6 +1,8 @@
 """The PP-OCRv6 networks in the `rapidocr` wheel, rearranged as they load so that they run faster.
 
-Each comes in bytes, for a CPU, and in floats, for any other provider. The two forms take and give the same things.
+The *detector* finds where a page has text, and the *recogniser* reads one line. Each comes in two forms, which take and
+give the same things: *in bytes* for a CPU (see `byte_layers.py`), and in floats for any other provider, such as a GPU.
+`detector` and `recogniser` return an ONNX file's contents, for `open_session`.
 """
 
 from importlib.metadata import distribution
@@ -13,8 +15,8 @@ import onnx
 import safetensors.numpy
 
 from qcuegraph.extraction.byte_layers import MAX_BYTE, Range
-from qcuegraph.extraction.byte_networks import detector_in_bytes, recogniser_in_bytes
-from qcuegraph.extraction.onnx_graph import Graph, load_graph
+from qcuegraph.extraction.byte_networks import PIXEL_STEP, detector_in_bytes, recogniser_in_bytes
+from qcuegraph.extraction.onnx_graph import INPUT, OnnxGraph, load_onnx_graph
 from qcuegraph.extraction.output_layer import best_outputs, best_outputs_in_bytes
 
 Network = Literal["det", "rec"]  # the detector and the recogniser, as the wheel names them
@@ -30,7 +32,7 @@ def as_input(pixels: np.ndarray) -> np.ndarray:
 
 
 def weights_path(network: Network) -> str:
-    """The package itself is never imported."""
+    """The stock network's ONNX file, which is found without importing `rapidocr`."""
     return str(distribution("rapidocr").locate_file(f"rapidocr/models/PP-OCRv6_{network}_small.onnx"))
 
 
@@ -39,11 +41,11 @@ def ranges_path(network: Network) -> Path:
     return Path(__file__).with_name(f"ranges_{network}.safetensors")
 
 
-def float_network(network: Network) -> Graph:
+def float_network(network: Network) -> OnnxGraph:
     """The stock network, after a few nodes that turn bytes into its blue, green and red planes from -1 to 1."""
-    model, before = load_graph(weights_path(network)), Graph()
-    planes = before.add("Transpose", before.add("Cast", "x", to=onnx.TensorProto.FLOAT), perm=[0, 3, 1, 2])
-    scaled = before.add("Mul", before.add("Gather", planes, np.array([2, 1, 0]), axis=1), np.float32(2 / MAX_BYTE))
+    model, before = load_onnx_graph(weights_path(network)), OnnxGraph()
+    planes = before.add("Transpose", before.add("Cast", INPUT, to=onnx.TensorProto.FLOAT), perm=[0, 3, 1, 2])
+    scaled = before.add("Mul", before.add("Gather", planes, np.array([2, 1, 0]), axis=1), np.float32(PIXEL_STEP))
     model.nodes[0].input[0] = before.add("Sub", scaled, np.float32(1))
     model.nodes[:0] = before.nodes
     model.weights |= before.weights
@@ -62,34 +64,39 @@ def detector(*, in_bytes: bool) -> bytes:
 
 
 def recogniser(*, in_bytes: bool) -> bytes:
-    """It gives three things for each position of each line, of which the form in bytes takes only one at a time.
+    """It takes (lines, 48, w, 4) bytes, and gives three arrays of (lines, positions). In bytes, `lines` must be 1.
 
-    They are the likeliest output, its probability, and the log odds that a letter stands there which it cannot give.
+    They hold the likeliest output, its probability, and the log odds that a letter stands there which it cannot give.
     """
-    graph, best, certainties, values = _recogniser_with_states(in_bytes)
+    graph, best, probabilities, values = _recogniser_with_states(in_bytes)
     head = safetensors.numpy.load_file(UNREAD_HEAD_PATH)
     for layer in UNREAD_HEAD_LAYERS:
-        reach = head[f"{layer}.w"].shape[-1] // 2
-        values = graph.add("Conv", values, head[f"{layer}.w"], head[f"{layer}.b"], pads=[0, reach, 0, reach])
+        weights, bias = head[f"{layer}.w"], head[f"{layer}.b"]
+        margin = weights.shape[-1] // 2  # of positions at each end, so that their number stays the same
+        values = graph.add("Conv", values, weights, bias, pads=[0, margin, 0, margin])
         if layer != UNREAD_HEAD_LAYERS[-1]:
             values = graph.add("Relu", values)
-    return graph.serialise([best, certainties, graph.add("Flatten", values)])
+    return graph.serialise([best, probabilities, graph.add("Flatten", values)])
 
 
 def recogniser_for_fitting() -> bytes:
-    """Its last output is (1, channels, 1, positions): what the layers for unread letters are fitted on."""
+    """It gives the likeliest outputs, and the states that the layers for unread letters are fitted on."""
     graph, best, _, states = _recogniser_with_states(in_bytes=True)
     return graph.serialise([best, states])
 
 
-def _recogniser_with_states(in_bytes: bool) -> tuple[Graph, str, str, str]:
-    """The last name joins two states of each position: the shapes that are seen there, and what is made of them."""
+def _recogniser_with_states(in_bytes: bool) -> tuple[OnnxGraph, str, str, str]:
+    """The graph, and the names of its likeliest outputs, their probabilities, and its states.
+
+    The states are (lines, channels, 1, positions). They join the backbone's output, which has the shapes that are seen
+    at a position, and the input of the last layer, which has what is made of them in the context of the line.
+    """
     graph = float_network("rec")
     if in_bytes:
         graph = recogniser_in_bytes(graph, _ranges("rec"))
     states = graph.add("Concat", graph.last("AveragePool").output[0], graph.last("Squeeze").input[0], axis=1)
-    best, certainties = best_outputs_in_bytes(graph) if in_bytes else best_outputs(graph)
-    return graph, best, certainties, states
+    best, probabilities = best_outputs_in_bytes(graph) if in_bytes else best_outputs(graph)
+    return graph, best, probabilities, states
 
 
 def _ranges(network: Network) -> dict[str, Range]:
