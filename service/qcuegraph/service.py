@@ -111,9 +111,7 @@ class Service:
         from qcuegraph.pipeline.extractor import Extractor
 
         self.reader.require_url()
-        return Extractor(
-            self.observer, self.renderer, self.profiles, self.reader.ask, self.metrics, self._profile_of_reader
-        )
+        return Extractor(self.observer, self.renderer, self.reader.ask, self.metrics, self._profile_of_reader)
 
     async def __aenter__(self) -> Self:
         self._background.start(self._sweep_forever)
@@ -162,6 +160,10 @@ class Service:
         self.metrics.worker_memory.set(resident_bytes)
         with suppress(StoreUnavailable):
             self.metrics.backlog.set(await self.jobs.backlog())
+
+    async def configured_profile(self, name: str | None) -> Profile:
+        """The one that a request names, or else that of the settings, as in /observe. No reader is needed."""
+        return self.profiles.named(name)
 
     async def _profile_of_reader(self, name: str | None) -> Profile:
         """The one that a request names, or else that of the reader's model, which the reader may have to be asked."""

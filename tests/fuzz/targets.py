@@ -152,7 +152,7 @@ def schemas_and_replies(random):
     replies = [mutated_json(each, random).decode(errors="replace") for each in (DATA, DATA, {"/balance_due": 742.1})]
     script = Script(random.choice([replies, [DATA, replies[2]], [replies[0], replies[2]]]))
     service = shared_service()
-    extractor = Extractor(service.observer, service.renderer, service.profiles, script.ask, service.metrics)
+    extractor = Extractor(service.observer, service.renderer, script.ask, service.metrics, service.configured_profile)
     try:
         schema = Schema(given if isinstance(given, dict) else {})
         found = _loop().run_until_complete(extractor.extract(drawn_document(NOTE), schema, ExtractOptions()))
@@ -171,7 +171,7 @@ def requests_to_see_more(random):
     wishes = [random.choice(WISHES).replace(random.choice("0257"), random.choice(numbers)) for _ in range(MAX_CALLS)]
     script = Script([random.choice([each, mutated_bytes(each.encode(), random).decode("latin-1")]) for each in wishes])
     service, document = shared_service(), drawn_document(*chapters(12, page_7=NOTE))
-    answerer = Answerer(service.observer, service.renderer, script.ask, service.metrics)
+    answerer = Answerer(service.observer, service.renderer, script.ask, service.metrics, service.configured_profile)
     question, cap = random.choice([ASKED, "Who is the captain?"]), random.choice([None, 16, 300])
     answer = _loop().run_until_complete(answerer.answer(document, question, Options(max_image_tokens=cap)))
     assert answer.usage.calls == len(script.prompts) <= MAX_CALLS

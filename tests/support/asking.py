@@ -77,7 +77,7 @@ def answer(document, question, *replies, settings=None, **options):
     script = Script(list(replies))
 
     def work(service):
-        answerer = Answerer(service.observer, service.renderer, script.ask, service.metrics)
+        answerer = Answerer(service.observer, service.renderer, script.ask, service.metrics, service.configured_profile)
         return answerer.answer(document, question, Options(**options))
 
     return _run(work, settings), script
@@ -88,7 +88,9 @@ def extract(document, schema, *replies, settings=None, **options):
     script = Script(list(replies))
 
     def work(service):
-        extractor = Extractor(service.observer, service.renderer, service.profiles, script.ask, service.metrics)
+        extractor = Extractor(
+            service.observer, service.renderer, script.ask, service.metrics, service.configured_profile
+        )
         return extractor.extract(document, Schema(schema), ExtractOptions(**options))
 
     return _run(work, settings), script

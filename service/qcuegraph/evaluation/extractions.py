@@ -100,7 +100,7 @@ async def _run(harness: Harness, case: _Case, row: str, full_px: int) -> _Outcom
             reply = await ask(Prompt(views, text, filling.ONLY_JSON, case.schema.response_format))
             data = filling.data_in(reply.text, case.schema)
         else:
-            extractor = Extractor(service.observer, service.renderer, service.profiles, ask, service.metrics)
+            extractor = Extractor(service.observer, service.renderer, ask, service.metrics, service.configured_profile)
             found = await extractor.extract(case.document, case.schema, ExtractOptions(escalate=row == "extract"))
             data, verified = found.data, [pointer for pointer, field in found.fields.items() if field.verified]
     sizes = (Image.open(io.BytesIO(view.data)).size for prompt in prompts for view in prompt.views)

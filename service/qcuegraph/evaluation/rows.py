@@ -182,7 +182,9 @@ class Rows:
             return result
         prompts: list[Prompt] = []
         service, ask_and_keep = self._harness.service, partial(self._harness.ask_and_keep, prompts)
-        answerer = Answerer(service.observer, service.renderer, ask_and_keep, service.metrics)
+        answerer = Answerer(
+            service.observer, service.renderer, ask_and_keep, service.metrics, service.configured_profile
+        )
         answer = await answerer.answer(case.document, case.example.question, Options(max_image_tokens=max_image_tokens))
         of_text = sum(text_tokens(prompt.text) for prompt in prompts)
         result = replace(result, tokens=answer.usage.image_tokens, text_tokens=of_text)

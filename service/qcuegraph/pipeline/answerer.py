@@ -29,16 +29,10 @@ class Answerer:
     """Answers questions through the reader, with citations."""
 
     def __init__(
-        self,
-        observer: Observer,
-        renderer: Renderer,
-        ask: AskReader,
-        metrics: Metrics,
-        profile_of: ProfileOfReader | None = None,
+        self, observer: Observer, renderer: Renderer, ask: AskReader, metrics: Metrics, profile_of: ProfileOfReader
     ) -> None:
-        """Without `profile_of`, views are planned for the same profile as in /observe."""
-        self._profile_of = profile_of
-        self._observer, self._renderer, self._ask, self._metrics = observer, renderer, ask, metrics
+        self._observer, self._renderer = observer, renderer
+        self._ask, self._metrics, self._profile_of = ask, metrics, profile_of
 
     async def answer_all(self, document: Document, questions: Sequence[str], options: Options) -> list[Answer]:
         """A few at a time. The first failure stops the rest."""
@@ -52,9 +46,9 @@ class Answerer:
 
     async def answer(self, document: Document, question: str, options: Options) -> Answer:
         """Observes, asks the reader until it answers, asks once more if the answer is doubted, and cites it."""
-        profile = await self._profile_of(options.reader_profile) if self._profile_of else None
+        profile = await self._profile_of(options.reader_profile)
         first = await self._observer.look(document, question, options, profile)
-        showing = Showing(self._observer, self._renderer, document, question, options, first.profile)
+        showing = Showing(self._observer, self._renderer, document, question, options, profile)
         rounds, task = Rounds(showing, self._ask, self._metrics), Task(question)
         shown, outline = await _first_call(first, showing, rounds)
         if not shown:

@@ -23,7 +23,6 @@ from qcuegraph.schemas import MAX_QUESTION_CHARACTERS, CheckedValue, Extraction,
 from qcuegraph.selection import gate
 from qcuegraph.values.placing import Placing
 from qcuegraph.values.value import Value
-from qcuegraph.views.profiles import Profiles
 
 MAX_RETRIEVED_FIELDS = 64
 _FAULTS_OF_A_CALL = (ReaderFailed, ReaderBusy, ReaderTimeout, ReaderUnreachable, Busy)
@@ -38,24 +37,16 @@ class Extractor:
     """Fills schemas in through the reader, with each value checked."""
 
     def __init__(
-        self,
-        observer: Observer,
-        renderer: Renderer,
-        profiles: Profiles,
-        ask: AskReader,
-        metrics: Metrics,
-        profile_of: ProfileOfReader | None = None,
+        self, observer: Observer, renderer: Renderer, ask: AskReader, metrics: Metrics, profile_of: ProfileOfReader
     ) -> None:
-        """Without `profile_of`, views are planned for the same profile as in /observe."""
-        self._observer, self._renderer, self._profiles = observer, renderer, profiles
+        self._observer, self._renderer = observer, renderer
         self._ask, self._metrics, self._profile_of = ask, metrics, profile_of
 
     async def extract(self, document: Document, schema: Schema, options: ExtractOptions) -> Extraction:
         """Raises ReaderFailed where the reader gives no data that fits the schema."""
         topic = ", ".join(field.name for field in schema.fields)[:MAX_QUESTION_CHARACTERS]
         of_views = Options(view="compact", **options.model_dump(include={"max_image_tokens", "escalate", "show_calls"}))
-        name = options.reader_profile
-        profile = await self._profile_of(name) if self._profile_of else self._profiles.named(name)
+        profile = await self._profile_of(options.reader_profile)
         showing = Showing(self._observer, self._renderer, document, topic, of_views, profile)
         rounds = Rounds(showing, self._ask, self._metrics)
         return await _Extracting(schema, options, showing, rounds).run()
