@@ -4,12 +4,12 @@ import unicodedata
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
 
 from qcuegraph.extraction.recognition import PpOcr
 from qcuegraph.extraction.sessions import CPU
 from qcuegraph.extraction.unread_letters import text_with_unread_letters
 from qcuegraph.graph.page import UNREAD
+from tests.support.strips import strip_of
 
 pytestmark = pytest.mark.slow
 FONTS = ["DejaVuSans.ttf", "DejaVuSerif.ttf", "DejaVuSans-Bold.ttf"]
@@ -27,17 +27,14 @@ def test_the_engine_knows_which_texts_its_alphabet_can_spell(engine):
     assert not engine.can_read("Итого")
 
 
-def strip_of(text, font_name):
-    font = ImageFont.truetype(font_name, 28)
-    image = Image.new("L", (round(font.getlength(text)) + 14, 40), 255)
-    ImageDraw.Draw(image).text((7, 30), text, 0, font, "ls")
-    return np.asarray(image)
+def grey_strip(text, font_name):
+    return strip_of(text, font_name=font_name, font_px=28)[:, :, 0].copy()
 
 
 @pytest.mark.parametrize("font", ["DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf"])
 @pytest.mark.parametrize("sign", "₹₴₪₺₫")
 def test_a_currency_sign_is_read_or_marked_and_its_number_stays(engine, font, sign):
-    text = engine.read(strip_of(f"Total {sign}1,250.00", font)).text.replace(" ", "")
+    text = engine.read(grey_strip(f"Total {sign}1,250.00", font)).text.replace(" ", "")
     assert text in (f"Total{sign}1,250.00", f"Total{UNREAD}1,250.00")
 
 
@@ -47,17 +44,17 @@ def test_a_sign_that_looks_like_a_letter_when_narrowed_is_still_marked(engine):
 
 @pytest.mark.parametrize("font", FONTS)
 def test_a_letter_that_the_alphabet_lacks_is_marked_where_it_stands(engine, font):
-    assert engine.read(strip_of("Tổng cộng thanh toán", font)).text == f"T{UNREAD}ng c{UNREAD}ng thanh toán"
+    assert engine.read(grey_strip("Tổng cộng thanh toán", font)).text == f"T{UNREAD}ng c{UNREAD}ng thanh toán"
 
 
 def test_a_word_in_another_script_is_marked(engine):
-    assert UNREAD in engine.read(strip_of("Invoice 4471 for ждущий", FONTS[0])).text
+    assert UNREAD in engine.read(grey_strip("Invoice 4471 for ждущий", FONTS[0])).text
 
 
 @pytest.mark.parametrize("font", FONTS)
 @pytest.mark.parametrize("text", ["Größe: 12 €", "Déjà payé £7,500", "P500 W2 N7 $27", "Příliš žluťoučký", "• Paid"])
 def test_what_the_engine_knows_is_not_marked(engine, font, text):
-    assert UNREAD not in engine.read(strip_of(text, font)).text
+    assert UNREAD not in engine.read(grey_strip(text, font)).text
 
 
 @pytest.mark.parametrize(

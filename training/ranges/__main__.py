@@ -14,7 +14,7 @@ from random import Random
 import numpy as np
 import safetensors.numpy
 
-from qcuegraph.extraction.ocr_networks import Network, as_input, float_network, ranges_path
+from qcuegraph.extraction.ocr_networks import Network, as_input, float_network, ranges_path, weights_stamp
 from qcuegraph.extraction.onnx_graph import INPUT, convolutions_of
 from qcuegraph.extraction.recognition import line_input
 from qcuegraph.extraction.sessions import CPU, open_session
@@ -47,6 +47,6 @@ def measure(network: Network, inputs: Iterable[np.ndarray]) -> dict[str, np.ndar
 if __name__ == "__main__":
     fonts = font_families([Path(folder) for folder in sys.argv[1:]])
     lines = map(line_input, islice(strips(fonts, Random(0)), STRIPS))
-    safetensors.numpy.save_file(measure("rec", lines), ranges_path("rec"))
+    safetensors.numpy.save_file(measure("rec", lines), ranges_path("rec"), weights_stamp("rec"))
     whole_pages = map(as_input, islice(pages(fonts, Random(0)), PAGES))
-    safetensors.numpy.save_file(measure("det", whole_pages), ranges_path("det"))
+    safetensors.numpy.save_file(measure("det", whole_pages), ranges_path("det"), weights_stamp("det"))

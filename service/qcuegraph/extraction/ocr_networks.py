@@ -2,9 +2,12 @@
 
 The *detector* finds where a page has text, and the *recogniser* reads one line. Each comes in two forms, which take and
 give the same things: *in bytes* for a CPU (see `byte_layers.py`), and in floats for any other provider, such as a GPU.
-`detector` and `recogniser` return an ONNX file's contents, for `open_session`.
+`detector` and `recogniser` return an ONNX file's contents, for `open_session`. Weights whose ranges have not been
+measured stay in floats on a CPU too.
 """
 
+import hashlib
+import logging
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Literal
@@ -18,6 +21,8 @@ from qcuegraph.extraction.byte_layers import MAX_BYTE, Range
 from qcuegraph.extraction.byte_networks import PIXEL_STEP, detector_in_bytes, recogniser_in_bytes
 from qcuegraph.extraction.onnx_graph import INPUT, OnnxGraph, load_onnx_graph
 from qcuegraph.extraction.output_layer import best_outputs, best_outputs_in_bytes
+
+log = logging.getLogger(__name__)
 
 Network = Literal["det", "rec"]  # the detector and the recogniser, as the wheel names them
 
@@ -41,6 +46,12 @@ def ranges_path(network: Network) -> Path:
     return Path(__file__).with_name(f"ranges_{network}.safetensors")
 
 
+def weights_stamp(network: Network) -> dict[str, str]:
+    """Stored with the ranges, to tell which weights they were measured on."""
+    with Path(weights_path(network)).open("rb") as file:
+        return {"weights_sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+
+
 def float_network(network: Network) -> OnnxGraph:
     """The stock network, after a few nodes that turn bytes into its blue, green and red planes from -1 to 1."""
     model, before = load_onnx_graph(weights_path(network)), OnnxGraph()
@@ -55,7 +66,7 @@ def float_network(network: Network) -> OnnxGraph:
 def detector(*, in_bytes: bool) -> bytes:
     """It gives the (1, h, w) probability that each pixel is text, out of 255."""
     graph = float_network("det")
-    if in_bytes:
+    if in_bytes and _ranges_fit("det"):
         graph = detector_in_bytes(graph, _ranges("det"))
     else:
         levels = graph.add("Mul", graph.add("Squeeze", graph.nodes[-1].output[0], axes=[1]), np.float32(MAX_BYTE))
@@ -91,12 +102,25 @@ def _recogniser_with_states(in_bytes: bool) -> tuple[OnnxGraph, str, str, str]:
     The states are (lines, channels, 1, positions). They join the backbone's output, which has the shapes that are seen
     at a position, and the input of the last layer, which has what is made of them in the context of the line.
     """
-    graph = float_network("rec")
+    graph, in_bytes = float_network("rec"), in_bytes and _ranges_fit("rec")
     if in_bytes:
         graph = recogniser_in_bytes(graph, _ranges("rec"))
     states = graph.add("Concat", graph.last("AveragePool").output[0], graph.last("Squeeze").input[0], axis=1)
     best, probabilities = best_outputs_in_bytes(graph) if in_bytes else best_outputs(graph)
     return graph, best, probabilities, states
+
+
+def _ranges_fit(network: Network) -> bool:
+    """With the ranges of other weights, a network in bytes clips its values, and may read nothing at all."""
+    with safetensors.safe_open(ranges_path(network), "numpy") as stored:
+        if stored.metadata() == weights_stamp(network):
+            return True
+    log.warning(
+        "%s is not the file that the 8-bit ranges were measured on, so it runs in floats, which is slower. "
+        "Install rapidocr 3.10.0, or measure them again with `python -m training.ranges` in a clone.",
+        weights_path(network),
+    )
+    return False
 
 
 def _ranges(network: Network) -> dict[str, Range]:
