@@ -35,10 +35,13 @@ class Strip:
 
 
 def font_families(folders: list[Path]) -> list[list[Path]]:
+    """The font files of each known family under these folders. With none, no line could be drawn, so it exits."""
     families = defaultdict(list)
     for path in sorted(path for folder in folders for path in folder.rglob("*")):
         if match := _FAMILY.fullmatch(path.name):
             families[match[1]].append(path)
+    if not families:
+        raise SystemExit("Name a folder with fonts that training/letters/strips.py lists, such as /usr/share/fonts.")
     return list(families.values())
 
 
