@@ -135,7 +135,7 @@ def run(data):
                 f"stock RapidOCR {ms(ocr)}",
             )
             yield "the same page again", ms(seen), f"direct {ms(straight)}"
-            lookups = [json.dumps(chat(file)).encode() for file in files]
+            lookups = [json.dumps(chat(file + os.urandom(12))).encode() for file in files]  # new to every cache
             (new, slow, _), (seen, _, _) = (added_seconds(through, direct, lookups) for _ in range(2))
             yield "a lookup that may be focused: the page read first; again", f"{ms(new)}; {ms(seen)}", ""
             reader.received.clear()

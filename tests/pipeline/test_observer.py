@@ -23,4 +23,4 @@ def test_tenants_share_no_parsed_question():
 
 def test_a_region_that_two_fields_share_is_listed_once():
     regions = look(NOTE + PROSE, "invoice no & delivery date", gate=False).as_model().regions
-    assert len(regions) == len(set(regions))
+    assert len(regions) == len(set(regions)) > 0
