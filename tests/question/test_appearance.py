@@ -2,7 +2,7 @@ import pytest
 
 from qcuegraph.pipeline.weights import need_classifier
 from qcuegraph.question.appearance import BLOCK_CHARS
-from qcuegraph.question.character_runs import sentences_of
+from qcuegraph.question.character_runs import runs_of, sentences_of
 from qcuegraph.question.definitions import need_of_definition
 from tests.support.needs import SETS, errors_on
 
@@ -349,3 +349,10 @@ def choice_of(*values):
 )
 def test_tools_and_schemas_are_judged_by_their_names_and_descriptions(definition, need):
     assert need_of_definition(definition, need_classifier()) == need
+
+
+def test_a_sentence_has_the_same_runs_alone_as_among_others():
+    sentences = sentences_of("What is the total of the totals? A. 请找出图中所有表格")
+    together, alone = runs_of(sentences), [runs_of([sentence]) for sentence in sentences]
+    assert together.counts.tolist() == [len(runs.buckets) for runs in alone] == [runs.counts.item() for runs in alone]
+    assert together.buckets.tolist() == [bucket for runs in alone for bucket in runs.buckets.tolist()]

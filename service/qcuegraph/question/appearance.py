@@ -64,16 +64,16 @@ class NeedClassifier:
         """(sentences, NEEDS): each need against none."""
         runs = runs_of(sentences)
         weights = self._weights.take(runs.buckets, axis=0)
-        sums = np.add.reduceat(weights, np.cumsum(runs.counts) - runs.counts, dtype=np.int32)
+        sums = np.add.reduceat(weights, runs.counts.cumsum() - runs.counts, dtype=np.int32)
         return np.asarray(sums * self._unit * sentence_scales(runs.counts)[:, None] + self._bias)
 
     def _need_of_block(self, text: str) -> Need | None:
         sentences = sentences_of(text)
         if not sentences:
             return None
-        log_odds = self.log_odds(sentences)
-        is_need = log_odds.max(axis=1) > MIN_LOG_ODDS + math.log(min(len(sentences), MAX_COUNTED_SENTENCES))
-        needs = [NEEDS[column] for column in log_odds[is_need].argmax(axis=1)]
+        least = MIN_LOG_ODDS + math.log(min(len(sentences), MAX_COUNTED_SENTENCES))
+        by_sentence: list[list[float]] = self.log_odds(sentences).tolist()
+        needs = [NEEDS[log_odds.index(max(log_odds))] for log_odds in by_sentence if max(log_odds) > least]
         terms = {term.lastgroup for term in _TERM.finditer(" ".join(["", *sentences]))}
         needs += [need for need in NEEDS if need in terms]
         if _GROUNDING_TAG.search(text):

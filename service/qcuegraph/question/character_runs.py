@@ -30,7 +30,7 @@ _SCRIPTS_SPLIT_BY_CHARACTER = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
 _PLAIN_LETTERS = str.maketrans("ıłđø", "ildo")  # Unicode does not take these apart into a letter and an accent
 
 _LONGEST_RUN = max(RUN_LENGTHS)
-_PLACES_IN_RUN = np.arange(_LONGEST_RUN)
+_CHARACTER_BYTES = 4  # in UTF-32
 _START, _PADDING = "^ ", " " + "$" * _LONGEST_RUN  # so that a run shows where a sentence starts and ends
 # A run's hash is the sum of its characters, each times a large odd number. This has a column of those for each length.
 _MULTIPLIERS = np.array(
@@ -66,15 +66,33 @@ def sentences_of(text: str) -> list[str]:
 
 def runs_of(sentences: list[str]) -> Runs:
     """There is at least one sentence. No run reaches from one into the next."""
-    text = "".join(_START + sentence + _PADDING for sentence in sentences)
-    characters = np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.uint64)
-    sentence_of_place = np.repeat(np.arange(len(sentences)), [len(_START) + len(sentence) for sentence in sentences])
+    buckets = _buckets_by_place("".join(_START + sentence + _PADDING for sentence in sentences))
+    lengths = [len(_START) + len(sentence) for sentence in sentences]
+    if len(sentences) == 1:  # as in most questions. There is then no need to keep the sentences' runs apart
+        distinct = _distinct(buckets[: lengths[0]])
+        return Runs(distinct, np.array([len(distinct)]))
+    sentence_of_place = np.repeat(np.arange(len(sentences)), lengths)
     places = np.arange(len(sentence_of_place)) + len(_PADDING) * sentence_of_place
-    hashes = characters.take(places[:, None] + _PLACES_IN_RUN) @ _MULTIPLIERS
-    buckets = (hashes >> (64 - BUCKET_BITS)).astype(np.int64)
-    keys = np.sort(sentence_of_place[:, None] * BUCKETS + buckets, axis=None)
-    sentence_of_run, buckets = np.divmod(keys[np.append(True, keys[1:] != keys[:-1])], BUCKETS)
-    return Runs(buckets, np.bincount(sentence_of_run))
+    keys = _distinct(sentence_of_place[:, None] * BUCKETS + buckets.take(places, axis=0))
+    sentence_of_run, distinct = np.divmod(keys, BUCKETS)
+    return Runs(distinct, np.bincount(sentence_of_run))
+
+
+def _buckets_by_place(text: str) -> Ints:
+    """(places, RUN_LENGTHS): of the runs that start at each place where the longest one fits."""
+    # Each row has the characters from one place on. The rows overlap in memory, so nothing is copied.
+    shape, strides = (len(text) - _LONGEST_RUN + 1, _LONGEST_RUN), (_CHARACTER_BYTES, _CHARACTER_BYTES)
+    characters: Ints = np.ndarray(shape, "<u4", text.encode("utf-32-le"), strides=strides)
+    return (characters @ _MULTIPLIERS >> (64 - BUCKET_BITS)).view(np.int64)
+
+
+def _distinct(numbers: Ints) -> Ints:
+    """In order. It is several times quicker than `np.unique`."""
+    ordered = numbers.flatten()
+    ordered.sort()
+    is_first = np.empty(len(ordered), bool)
+    is_first[0], is_first[1:] = True, ordered[1:] != ordered[:-1]
+    return ordered[is_first]
 
 
 def _parts(sentence: str) -> list[str]:
