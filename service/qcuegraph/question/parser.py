@@ -110,7 +110,8 @@ class RequestParser:
         all_words = [word for sentence in sentences for word in sentence]
         whole = _field(all_words, vectors)
         intent, lookup_probability = _intent_of(tagging.chances)
-        parts = _split_into_fields(sentences, is_several=intent == "several") if lookup_probability > EVEN else []
+        may_have_parts = intent == "several" or (intent == "lookup" and sum(asks) > 1)
+        parts = _split_into_fields(sentences, is_several=intent == "several") if may_have_parts else []
         needs_original = self._needs.need_of(question) is not None
         is_too_long = len(all_tokens) > MAX_TOKENS or len(whole.terms) >= MAX_TERMS or len(parts) > MAX_FIELDS
         names_only_pages = bool(page_names) and not whole.terms and intent != "nothing"
