@@ -114,7 +114,8 @@ def match(page: Page, prepared: PreparedPage, field: Field, lexicon: Lexicon, we
     neighbourhood_masks = prepared.neighbourhoods.unite(line_masks)
 
     out = np.zeros((len(features.MATCH_FEATURES), len(line_masks)), np.float32)
-    best_shares = _write_shares(out, neighbourhood_masks, _TERMS_IN_MASK[count] @ shares_and_chances[0])
+    share_by_mask = _TERMS_IN_MASK[count] @ shares_and_chances[0]
+    best_shares = _write_shares(out, neighbourhood_masks, share_by_mask, means_more=times_meant != times_said)
     _write_wording(out, prepared.line_words, word_masks, masks_along_lines & _ALL_TERMS)
     out[features.WORDING_OF_LABELS] = out[features.WORDING].take(prepared.labels, axis=1).reshape(-1, len(line_masks))
     np.matmul(prepared.line_vectors, meaning, out=out[features.LIKENESS].reshape(-1))
@@ -179,14 +180,21 @@ def _surprise_of_missing(surprises: list[float], times_found: list[float]) -> fl
     return sum(surprise for surprise, times in zip(surprises, times_found, strict=True) if not times) / GREAT_SURPRISE
 
 
-def _write_shares(out: Floats, neighbourhood_masks: Ints, share_by_mask: Floats) -> Floats:
-    """How much of the question each neighbourhood covers. Returns the most that any line's says, for each."""
-    said = out[features.SAID]
+def _write_shares(out: Floats, neighbourhood_masks: Ints, share_by_mask: Floats, *, means_more: bool) -> Floats:
+    """How much of the question each neighbourhood covers. Returns the most that any line's says, for each.
+
+    `means_more` is whether any of the page's words means a term without saying it.
+    """
+    said, meant, said_over_best = out[features.SAID], out[features.MEANT], out[features.SAID_OVER_BEST]
     # No mask is out of range, but with "clip" numpy writes straight to `out`.
     share_by_mask.take(neighbourhood_masks & _ALL_TERMS, out=said, mode="clip")
-    share_by_mask.take((neighbourhood_masks >> TERM_BITS) & _ALL_TERMS, out=out[features.MEANT], mode="clip")
+    if means_more:
+        share_by_mask.take((neighbourhood_masks >> TERM_BITS) & _ALL_TERMS, out=meant, mode="clip")
+    else:
+        meant[:] = said
     best_shares: Floats = np.maximum.reduce(said, axis=1, keepdims=True)
-    np.square(said / (best_shares + _TINY), out=out[features.SAID_OVER_BEST])
+    np.divide(said, best_shares + _TINY, out=said_over_best)
+    np.square(said_over_best, out=said_over_best)
     return best_shares
 
 

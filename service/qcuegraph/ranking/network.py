@@ -1,6 +1,7 @@
 """A small network that scores each line, passing one message along the graph.
 
-It uses only what numpy and PyTorch share, so that fitting runs these very functions.
+It uses only what numpy and PyTorch share, so that fitting runs these very functions. They work in place where they
+can, since on a page of thousands of lines each new array pushes another out of the processor's cache.
 """
 
 from collections.abc import Mapping
@@ -27,14 +28,19 @@ def join(weights: Weights, lines: Array, question: Array, match_features: Array)
     """
     width = lines.shape[1]
     scale, shift = question[:, :width], question[:, width:]
-    return relu(lines * scale + shift + match_features @ weights["match"])
+    states = lines * scale
+    states += shift
+    states += match_features @ weights["match"]
+    return _relu_in_place(states)
 
 
 def score_lines(weights: Weights, states: Array, messages: Array) -> Array:
     """A logit for each of m lines. `messages` is (m, MESSAGE_PATHS, width): the states of the lines that it hears."""
-    with_neighbours = relu(messages.reshape(len(states), -1) @ weights["neighbours"] + weights["bias"])
-    return with_neighbours @ weights["out"] + states @ weights["skip"]
+    with_neighbours = messages.reshape(len(states), -1) @ weights["neighbours"]
+    with_neighbours += weights["bias"]
+    return _relu_in_place(with_neighbours) @ weights["out"] + states @ weights["skip"]
 
 
-def relu(values: Array) -> Array:
-    return values * (values > 0)
+def _relu_in_place(values: Array) -> Array:
+    values *= values > 0
+    return values
