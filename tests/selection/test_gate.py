@@ -5,6 +5,7 @@ import pytest
 from qcuegraph.retrieval.pages import retrieve
 from qcuegraph.selection import gate, paper, photos
 from qcuegraph.selection.evidence import Detection
+from qcuegraph.selection.whole_things import WholeThings
 from tests.support.observing import document_of, look, observe, texts, understand
 from tests.support.pages import NOTE, PROSE, TABLE, graph_of
 from tests.support.reports import grid
@@ -155,3 +156,18 @@ def test_writing_in_a_photograph_keeps_its_place_and_what_bears_it():
         [found.box],
     )
     assert min(800 - x0, 900 - y0, x1 - 904, y1 - 938) > 150
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "is_cut_out"),
+    [
+        ("Summarise this.", {}, False),
+        ("Summarise this.", {"max_image_tokens": 30}, False),
+        (BALANCE, {"view": "compact"}, False),
+        ("Summarise this.", {"gate": False}, True),
+        (BALANCE, {}, True),
+    ],
+)
+def test_nothing_is_cut_out_for_a_request_that_gets_the_page_anyway(question, options, is_cut_out):
+    page = look(NOTE + PROSE, question, **options).page
+    assert (WholeThings in page.derived) == is_cut_out

@@ -25,7 +25,7 @@ from qcuegraph.retrieval.pages import RetrievedPages, retrieve
 from qcuegraph.schemas import Options
 from qcuegraph.selection import gate, paper, photos
 from qcuegraph.selection.compose import choose_lines
-from qcuegraph.selection.evidence import Evidence
+from qcuegraph.selection.evidence import Evidence, TextEvidence
 from qcuegraph.selection.focus import PRICE_OF_LINES, UNGATED_PRICE_OF_LINES, choose_whole_things
 from qcuegraph.selection.gate import Ranking
 from qcuegraph.selection.paper import AnchorRanking
@@ -69,8 +69,8 @@ class Observer:
         request = self.understand(document, question)
         pages = await self.ask_graph(document, retrieve, request, options.page)
         ranking = await self._rank(document, pages, request, options)
-        evidence = await work_on(document.graph, _expand, ranking, options)
         wants_page = options.view in ("compact", "full")
+        evidence = await work_on(document.graph, _expand, ranking, options, wants_page)
         selection = gate.apply(request, pages, ranking, evidence, is_on=options.gate, wants_page=wants_page)
         observation = await planner.plan(request, selection, ranking, evidence, self._layouts)
 
@@ -121,10 +121,13 @@ class Observer:
         return rank_request(self.ranker, page, request, start_of_first_table(graph, pages.best.number))
 
 
-def _expand(ranking: Ranking, options: Options) -> Evidence:
+def _expand(ranking: Ranking, options: Options, wants_page: bool) -> Evidence:
     """Takes the best of a ranking, with what gives it meaning."""
     match ranking:
         case RequestRanking():
+            has_budget = bool(options.max_image_tokens)
+            if not gate.needs_evidence(ranking, is_on=options.gate, wants_page=wants_page, has_budget=has_budget):
+                return TextEvidence.of_whole_page(ranking.page, ranking.probabilities)
             evidence = choose_whole_things(ranking, PRICE_OF_LINES if options.gate else UNGATED_PRICE_OF_LINES)
             if options.max_area and boxes.area(evidence.box) > options.max_area * ranking.page.frame.area:
                 evidence = choose_lines(ranking, options.max_area)

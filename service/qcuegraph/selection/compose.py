@@ -26,7 +26,7 @@ def choose_lines(ranking: RequestRanking, max_area: float | None = None) -> Text
     """The likeliest lines with their context. `max_area` caps the window, as a share of the page."""
     groups = expand(ranking, likeliest_lines(ranking, WANTED_PROBABILITY))
     if not groups:
-        return TextEvidence(ranking.page.frame.box, ranking.probabilities, probability=1.0)
+        return TextEvidence.of_whole_page(ranking.page, ranking.probabilities)
     if max_area is not None:
         groups = _best_within(ranking, groups, max_area * ranking.page.frame.area)
     return compose(ranking, groups, max_area)

@@ -78,6 +78,10 @@ class TextEvidence:
     carried_head: CarriedHead | None = None
     is_whole: bool = False  # each chosen line has its whole thing, and not just the few lines that a tight cap allows
 
+    @classmethod
+    def of_whole_page(cls, page: Page, scores: Floats) -> Self:
+        return cls(page.frame.box, scores, probability=1.0)
+
     @property
     def is_whole_page(self) -> bool:
         return not self.roles

@@ -34,7 +34,7 @@ def choose_whole_things(ranking: RequestRanking, price: float = PRICE_OF_LINES) 
     if len(ranking.page):
         with suppress(TooMuchToCut):
             return _likeliest_whole_things(ranking, price)
-    return TextEvidence(ranking.page.frame.box, ranking.probabilities, probability=1.0)
+    return TextEvidence.of_whole_page(ranking.page, ranking.probabilities)
 
 
 def _likeliest_whole_things(ranking: RequestRanking, price: float) -> TextEvidence:

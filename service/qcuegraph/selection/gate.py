@@ -75,6 +75,15 @@ def apply(
     return Selection(pages, evidence, _how_found(ranking))
 
 
+def needs_evidence(ranking: RequestRanking, *, is_on: bool, wants_page: bool, has_budget: bool) -> bool:
+    """Whether the lines that would be chosen can change the selection. If not, they need not be chosen or judged."""
+    if ranking.table_start:  # they say whether the page lacks its headers
+        return True
+    request = ranking.request
+    may_get_best_guess = has_budget and request.lookup_probability > MIN_CHANCE_OF_LOOKUP
+    return not wants_page and (request.is_lookup or may_get_best_guess or not is_on)
+
+
 def targets_to_detect(request: Request, *, is_on: bool) -> list[str]:
     """The things to look for in a picture. A question about the whole scene has none, and so gets all of it."""
     return [] if is_on and scene.is_about_whole_scene(request) else scene.targets(request)
