@@ -30,7 +30,7 @@ class Plan:
     """How to draw a view: crop the page or pack its cuttings, resize that sheet, and centre it on a canvas."""
 
     kind: ViewKind
-    crop_box: Box  # of a window, on the upright page
+    crop_box: Box  # of a window, on the upright page. A packed view's is empty
     packings: list[Packing]  # of a packed view of lines: that of a carried head if there is one, then the page's own
     carried_head: CarriedHead | None
     sheet_size: Size
@@ -65,8 +65,7 @@ def plan_view(
     """
     heights = _letter_heights(page, evidence)
     kind: ViewKind
-    collage = None
-    x0, y0, x1, y1 = crop_box = page.frame.upright_box(evidence.box)
+    collage, crop_box = None, (0, 0, 0, 0)
     if packed and isinstance(evidence, TextEvidence) and evidence.cuttings:
         kind, head = "packed", evidence.carried_head
         parts = [head.cuttings, evidence.cuttings] if head else [evidence.cuttings]
@@ -80,6 +79,7 @@ def plan_view(
         packings, sheet_size = [], collage.size
     else:
         kind, head = "full" if evidence.is_whole_page else "window", None
+        x0, y0, x1, y1 = crop_box = page.frame.upright_box(evidence.box)
         packings, sheet_size = [], (x1 - x0, y1 - y0)
 
     if not heights or page.content in ("photo", "unreadable"):
