@@ -11,7 +11,8 @@ from qcuegraph.graph.page import Page
 PAGE_BYTES = 30_000  # whatever is on it, with its compact plan for every reader
 LINE_BYTES = 2800  # mostly the ranker's vectors and neighbourhoods
 MARK_BYTES = 600
-DISTINCT_WORD_BYTES = 1000  # mostly its vector
+DISTINCT_WORD_BYTES = 500
+VECTOR_BYTES = 512  # for each of those that is not a number
 COMPOUND_BYTES = 1024  # for the vectors of its two parts. Any word that is long enough may be one
 MIN_COMPOUND_LETTERS = 8
 WORD_BYTES = 100  # each time that it stands on the page
@@ -36,6 +37,7 @@ def memory_in_use(page: Page) -> int:
         + sum(map(sys.getsizeof, page.texts))
         + 3 * sys.getsizeof(page.vocabulary.joined)  # together, as words, and as stems
         + DISTINCT_WORD_BYTES * len(page.vocabulary.words)
+        + VECTOR_BYTES * sum(not word[:1].isdigit() for word in page.vocabulary.words)
         + COMPOUND_BYTES * sum(len(word) >= MIN_COMPOUND_LETTERS and word.isalpha() for word in page.vocabulary.words)
         + WORD_BYTES * len(page.word_ids)
         + sum(CELL_BYTES * len(row.cells) + SECTION_LABEL_BYTES * len(row.section) for row in rows)

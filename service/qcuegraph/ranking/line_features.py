@@ -45,6 +45,18 @@ class LineWords:
 
 
 @dataclass(frozen=True, slots=True)
+class WordMeanings:
+    """The vectors of a page's words. Its numbers, which are most of a table's words, share one of zeros."""
+
+    vectors: Floats  # (dimensions, vectors): the zeros, the words', and then the compounds' parts'
+    columns: Ints  # (3, words in the vocabulary) in `vectors`: each word's own, then those of its two parts
+
+    def cosines(self, term_vectors: Floats) -> Floats:
+        """(terms, words in the vocabulary). A compound is as like a term as either of its parts is."""
+        return np.asarray(np.maximum.reduce((term_vectors @ self.vectors).take(self.columns, axis=1), axis=1))
+
+
+@dataclass(frozen=True, slots=True)
 class PreparedPage:
     """A page in the form that `match` and the network take."""
 
@@ -59,9 +71,7 @@ class PreparedPage:
     labels: Ints  # (LABELS, m) line ids
     line_words: LineWords
     line_vectors: Floats  # (2 * m, dimensions) of each line, then of the lines that label it
-    word_vectors: Floats  # (dimensions, words in the vocabulary)
-    compounds: Ints  # the ids of the words that have two parts
-    part_vectors: Floats  # (2, dimensions, compounds)
+    word_meanings: WordMeanings
     word_counts: Floats  # (words in the vocabulary,) how often each is on the page
     least_strengths: Floats  # (2, words in the vocabulary) to match a term that the lexicon has, then one that it lacks
     words_by_stem: dict[str, list[int]]
@@ -109,8 +119,6 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
     for word_id, stem in enumerate(whole_stems(words)):
         words_by_stem.setdefault(stem, []).append(word_id)
     in_capitals = {re.sub("[.&]", "", found).lower() for found in _ABBREVIATION.findall(" ".join(page.texts))}
-    parts = {word_id: found for word_id, word in enumerate(words) if (found := lexicon.parts(word))}
-    part_vectors = lexicon.vectors([part for found in parts.values() for part in found])
     words_of_initials = _words_with_initials(line_words, words)
     return PreparedPage(
         traits=np.vstack([page.traits, np.zeros(page.traits.shape[1], page.traits.dtype)]),
@@ -124,9 +132,7 @@ def prepare(page: Page, lexicon: Lexicon) -> PreparedPage:
         labels=labels,
         line_words=line_words,
         line_vectors=np.vstack([line_vectors, label_vectors]),
-        word_vectors=np.ascontiguousarray(word_vectors.T),
-        compounds=np.array(list(parts), np.intp),
-        part_vectors=part_vectors.reshape(-1, 2, DIMENSIONS).transpose(1, 2, 0).copy(),
+        word_meanings=_word_meanings(words, word_vectors, lexicon),
         word_counts=np.bincount(page.word_ids, minlength=len(words)).astype(np.float32),
         least_strengths=np.where([is_unknown, np.ones_like(is_unknown)], MIN_SPELLING_STRENGTH, EXACT_STRENGTH),
         words_by_stem=words_by_stem,
@@ -141,6 +147,18 @@ def _line_words(page: Page) -> LineWords:
     starts = np.append(page.word_starts, np.intp(len(page.word_ids)))
     counts = np.diff(starts, append=len(ids))
     return LineWords(ids, starts, np.stack([ids[starts], ids[starts + counts - 1]]), (1 / counts).astype(np.float32))
+
+
+def _word_meanings(words: list[str], word_vectors: Floats, lexicon: Lexicon) -> WordMeanings:
+    has_vector = np.array([not word[:1].isdigit() for word in words])
+    parts = {word_id: found for word_id, word in enumerate(words) if (found := lexicon.parts(word))}
+    own_vectors = np.vstack([np.zeros(DIMENSIONS, np.float32), word_vectors[has_vector]])
+    part_vectors = lexicon.vectors([part for found in parts.values() for part in found])
+
+    own_columns = np.where(has_vector, has_vector.cumsum(), 0)
+    columns = np.stack([own_columns, own_columns, own_columns])  # a word that is no compound stands in for its parts
+    columns[1:, list(parts)] = len(own_vectors) + np.arange(len(part_vectors)).reshape(-1, 2).T
+    return WordMeanings(np.vstack([own_vectors, part_vectors]).T.copy(), columns)
 
 
 def _words_with_initials(line_words: LineWords, words: list[str]) -> list[int]:

@@ -36,10 +36,7 @@ def with_compounds_split(field: Field, lexicon: Lexicon) -> Field:
 def match_terms(page: Page, prepared: PreparedPage, field: Field, rows: list[int]) -> Floats:
     """(2, terms, words of the page): 1 where a word says a term, then where it means it. `rows` are the lexicon's."""
     terms = field.words
-    strengths, cosines = page.vocabulary.match(terms), field.vectors @ prepared.word_vectors
-    if len(prepared.compounds):  # each says what either of its parts does
-        of_parts = np.maximum.reduce(field.vectors @ prepared.part_vectors)
-        cosines[:, prepared.compounds] = np.maximum(cosines[:, prepared.compounds], of_parts)
+    strengths, cosines = page.vocabulary.match(terms), prepared.word_meanings.cosines(field.vectors)
     hits = np.empty((2, *strengths.shape), np.float32)
     said = hits[SAID]
     # Two real words that are spelled nearly alike are still two words, as "employer" and "employee" are.
