@@ -11,7 +11,7 @@ from qcuegraph.graph.boxes import Frame
 from qcuegraph.graph.codec import FORMAT, CorruptGraph, decode_page, encode_page
 from qcuegraph.graph.document import Graph
 from qcuegraph.graph.document_codec import encode_graph
-from qcuegraph.graph.index import PageTerms, build_index
+from qcuegraph.graph.index import IndexedPage, build_index
 from qcuegraph.graph.outline import PageSketch
 from qcuegraph.graph.relations import Relation
 from qcuegraph.graph.text import words
@@ -75,7 +75,7 @@ def test_damaged_bytes_are_never_taken_for_a_graph(data):
 def test_what_a_graph_stores_changes_only_with_its_format():
     """Otherwise graphs in users' stores would be read wrongly. If the change is meant, raise FORMAT and record both."""
     pages = [graph_of(NOTE, marks=[(700, 370, 800, 420)]), graph_of(TABLE + PROSE)]
-    index = build_index(list(map(PageTerms.of, pages)), list(map(PageSketch.of, pages)))
+    index = build_index([IndexedPage.of(page, PageSketch.of(page)) for page in pages])
     stored = [TRAIT_NAMES, index["hashes"].tolist(), index["entry_pages"].tolist()]
     for page in pages:
         arrays = page.relations.table, page.kinds, page.clusters, page.marks_beside, page.word_ids

@@ -3,6 +3,7 @@
 The HTTP process imports this module to name its functions, so OpenCV, onnxruntime and PDFium load inside them.
 """
 
+import gc
 import io
 import time
 from collections.abc import Iterator, Sequence
@@ -20,9 +21,10 @@ from qcuegraph.extraction.large_pages import is_large, is_read_in_grey, overview
 from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.graph.boxes import Frame, as_quads, enclose
 from qcuegraph.graph.codec import encode_page
+from qcuegraph.graph.index import IndexedPage
 from qcuegraph.graph.layout import Layout
 from qcuegraph.graph.page import ExtractedPage, build_page
-from qcuegraph.graph.skim import PageSkim
+from qcuegraph.graph.skim import Skimmer
 from qcuegraph.schemas import MAX_LINES, SuppliedLine, SuppliedLines
 from qcuegraph.views.draw import stand_upright
 from qcuegraph.views.tiled import PageImage
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from qcuegraph.extraction.pdf.proofreading import Proofreader
 
 TIME_SLICE_S = 1.0  # a long document gives its worker up this often, so that a short one never waits long
+SKIMMING_SLICE_S = 0.7 * TIME_SLICE_S  # for taking pages' text. Finding its terms takes the rest
 MAX_SUPPLIED_REACH = 1.02  # of the page's sides, to which a caller's box may run, for rounding
 MIN_INK_CONTRAST = 20  # levels between ink and paper
 MAX_MEASURED_PDF_PAGES = 4  # most pages of a longer PDF are never shown, so their layouts wait until they are wanted
@@ -91,12 +94,14 @@ def read_pages(
     return _first_within(time_slice_s, map(_encoded_graph, extract_pages(source, extraction, numbers, threads)))
 
 
-def skim_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int]) -> list[PageSkim | None]:
+def skim_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int]) -> list[IndexedPage | None]:
     """The same for the skims of a PDF's pages. None stands for a page that cannot be skimmed."""
     from qcuegraph.extraction.pdf.skimming import PdfSkimmer
 
     with open_pdf(source, extraction) as pdf:
-        return _first_within(TIME_SLICE_S, map(PdfSkimmer(pdf, _load_ocr(extraction)).skim, numbers))
+        texts = _first_within(SKIMMING_SLICE_S, map(PdfSkimmer(pdf, _load_ocr(extraction)).skim, numbers))
+    skimmer = Skimmer()  # only afterwards, since PDFium would push its words out of the CPU's cache at every page
+    return [skimmer.skim(text) if text else None for text in texts]
 
 
 def _first_within(seconds: float, results: Iterator[Result]) -> list[Result]:
@@ -130,6 +135,8 @@ def warm_up(extraction: ExtractionSettings) -> None:
     blank = io.BytesIO()
     Image.new("L", WARM_UP_PAGE_SIZE, "white").save(blank, "PNG")
     read_pages(Source(blank.getvalue()), extraction, [1], threads=1)
+    gc.collect()
+    gc.freeze()  # what is left is never garbage, and each scan of it would stall a page for tens of milliseconds
 
 
 def _measure_upright(image: PageImage, frame: Frame) -> Layout:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from qcuegraph.graph.codec import decode_page, pack, unpack
-from qcuegraph.graph.index import PageTerms, build_index
+from qcuegraph.graph.index import IndexedPage, build_index
 from qcuegraph.graph.memory import memory_in_use
 from qcuegraph.graph.outline import Outline, PageSketch
-from qcuegraph.graph.skim import PageSkim, build_skim
+from qcuegraph.graph.skim import build_skim
 
 
 def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) -> bytes:
@@ -18,16 +18,16 @@ def encode_graph(document_id: str, pages: Sequence[bytes], is_vector_pdf: bool) 
     return _packed(document_id, pages, is_vector_pdf, _describe(pages) if len(pages) > 1 else {})
 
 
-def encode_skimmed_graph(document_id: str, pages: Sequence[bytes | PageSkim]) -> bytes:
+def encode_skimmed_graph(document_id: str, pages: Sequence[bytes | IndexedPage]) -> bytes:
     """The stored graph of a long PDF of which some pages are read, and the others only skimmed."""
     encoded, memory_by_page, skims = [b""] * len(pages), np.zeros(len(pages), np.int64), []
     for place, each in enumerate(pages):
-        if isinstance(each, PageSkim):
+        if isinstance(each, IndexedPage):
             skims.append(each)
         else:
             page = decode_page(each)
             encoded[place], memory_by_page[place] = each, memory_in_use(page)
-            skims.append(PageSkim.of(page))
+            skims.append(IndexedPage.of(page, PageSketch.of(page)))
     return _packed(document_id, encoded, True, build_skim(skims) | {"memory_by_page": memory_by_page})
 
 
@@ -40,12 +40,12 @@ def encode_finished_graph(document_id: str, skimmed: bytes, rest: Mapping[int, b
 
 def _describe(pages: Sequence[bytes]) -> dict[str, np.ndarray]:
     """The arrays of the index, the outline and the pages' sizes."""
-    memory_by_page, terms, sketches = [], [], []
+    memory_by_page, indexed, sketches = [], [], []
     for page in map(decode_page, pages):
         memory_by_page.append(memory_in_use(page))
-        terms.append(PageTerms.of(page))
         sketches.append(PageSketch.of(page))
-    arrays = build_index(terms, sketches) | Outline.of(sketches).as_arrays()
+        indexed.append(IndexedPage.of(page, sketches[-1]))
+    arrays = build_index(indexed) | Outline.of(sketches).as_arrays()
     return arrays | {"memory_by_page": np.array(memory_by_page, np.int64)}
 
 

@@ -10,7 +10,8 @@ The index holds five kinds of *term*. The line "Table 2 Operating costs" gives:
 """
 
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +48,9 @@ def stems(words: Sequence[str]) -> list[str]:
     return [stem[:STEM_LETTERS] if stem.isalpha() else stem for stem in whole_stems(words)]
 
 
-def pair_term(first_stem: str, second_stem: str) -> str:
-    return f"{first_stem} {second_stem}"
+def pair_terms(stems_in_order: Sequence[str]) -> Iterator[str]:
+    """A term for each two stems in a row."""
+    return map(" ".join, pairwise(stems_in_order))
 
 
 def label_term(line_stems: Sequence[str]) -> str:
@@ -78,7 +80,7 @@ def indexed_stems(words: Sequence[str]) -> list[str]:
 def stems_and_pairs(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The terms that a phrase has in the index."""
     found = indexed_stems(words)
-    return found, list(map(pair_term, found, found[1:]))
+    return found, list(pair_terms(found))
 
 
 class PageTerms(NamedTuple):
@@ -99,37 +101,51 @@ class PageTerms(NamedTuple):
         terms = [caption_term(line[0], line[1]) for line in captions if len(line) > 1]
         for line in lines:
             terms += line
-            terms += map(pair_term, line, line[1:])
+            if len(line) > 1:
+                terms += pair_terms(line)
             if 0 < len(line) <= MAX_LABEL_WORDS and line[-1].isalpha():
                 terms.append(label_term(line))
         return cls(*np.unique(_hashes(terms), return_counts=True))
 
 
-def build_index(pages: Sequence[PageTerms], sketches: Sequence[PageSketch]) -> dict[str, np.ndarray]:
+class IndexedPage(NamedTuple):
+    """All that an index needs of one page."""
+
+    terms: PageTerms
+    heading_weights: dict[str, float]  # by the terms of its headings
+    possible_numbers: set[int]  # of which one may be printed as its own
+
+    @classmethod
+    def of(cls, page: Page, sketch: PageSketch) -> "IndexedPage":
+        return cls(PageTerms.of(page), weigh_heading_terms(sketch.headings), sketch.possible_numbers)
+
+
+def build_index(pages: Sequence[IndexedPage], *, with_counts: bool = False) -> dict[str, np.ndarray]:
     """The arrays of a `PageIndex`: an entry for each term on each page, sorted by the term's hash.
 
     Running heads count as headings here. Otherwise the first of two like pages would seem far the likelier.
     """
-    lengths = np.array([page.counts.sum() for page in pages])
+    lengths = np.array([page.terms.counts.sum() for page in pages])
     dampings = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
     hashes_by_page, weights_by_page, counts_by_page = [], [], []
-    for page, damping, sketch in zip(pages, dampings, sketches, strict=True):
-        in_headings = _weigh_heading_terms(sketch.headings)
-        hashes_by_page.append(np.concatenate([page.hashes, _hashes(in_headings)]))
-        weights_by_page.append(np.concatenate([page.counts / (page.counts + damping), list(in_headings.values())]))
-        counts_by_page.append(np.concatenate([page.counts, np.ones(len(in_headings), int)]))
+    for (terms, in_headings, _), damping in zip(pages, dampings, strict=True):
+        hashes_by_page.append(np.concatenate([terms.hashes, _hashes(in_headings)]))
+        weights_by_page.append(np.concatenate([terms.counts / (terms.counts + damping), list(in_headings.values())]))
+        counts_by_page.append(np.concatenate([terms.counts, np.ones(len(in_headings), int)]))
 
     hashes, weights = np.concatenate(hashes_by_page), np.concatenate(weights_by_page).astype(np.float16)
     entry_pages = np.repeat(np.arange(len(pages), dtype=np.int32), list(map(len, hashes_by_page)))
-    order = np.argsort(hashes, kind="stable")
-    printed = printed_numbers([sketch.possible_numbers for sketch in sketches])
-    return {
+    order = _stable_order(hashes)
+    printed = printed_numbers([page.possible_numbers for page in pages])
+    arrays = {
         "hashes": hashes[order],
         "entry_pages": entry_pages[order],
         "weights": weights[order],
-        "counts": np.concatenate(counts_by_page).clip(max=MAX_COUNT).astype(np.uint8)[order],
         "printed_numbers": np.array([number or 0 for number in printed], np.int32),
     }
+    if with_counts:
+        arrays["counts"] = np.concatenate(counts_by_page).clip(max=MAX_COUNT).astype(np.uint8)[order]
+    return arrays
 
 
 class PageIndex:
@@ -137,7 +153,6 @@ class PageIndex:
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._hashes, self._entry_pages, self._weights = arrays["hashes"], arrays["entry_pages"], arrays["weights"]
-        self._counts = arrays["counts"]
         self._printed_numbers = arrays["printed_numbers"]  # 0 for a page that has none
         self._page_count = len(self._printed_numbers)
 
@@ -161,13 +176,6 @@ class PageIndex:
         entries, pages_holding = self._entries_of(terms)
         shares = np.fromiter(terms.values(), np.float64) / (sum(terms.values()) or 1)
         return self._sum_by_page(entries, np.repeat(shares, pages_holding))
-
-    def counts(self, terms: Sequence[str]) -> np.ndarray:
-        """(pages, terms) how often each page holds each term."""
-        entries, pages_holding = self._entries_of(terms)
-        counts = np.zeros((self._page_count, len(terms)), np.uint8)
-        counts[self._entry_pages[entries], np.repeat(np.arange(len(terms)), pages_holding)] = self._counts[entries]
-        return counts
 
     def strongest(self, terms: Iterable[str]) -> Floats:
         """For each page, the most that any one of the terms counts for there, from 0 to 1."""
@@ -193,7 +201,23 @@ class PageIndex:
         return np.bincount(self._entry_pages[entries], weights, self._page_count).astype(np.float64)
 
 
-def _weigh_heading_terms(headings: Sequence[Heading]) -> dict[str, float]:
+class CountingIndex(PageIndex):
+    """One that was built `with_counts`, as a skim is."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        super().__init__(arrays)
+        self._counts = arrays["counts"]
+
+    def counts(self, terms: Sequence[str]) -> np.ndarray:
+        """(pages, terms) how often each page holds each term."""
+        entries, pages_holding = self._entries_of(terms)
+        counts = np.zeros((self._page_count, len(terms)), np.uint8)
+        counts[self._entry_pages[entries], np.repeat(np.arange(len(terms)), pages_holding)] = self._counts[entries]
+        return counts
+
+
+def weigh_heading_terms(headings: Sequence[Heading]) -> dict[str, float]:
+    """Each term of a page's headings, with a weight from 0 to 1 by the most prominent one that has it."""
     weights: dict[str, float] = {}
     for heading in sorted(headings, key=lambda each: each.prominence):
         own_stems, pairs = stems_and_pairs(words_of(heading.text))
@@ -203,6 +227,12 @@ def _weigh_heading_terms(headings: Sequence[Heading]) -> dict[str, float]:
 
 def _hashes(terms: Iterable[str]) -> np.ndarray:
     return np.fromiter(map(zlib.crc32, map(str.encode, terms)), np.uint32)
+
+
+def _stable_order(hashes: np.ndarray) -> np.ndarray:
+    """As a stable `argsort`, several times faster: each hash is sorted with its place in the 32 bits below it."""
+    with_places = hashes.astype(np.uint64) << np.uint64(32) | np.arange(len(hashes), dtype=np.uint64)
+    return np.sort(with_places).astype(np.uint32)
 
 
 def _joined_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

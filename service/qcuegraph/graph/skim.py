@@ -6,14 +6,12 @@ the page hides. So none of it is ever quoted, and `retrieval.skim_check` checks 
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from qcuegraph.graph.headings import LARGER, Heading, heading_of_paragraph, most_prominent, runs_on
-from qcuegraph.graph.index import PageIndex, PageTerms, build_index, indexed_stems
-from qcuegraph.graph.outline import PageSketch
-from qcuegraph.graph.page import Page
+from qcuegraph.graph.index import CountingIndex, IndexedPage, PageTerms, build_index, indexed_stems, weigh_heading_terms
 from qcuegraph.graph.page_numbers import margin_lines, possible_numbers
 from qcuegraph.graph.text import without_letter_spacing, words
 from qcuegraph.graph.word_lists import CAPTION_WORDS
@@ -36,16 +34,11 @@ class EmbeddedLines(NamedTuple):
     heights: list[float]
 
 
-class PageSkim(NamedTuple):
-    """What the skim needs of one page."""
+class PageText(NamedTuple):
+    """What skimming finds on a page."""
 
-    terms: PageTerms
-    sketch: PageSketch  # for its headings and numbers. No outline is made of it, so it may lack its margins
-
-    @classmethod
-    def of(cls, page: Page) -> Self:
-        """For a page that had to be read."""
-        return cls(PageTerms.of(page), PageSketch.of(page))
+    embedded: EmbeddedLines
+    in_pictures: list[str]  # the lines that OCR reads there
 
 
 class _StemsByWord(dict[str, list[str]]):
@@ -57,26 +50,32 @@ class _StemsByWord(dict[str, list[str]]):
 
 
 class Skimmer:
-    """Turns a page's embedded lines into its `PageSkim`. Keep one for many pages, since it remembers stems."""
+    """Finds the terms of a page's text. Keep one for many pages, since it remembers stems."""
 
     def __init__(self) -> None:
         self._stems = _StemsByWord()
 
-    def skim(self, lines: EmbeddedLines, lines_in_pictures: Sequence[str]) -> PageSkim:
+    def skim(self, page: PageText) -> IndexedPage:
+        lines = page.embedded
         cells_by_line = list(map(_cells_of, lines.texts))
-        cells = list(map(self._stems_of, chain(*cells_by_line, lines_in_pictures)))
+        cells = list(map(self._stems_of, chain(*cells_by_line, page.in_pictures)))
         captions = list(filter(_is_caption, cells))
-        # By characters and not by lines, since a table's many small labels would outvote the text.
-        height = float(np.median(np.repeat(lines.heights, list(map(len, lines.texts))))) if lines.texts else 1.0
+        height = _text_height(lines)
         numbers = possible_numbers([lines.texts[line] for line in margin_lines(lines.tops, height)])
         headings = _headings(lines, [len(each) > 1 for each in cells_by_line], height)
-        return PageSkim(PageTerms.of_lines(cells, captions), PageSketch(headings, set(), numbers))
+        return IndexedPage(PageTerms.of_lines(cells, captions), weigh_heading_terms(headings), numbers)
 
     def _stems_of(self, text: str) -> list[str]:
         printed = text.split()
         if len(printed) - 1 > LETTER_SPACED_SHARE * len(text):
             printed = without_letter_spacing(text).split()
         return list(chain.from_iterable(map(self._stems.__getitem__, printed)))
+
+
+def _text_height(lines: EmbeddedLines) -> float:
+    """The median by characters and not by lines, since a table's many small labels would outvote the text."""
+    heights = np.sort(np.repeat(lines.heights, list(map(len, lines.texts))))
+    return float(heights[(len(heights) - 1) // 2] + heights[len(heights) // 2]) / 2 if lines.texts else 1.0
 
 
 def _cells_of(text: str) -> list[str]:
@@ -125,13 +124,12 @@ def _paragraphs(lines: EmbeddedLines) -> Iterator[tuple[int, int]]:
         yield start, len(texts)
 
 
-def build_skim(pages: Sequence[PageSkim]) -> dict[str, np.ndarray]:
+def build_skim(pages: Sequence[IndexedPage]) -> dict[str, np.ndarray]:
     """The skim's arrays, for a stored graph."""
-    arrays = build_index([page.terms for page in pages], [page.sketch for page in pages])
-    return {_PREFIX + name: array for name, array in arrays.items()}
+    return {_PREFIX + name: array for name, array in build_index(pages, with_counts=True).items()}
 
 
-def skim_among(arrays: Mapping[str, np.ndarray]) -> PageIndex | None:
+def skim_among(arrays: Mapping[str, np.ndarray]) -> CountingIndex | None:
     """From all of a stored graph's arrays. None where it has no skim."""
     own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
-    return PageIndex(own) if own else None
+    return CountingIndex(own) if own else None

@@ -14,6 +14,7 @@ MIN_MENDED_LETTERS = 3  # a run with fewer letters among its digits is a code, a
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not letters to `re`
 _RUN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[{_INDIC}]|(?<=\d)\.(?=\d))+|[%#]")
+_ONE_PLAIN_WORD = re.compile(r'[("$]*([a-z]+|[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?)[)",.;:]*')  # "costs," or "($1,200.5)"
 _LETTERS_OR_NUMBER = re.compile(r"\d+(?:\.\d+)*|\D+")
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f\u00ad\u200b-\u200d]")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"})
@@ -43,7 +44,10 @@ def words(text: str) -> list[str]:
 
     Scripts without spaces give overlapping pairs of characters.
     """
-    text = without_letter_spacing(fold(text))
+    text = fold(text)
+    if plain := _ONE_PLAIN_WORD.fullmatch(text):  # as most of a table's cells are, which none of the rules below change
+        return [_SIGNS.get(plain[1]) or singular(plain[1].replace(",", ""))]
+    text = without_letter_spacing(text)
     if "q" in text:
         text = _QUARTER.sub(lambda match: _QUARTERS[int(match[1] or match[2]) - 1], text)
     if "." in text or "&" in text:

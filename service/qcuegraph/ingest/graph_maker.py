@@ -11,7 +11,7 @@ from qcuegraph.extraction.source import ExtractionSettings, Source
 from qcuegraph.extraction.supplied_lines import join_pages, split_by_page
 from qcuegraph.graph.document import Graph
 from qcuegraph.graph.document_codec import encode_finished_graph, encode_graph, encode_skimmed_graph
-from qcuegraph.graph.skim import PageSkim
+from qcuegraph.graph.index import IndexedPage
 from qcuegraph.ingest.pool import WorkerPool
 from qcuegraph.metrics import Metrics
 
@@ -95,7 +95,7 @@ class GraphMaker:
         """One page on an idle machine may have several cores."""
         return self._extraction.threads if len(numbers) == 1 and self._pool.is_idle else 1
 
-    async def _skims(self, file: CountedFile) -> dict[int, PageSkim]:
+    async def _skims(self, file: CountedFile) -> dict[int, IndexedPage]:
         """By number, for the pages that can wait to be read."""
         source = file.source
         if not source.is_pdf or source.lines or file.page_count < MIN_SKIMMED_PAGES:

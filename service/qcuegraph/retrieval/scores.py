@@ -55,7 +55,7 @@ def page_scores(pages: PageIndex, request: Request) -> Floats:
 def pages_with_rare_wording(pages: PageIndex, request: Request) -> set[int]:
     """Those that are almost alone in holding one of the question's words, or a pair of them, whatever they score."""
     stems, _ = _stems_with_shares(request)
-    return pages.pages_with_rare([*stems, *map(index.pair_term, stems, stems[1:])], MAX_PAGES_OF_RARE_TERM)
+    return pages.pages_with_rare([*stems, *index.pair_terms(stems)], MAX_PAGES_OF_RARE_TERM)
 
 
 def sought_stems(request: Request) -> tuple[dict[str, float], list[str]]:
@@ -80,8 +80,8 @@ def _own_terms(stems: list[str], shares: dict[str, float]) -> dict[str, float]:
     weights: dict[str, float] = {}
     for stem, share in shares.items():
         weights[stem], weights[index.heading_term(stem)] = WORD_WEIGHT * share, HEADING_WEIGHT * share
-    for first, second in pairwise(stems):
-        weights[index.pair_term(first, second)] = PAIR_WEIGHT * min(shares[first], shares[second])
+    for pair, (first, second) in zip(index.pair_terms(stems), pairwise(stems), strict=True):
+        weights[pair] = PAIR_WEIGHT * min(shares[first], shares[second])
     for length in range(1, index.MAX_LABEL_WORDS + 1):
         for start in range(len(stems) - length + 1):
             label = stems[start : start + length]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from qcuegraph.graph.document import Graph
-from qcuegraph.graph.index import PageIndex, stems
+from qcuegraph.graph.index import CountingIndex, stems
 from qcuegraph.graph.page import Page
 from qcuegraph.question.request import Request
 from qcuegraph.retrieval.scores import sought_stems
@@ -18,7 +18,7 @@ SHARED_LETTERS = 2  # that a word and its stem start with. Other words need not 
 MAX_RARE_SHARE = 0.1  # of the pages. A word that is on no more of them lifts a page by itself
 
 
-def is_borne_out(graph: Graph, skim: PageIndex, request: Request, ranked: Sequence[int], *, is_named: bool) -> bool:
+def is_borne_out(graph: Graph, skim: CountingIndex, request: Request, ranked: Sequence[int], *, is_named: bool) -> bool:
     """False where a page may owe its rank to words that it hides, or the skim may lack the words that matter.
 
     `ranked` are the numbers of the best pages. `is_named` says that the question asks for the first by its number.

@@ -5,6 +5,7 @@ Its handles are plain addresses here, which numpy can hold and ctypes passes sev
 
 import ctypes
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def address_of(handle: Any) -> int:
     return ctypes.cast(handle, _ADDRESS).value or 0
 
 
-page_object = _declared(raw.FPDFPage_GetObject, _ADDRESS, _ADDRESS, _INT)
+_page_object = _declared(raw.FPDFPage_GetObject, _ADDRESS)  # its arguments go unconverted, in half the time
 group_object = _declared(raw.FPDFFormObj_GetObject, _ADDRESS, _ADDRESS, ctypes.c_ulong)
 group_size = _declared(raw.FPDFFormObj_CountObjects, _INT, _ADDRESS)
 object_type = _declared(raw.FPDFPageObj_GetType, _INT, _ADDRESS)
@@ -41,6 +42,11 @@ font_size_at = _declared(raw.FPDFText_GetFontSize, ctypes.c_double, _ADDRESS, _I
 _loose_box = _declared(raw.FPDFText_GetLooseCharBox, _INT, _ADDRESS, _INT, _ADDRESS)
 _matrix = _declared(raw.FPDFText_GetMatrix, _INT, _ADDRESS, _INT, _ADDRESS)
 _tight_box = _declared(raw.FPDFText_GetCharBox, _INT, _ADDRESS, _INT, *[_ADDRESS] * 4)
+
+
+def page_objects(page: Any) -> list[int]:
+    """The address of each object that is in no group, from PDFium's handle of their page."""
+    return list(map(_page_object, repeat(_ADDRESS(address_of(page))), range(raw.FPDFPage_CountObjects(page))))
 
 
 def bounds(objects: list[int]) -> Floats:

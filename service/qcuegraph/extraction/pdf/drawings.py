@@ -36,7 +36,7 @@ def plain_drawings(page: PdfPage) -> PlainDrawings | None:
     bounds = [ctypes.c_float() for _ in range(4)]
     rects: list[list[float]] = []
     has_shading = False
-    for address, kind in page.outermost_objects:
+    for address, kind in page.outermost_objects.items():
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             continue
         drawing = ctypes.cast(address, raw.FPDF_PAGEOBJECT)

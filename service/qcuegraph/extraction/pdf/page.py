@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import repeat
 
 import numpy as np
@@ -114,11 +114,16 @@ class PdfPage:
         width, height = self.frame.width, self.frame.height
         convert = pdfium.PdfPosConv(self.handle, (0, 0, width, height, 0))
         origin, across, down = np.array([convert.to_page(x, y) for x, y in ((0, 0), (width, 0), (0, height))])
-        return origin, np.linalg.pinv([(across - origin) / width, (down - origin) / height])
+        return origin, _inverse(tuple((across - origin) / width), tuple((down - origin) / height))
 
     @cached_property
-    def outermost_objects(self) -> list[tuple[int, int]]:
-        """The address and type of each object that is in no group."""
-        page = calls.address_of(self.handle.raw)
-        objects = [calls.page_object(page, index) for index in range(raw.FPDFPage_CountObjects(self.handle))]
-        return list(zip(objects, map(calls.object_type, objects), strict=True))
+    def outermost_objects(self) -> dict[int, int]:
+        """The type of each object that is in no group, by its address."""
+        objects = calls.page_objects(self.handle.raw)
+        return dict(zip(objects, map(calls.object_type, objects), strict=True))
+
+
+@lru_cache(maxsize=1)
+def _inverse(*rows: tuple[float, ...]) -> Floats:
+    """The last is kept, since one page is mostly of the size of the one before."""
+    return np.linalg.pinv(rows)

@@ -16,7 +16,7 @@ from qcuegraph.extraction.pdf.page import PdfPage
 from qcuegraph.extraction.pdf.reading import MAX_PICTURE_SCALE, PICTURE_MARGIN_PX
 from qcuegraph.extraction.pdf.spelling import UNMAPPED
 from qcuegraph.graph.boxes import Box, area, as_boxes, union
-from qcuegraph.graph.skim import EmbeddedLines, PageSkim, Skimmer
+from qcuegraph.graph.skim import EmbeddedLines, PageText
 
 MAX_CHARACTERS = 100_000  # a page with more is read at once, and so meets the limits on a page's text
 MIN_CHARACTERS_BESIDE_PICTURE = 200  # with fewer, the picture is what the page is about
@@ -39,10 +39,10 @@ class PdfSkimmer:
     """Skims the pages of one open file."""
 
     def __init__(self, pdf: PdfFile, ocr: Ocr) -> None:
-        self._pdf, self._ocr, self._skimmer = pdf, ocr, Skimmer()
+        self._pdf, self._ocr = pdf, ocr
         self._lines_by_picture: dict[bytes, list[str]] = {}  # so that a logo on every page is read once
 
-    def skim(self, number: int) -> PageSkim | None:
+    def skim(self, number: int) -> PageText | None:
         """None where the embedded text cannot stand for the page, which must then be read before pages are ranked."""
         with self._pdf.page(number) as page:
             if annotations.has_any(page):
@@ -51,7 +51,7 @@ class PdfSkimmer:
             text = "".join(lines.texts)
             if len(text) > MAX_CHARACTERS or _looks_garbled(text) or _is_mostly_pictures(page, pictures, text):
                 return None
-            return self._skimmer.skim(lines, [line for box in pictures for line in self._lines_in(page, box)])
+            return PageText(lines, [line for box in pictures for line in self._lines_in(page, box)])
 
     def _lines_in(self, page: PdfPage, picture: Box) -> list[str]:
         """What OCR reads in a picture. Embedded text that lies over it is not drawn, or it would count twice."""
@@ -102,7 +102,7 @@ def _looks_garbled(text: str) -> bool:
 
 def _pictures(page: PdfPage) -> list[Box]:
     """The images, and the shapes that could be letters. Many small shapes count as one picture."""
-    outermost = {each: kind for each, kind in page.outermost_objects if kind != raw.FPDF_PAGEOBJ_TEXT}
+    outermost = {each: kind for each, kind in page.outermost_objects.items() if kind != raw.FPDF_PAGEOBJ_TEXT}
     groups = [each for each, kind in outermost.items() if kind == raw.FPDF_PAGEOBJ_FORM]
     drawn = page.objects if groups else outermost
     pictures = [[each] for each, kind in drawn.items() if kind == raw.FPDF_PAGEOBJ_IMAGE]
