@@ -48,9 +48,7 @@ class Admission:
         others_being_stored = len(self._being_stored - {key})
         self._being_stored.add(key)
         try:
-            # The second job of a long PDF does not count, since that document is ready.
-            not_ready = max(0, await self._jobs.backlog() - len(self._jobs.finishing))
-            if others_being_stored + not_ready >= self._max_backlog:
+            if others_being_stored + await self._jobs.backlog_not_ready() >= self._max_backlog:
                 raise Busy("Too many documents are waiting to be read. Try again shortly, or add workers.")
             return await self._store(key, file)
         finally:

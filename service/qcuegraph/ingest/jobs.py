@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ class Jobs:
     def __init__(self, builder: Builder, queue: "Queue | None") -> None:
         self._builder, self._queue = builder, queue
         self._running_here: InFlight[None] = InFlight()
-        self.finishing: set[Key] = set()  # documents that are ready, whose second job this process is waiting for
+        self._finishing: set[Key] = set()  # documents that are ready, whose second job this process is waiting for
 
     @property
     def count_here(self) -> int:
@@ -37,6 +38,19 @@ class Jobs:
     async def backlog(self) -> int:
         """The jobs that are waiting or running, here and on the queue."""
         return self.count_here + (await self._queue.backlog() if self._queue else 0)
+
+    async def backlog_not_ready(self) -> int:
+        """The same without the second jobs of long PDFs that this process is waiting for, since those are ready."""
+        return max(0, await self.backlog() - len(self._finishing))
+
+    @contextmanager
+    def finishing(self, key: Key) -> Iterator[None]:
+        """Meanwhile, this document's job is known to be its second."""
+        self._finishing.add(key)
+        try:
+            yield
+        finally:
+            self._finishing.discard(key)
 
     async def submit(self, key: Key, record_id: bytes, page_count: int) -> None:
         """Has a stored file read."""

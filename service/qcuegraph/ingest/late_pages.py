@@ -69,8 +69,7 @@ class LatePages:
     async def _read_all(self, document: Document) -> None:
         """Submits the second job, and waits for its graph for as long as pages are being read."""
         key, last_pages_done, last_progress = document.key, None, time.monotonic()
-        self._jobs.finishing.add(key)
-        try:
+        with self._jobs.finishing(key):
             while not await self._documents.take_whole_graph(document):
                 record_id, pages_done = await self._state_of(key)
                 if pages_done != last_pages_done:
@@ -81,8 +80,6 @@ class LatePages:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(RESUBMIT_S):
                         await self._jobs.wait(key, record_id, whole=True)
-        finally:
-            self._jobs.finishing.discard(key)
 
     async def _state_of(self, key: Key) -> tuple[bytes, bytes | None]:
         """The record's id and its progress. Raises the job's stored failure, or DocumentNotFound."""
