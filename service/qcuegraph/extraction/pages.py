@@ -179,9 +179,9 @@ def _extract_from_pdf(
     with open_pdf(source, extraction) as pdf:
         reader = PdfReader(pdf, _load_ocr(extraction), proofreader, threads)
         for number in numbers:
-            extracted = replace(reader.read(number), is_from_pdf=True)
-            if len(pdf) <= MAX_MEASURED_PDF_PAGES and not is_large(extracted.frame, is_pdf=True):
-                with pdf.page(number) as page:
+            with pdf.page(number) as page:
+                extracted = replace(reader.read(number, page), is_from_pdf=True)
+                if len(pdf) <= MAX_MEASURED_PDF_PAGES and not is_large(extracted.frame, is_pdf=True):
                     extracted = replace(extracted, layout=_measure_upright(page.image(), extracted.frame))
             yield extracted
 

@@ -40,24 +40,24 @@ class PdfReader:
     def __init__(self, pdf: PdfFile, ocr: Ocr, proofreader: Proofreader, threads: int) -> None:
         self._pdf, self._ocr, self._proofreader, self._threads = pdf, ocr, proofreader, threads
 
-    def read(self, number: int) -> ExtractedPage:
-        with self._pdf.page(number) as page:
-            with self._pdf.with_annotations_as_text(number, page) as flattened:
-                layer = sort_letters(flattened, read_letters(flattened))
-                layer.require_fonts(MAX_UNDRAWABLE_SHARE)
-                proofread = self._proofreader.check(flattened, layer.letters, layer.seen, self._threads)
-            # None unless the page draws nothing but text, rules and shading.
-            plain = None if annotations.has_any(page) else plain_drawings(page)
-            may_have_cell_sides = plain is None or plain.has_rules_across(usual_quarter_turns(proofread.words))
-            known = lines_and_tick_boxes(page, proofread.words, layer.backdrop if may_have_cell_sides else None)
-            undrawable = join_into_lines(page.frame, layer.undrawable)
-            known = _with_lines(known, replace(undrawable, texts=[UNDRAWN] * len(undrawable.texts)))
-            known = _with_lines(known, self._scanned_lines_in_other_scripts(page, layer))
-            if not known.texts:
-                return self._read_as_scan(page)
-            if plain and not proofread.failed and not (plain.has_shading and _may_be_chart(known)):
-                return join_tick_boxes(replace(known, rules=join_rules(plain.rules, text_height(known))))
-            return join_tick_boxes(self._with_what_is_drawn(page, known, boxes_of(proofread.failed)))
+    def read(self, number: int, page: PdfPage) -> ExtractedPage:
+        """`page` is the file's page of that number, opened."""
+        with self._pdf.with_annotations_as_text(number, page) as flattened:
+            layer = sort_letters(flattened, read_letters(flattened))
+            layer.require_fonts(MAX_UNDRAWABLE_SHARE)
+            proofread = self._proofreader.check(flattened, layer.letters, layer.seen, self._threads)
+        # None unless the page draws nothing but text, rules and shading.
+        plain = None if annotations.has_any(page) else plain_drawings(page)
+        may_have_cell_sides = plain is None or plain.has_rules_across(usual_quarter_turns(proofread.words))
+        known = lines_and_tick_boxes(page, proofread.words, layer.backdrop if may_have_cell_sides else None)
+        undrawable = join_into_lines(page.frame, layer.undrawable)
+        known = _with_lines(known, replace(undrawable, texts=[UNDRAWN] * len(undrawable.texts)))
+        known = _with_lines(known, self._scanned_lines_in_other_scripts(page, layer))
+        if not known.texts:
+            return self._read_as_scan(page)
+        if plain and not proofread.failed and not (plain.has_shading and _may_be_chart(known)):
+            return join_tick_boxes(replace(known, rules=join_rules(plain.rules, text_height(known))))
+        return join_tick_boxes(self._with_what_is_drawn(page, known, boxes_of(proofread.failed)))
 
     def _read_as_scan(self, page: PdfPage) -> ExtractedPage:
         image = page.image()
