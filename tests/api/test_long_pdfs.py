@@ -214,4 +214,4 @@ def test_pages_whose_embedded_text_says_too_little_are_read_at_once():
         page_7=page(outlines),
         page_8=written("", letterhead=[]),
     )
-    assert [n for n in range(1, 9) if skim_pages(Source(data), EXTRACTION, [n]) == [None]] == [2, 3, 4, 5]
+    assert [n for n in range(1, 9) if skim_pages(Source(data), EXTRACTION, [n], 1) == [None]] == [2, 3, 4, 5]

@@ -94,12 +94,14 @@ def read_pages(
     return _first_within(time_slice_s, map(_encoded_graph, extract_pages(source, extraction, numbers, threads)))
 
 
-def skim_pages(source: Source, extraction: ExtractionSettings, numbers: Sequence[int]) -> list[IndexedPage | None]:
+def skim_pages(
+    source: Source, extraction: ExtractionSettings, numbers: Sequence[int], threads: int
+) -> list[IndexedPage | None]:
     """The same for the skims of a PDF's pages. None stands for a page that cannot be skimmed."""
     from qcuegraph.extraction.pdf.skimming import PdfSkimmer
 
     with open_pdf(source, extraction) as pdf:
-        texts = _first_within(SKIMMING_SLICE_S, map(PdfSkimmer(pdf, _load_ocr(extraction)).skim, numbers))
+        texts = _first_within(SKIMMING_SLICE_S, map(PdfSkimmer(pdf, _load_ocr(extraction), threads).skim, numbers))
     skimmer = Skimmer()  # only afterwards, since PDFium would push its words out of the CPU's cache at every page
     return [skimmer.skim(text) if text else None for text in texts]
 

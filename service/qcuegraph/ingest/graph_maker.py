@@ -86,14 +86,15 @@ class GraphMaker:
 
     async def read(self, source: Source, numbers: Sequence[int]) -> dict[int, bytes]:
         """The encoded graphs of a few of a PDF's pages that a question is waiting for. They go ahead of other files."""
-        threads = self._threads_for(numbers)
+        threads = self._spare_threads
         return await self._share_out(
             numbers, lambda batch: self._pool.run_next(read_pages, source, self._extraction, batch, threads)
         )
 
-    def _threads_for(self, numbers: Sequence[int]) -> int:
-        """One page on an idle machine may have several cores."""
-        return self._extraction.threads if len(numbers) == 1 and self._pool.is_idle else 1
+    @property
+    def _spare_threads(self) -> int:
+        """For each worker's OCR, on an idle machine. Whichever has the most to read then draws on the others' cores."""
+        return self._extraction.threads if self._pool.is_idle else 1
 
     async def _skims(self, file: CountedFile) -> dict[int, IndexedPage]:
         """By number, for the pages that can wait to be read."""
@@ -102,14 +103,17 @@ class GraphMaker:
             return {}
         # The workers take every other page, since the slow ones, which have pictures, often stand together.
         dealt = sorted(file.page_numbers, key=lambda number: number % self._pool.size)
-        skims = await self._share_out(dealt, lambda batch: self._pool.run(skim_pages, source, self._extraction, batch))
+        threads = self._spare_threads
+        skims = await self._share_out(
+            dealt, lambda batch: self._pool.run(skim_pages, source, self._extraction, batch, threads)
+        )
         return {number: skim for number, skim in skims.items() if skim}
 
     async def _read_for_job(
         self, source: Source, numbers: Sequence[int], report: ReportProgress, time_slice_s: float = TIME_SLICE_S
     ) -> dict[int, bytes]:
         """The encoded graphs of these pages. Unlike `read`, it waits in line, reports progress and counts pages."""
-        threads = self._threads_for(numbers)
+        threads = self._spare_threads if len(numbers) == 1 else 1  # many pages even out by themselves
         lines_of = await self._pool.run(split_by_page, source.lines) if source.lines else None
         pages_done = 0
 

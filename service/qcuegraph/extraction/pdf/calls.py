@@ -4,11 +4,13 @@ Its handles are plain addresses here, which numpy can hold and ctypes passes sev
 """
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
 
 import numpy as np
+import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from qcuegraph.graph.boxes import Floats, Ints
@@ -42,6 +44,19 @@ font_size_at = _declared(raw.FPDFText_GetFontSize, ctypes.c_double, _ADDRESS, _I
 _loose_box = _declared(raw.FPDFText_GetLooseCharBox, _INT, _ADDRESS, _INT, _ADDRESS)
 _matrix = _declared(raw.FPDFText_GetMatrix, _INT, _ADDRESS, _INT, _ADDRESS)
 _tight_box = _declared(raw.FPDFText_GetCharBox, _INT, _ADDRESS, _INT, *[_ADDRESS] * 4)
+
+
+@contextmanager
+def bitmap_over(pixels: np.ndarray) -> Iterator[object]:
+    """For PDFium to draw into these (h, w, 4) bytes. pypdfium2's own takes longer to make than a word does to draw."""
+    height, width = pixels.shape[:2]
+    bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGRx, pixels.ctypes.data, pixels.strides[0])
+    if not bitmap:
+        raise pdfium.PdfiumError("The bitmap could not be made.")
+    try:
+        yield bitmap
+    finally:
+        raw.FPDFBitmap_Destroy(bitmap)
 
 
 def page_objects(page: Any) -> list[int]:

@@ -45,8 +45,7 @@ class PdfPage:
         page_size = [max(1, round(side * scale)) for side in (self.frame.width, self.frame.height)]
         x0, y0, x1, y1 = within or (0, 0, *page_size)
         drawn = np.full((y1 - y0, x1 - x0, 4), 255, np.uint8)
-        buffer = np.ctypeslib.as_ctypes(drawn.reshape(-1))
-        with closing(pdfium.PdfBitmap.new_native(x1 - x0, y1 - y0, raw.FPDFBitmap_BGRx, buffer=buffer)) as bitmap:
+        with calls.bitmap_over(drawn) as bitmap:
             placement = (bitmap, self.handle, -x0, -y0, *page_size, 0, raw.FPDF_ANNOT)
             raw.FPDF_RenderPageBitmap(*placement)
             if self.handle.formenv:

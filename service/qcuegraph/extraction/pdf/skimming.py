@@ -38,8 +38,8 @@ _SURROGATE_PAIR = re.compile("[\U00010000-\U0010ffff]")  # in UTF-16, as emoji a
 class PdfSkimmer:
     """Skims the pages of one open file."""
 
-    def __init__(self, pdf: PdfFile, ocr: Ocr) -> None:
-        self._pdf, self._ocr = pdf, ocr
+    def __init__(self, pdf: PdfFile, ocr: Ocr, threads: int) -> None:
+        self._pdf, self._ocr, self._threads = pdf, ocr, threads
         self._lines_by_picture: dict[bytes, list[str]] = {}  # so that a logo on every page is read once
 
     def skim(self, number: int) -> PageText | None:
@@ -61,7 +61,7 @@ class PdfSkimmer:
             pixels = np.asarray(page.pixels(1, (left - margin, top - margin, right + margin, bottom + margin)))
         digest = hashlib.sha256(pixels.tobytes()).digest()
         if digest not in self._lines_by_picture:
-            self._lines_by_picture[digest] = list(self._ocr.read(pixels, max_scale=MAX_PICTURE_SCALE).texts)
+            self._lines_by_picture[digest] = list(self._ocr.read(pixels, self._threads, MAX_PICTURE_SCALE).texts)
         return self._lines_by_picture[digest]
 
 
