@@ -67,7 +67,7 @@ class Observer:
         planner = Planner(document, profile or self._profiles.named(options.reader_profile), options)
 
         request = self.understand(document, question)
-        pages = await self.ask_graph(document, retrieve, request, options.page)
+        pages = await self._retrieve(document, request, options.page)
         ranking = await self._rank(document, pages, request, options)
         wants_page = options.view in ("compact", "full")
         evidence = await work_on(document.graph, _expand, ranking, options, wants_page)
@@ -94,6 +94,16 @@ class Observer:
     def _understand(self, tenant: str, question: str) -> Request:
         """The tenant is part of the cache's key, so that a reply's speed says nothing of what others have asked."""
         return self._parser.understand(question)
+
+    async def _retrieve(self, document: Document, request: Request, chosen_page: int | None) -> RetrievedPages:
+        """A page that must be read first is measured meanwhile, in case it is shown whole."""
+        try:
+            return await work_on(document.graph, retrieve, document.graph, request, chosen_page)
+        except NotRead as missing:
+            if missing.pages and len(missing.pages) == 1:  # more would leave no core idle
+                self._layouts.measure_ahead(document, missing.pages[0])
+            await self._late_pages.read(document, missing.pages)
+        return await self.ask_graph(document, retrieve, request, chosen_page)
 
     async def _rank(self, document: Document, pages: RetrievedPages, request: Request, options: Options) -> Ranking:
         """Scores the things in a photograph, or else the page's lines."""
