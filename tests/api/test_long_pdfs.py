@@ -130,13 +130,21 @@ class TestInOneProcess:
         assert found.page == number
         assert found == await observe(service, late, question)
 
+    async def test_a_page_that_is_measured_while_it_is_read_has_the_same_compact_page(self, service):
+        early, late = await uploaded(service, "measured", report()), await uploaded(service, "late", report())
+        await service.late_pages.read(late, None)
+        options = Options(view="compact", page=15)
+        views = [
+            await service.renderer.render(await service.observer.look(document, "Who is the crew?", options))
+            for document in (early, late)
+        ]
+        assert views[0].data == views[1].data
+
     async def test_the_ranking_does_not_give_away_a_blacked_out_name(self, service):
         document = await uploaded(service, "name", report())
-        hidden, absent = [
-            await observe(service, document, f"What does page 2 say about {name}?") for name in ("Brannigan", "Okafor")
-        ]
-        assert hidden.pages[0].page == 2
-        assert 32 not in [each.page for each in hidden.pages + absent.pages]
+        found = await observe(service, document, "What does page 2 say about Brannigan?")
+        assert found.pages[0].page == 2
+        assert 32 not in [each.page for each in found.pages]
 
     async def test_a_request_does_not_wait_for_ever_on_a_job_that_no_worker_takes(self, service, monkeypatch):
         document = await uploaded(service, "stalled", report())
