@@ -9,7 +9,7 @@ from qcuegraph.selection.evidence import TextEvidence
 from qcuegraph.views.plan import Plan
 from qcuegraph.views.profiles import Profile
 
-GROUP_COUNTS_TO_TRY = (9, 5, 3, 2, 1)  # besides all
+GROUP_COUNTS_TO_TRY = (1, 2, 3, 5, 9)  # besides all
 CLARITY_POWER = 0.8  # a reader's accuracy goes about as this power of the text's size
 MAX_UNCONSTRAINED_SHARE = 0.8  # a legible view that costs less of its budget than this was not shrunk to fit it
 ODDS_OF_REPEAT = 2.7  # an answer often stands in several places, so lines hold it at these times the ranker's odds
@@ -33,7 +33,10 @@ def best_within_budget(
     budget: int | None,
     max_area: float | None,
 ) -> Planned:
-    """Of the whole things and ever fewer lines, what is likeliest to hold the answer and to be read."""
+    """Of the whole things and the likeliest lines, what is likeliest to hold the answer and to be read.
+
+    The fewest lines are tried first. More lines are hardly ever clearer, so most need not be planned.
+    """
     line_height = ranking.page.letter_heights[whole_things.evidence.groups[0].node]
 
     def clarity(plan: Plan) -> float:
@@ -41,22 +44,25 @@ def best_within_budget(
         return float(min(1, size) ** CLARITY_POWER) if is_constrained(plan, budget) else 1
 
     best, best_worth = whole_things, _chance_of_answer(ranking, whole_things.evidence) * clarity(whole_things.plan)
-    for evidence in _ever_fewer_lines(ranking, max_area):
+    all_lines = choose_lines(ranking, max_area)
+    highest_chance, last_clarity = _chance_of_answer(ranking, all_lines), 1.0
+    for evidence in _ever_more_of(all_lines, ranking, max_area):
         chance = _chance_of_answer(ranking, evidence)
-        if chance <= best_worth:  # even at full size it could not win
+        if chance * last_clarity > best_worth:
+            plan = plan_of(evidence)
+            last_clarity = clarity(plan)
+            if chance * last_clarity > best_worth:
+                best, best_worth = Planned(evidence, plan), chance * last_clarity
+        if highest_chance * last_clarity <= best_worth:
             break
-        plan = plan_of(evidence)
-        if (worth := chance * clarity(plan)) > best_worth:
-            best, best_worth = Planned(evidence, plan), worth
     return best
 
 
-def _ever_fewer_lines(ranking: RequestRanking, max_area: float | None) -> Iterator[TextEvidence]:
-    lines = choose_lines(ranking, max_area)
-    yield lines
+def _ever_more_of(lines: TextEvidence, ranking: RequestRanking, max_area: float | None) -> Iterator[TextEvidence]:
     for count in GROUP_COUNTS_TO_TRY:
         if len(ranking.by_field) <= count < len(lines.groups):
             yield compose(ranking, lines.groups[:count], max_area)
+    yield lines
 
 
 def _chance_of_answer(ranking: RequestRanking, evidence: TextEvidence) -> float:
