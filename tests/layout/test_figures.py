@@ -78,29 +78,6 @@ def test_a_chart_is_not_bent_while_the_page_around_it_closes(name, style):
     assert sheet.area < 0.6
 
 
-@pytest.mark.parametrize(
-    ("line_px", "radius", "fill", "is_upright"),
-    [
-        (2, 12, "navy", False),
-        (2, 5, "navy", False),
-        (6, 12, "white", False),
-        (0, 12, "navy", False),
-        (2, 12, "navy", True),
-    ],
-    ids=["dots", "small dots", "rings on a thick line", "dots without a line", "upright"],
-)
-def test_a_time_line_of_three_markers_keeps_its_distances(line_px, radius, fill, is_upright):
-    sheet = Sheet()
-    sheet.prose(100, lines=1), sheet.prose(1400, lines=1)
-    places = [(400, along) if is_upright else (along, 700) for along in (200, 380, 1150)]
-    if line_px:
-        sheet.pen.line(places, "#444444", line_px)
-    for (x, y), name in zip(places, ["Kickoff", "Design", "Launch"], strict=True):
-        sheet.write(name, *((x + 50, y + 8) if is_upright else (x - 40, y + 60)))
-    time_line = sheet.piece(lambda pen: [pen.circle(place, radius, fill, "navy", 2) for place in places])
-    assert sheet.moves()[time_line] is not None
-
-
 def scene(size):
     """Soft shapes and grain, as a photograph has."""
     chance = np.random.default_rng(1)

@@ -5,7 +5,16 @@ import numpy as np
 from qcuegraph.graph.boxes import Bools, Ints, sizes
 from qcuegraph.layout.dirt import FIRM_CONTRAST, MAX_BORDER_DISTANCE
 from qcuegraph.layout.edges import Edges
-from qcuegraph.layout.masks import EDGE_GROWTH_PX, TOUCHING_PX, Mask, boxes_of, grown, touching, transposed_boxes
+from qcuegraph.layout.masks import (
+    EDGE_GROWTH_PX,
+    TOUCHING_PX,
+    Mask,
+    box_around,
+    boxes_of,
+    grown,
+    touching,
+    transposed_boxes,
+)
 
 # In letter heights.
 MIN_AXIS = 8
@@ -20,7 +29,6 @@ MAX_MARKER = 4  # a dot of a time line, which may have a number in it
 # In pixels of the masks.
 MARKER_TOLERANCE_PX = 1  # between a marker's width and its height, and between the sizes of two that are alike
 MAX_TICK_WIDTH_PX = 5
-MAX_LINE_THICKNESS_PX = 5  # each side of a thick line is a rule
 SPACING_TOLERANCE_PX = 1.5
 
 MIN_TICKS = 3  # or labelled grid lines
@@ -78,7 +86,7 @@ def find_grid_lines(edges: Edges) -> list[Ints]:
     labels = boxes_of(grown(edges.letters, edges.letter_px / 3, 0))
     across = _labelled(level, labels, edges.letter_px)
     down = transposed_boxes(_labelled(transposed_boxes(upright), transposed_boxes(labels), edges.letter_px))
-    return [_around(lines) for lines in (across, down) if len(lines)]
+    return [box_around(lines) for lines in (across, down) if len(lines)]
 
 
 def _labelled(rules: Ints, labels: Ints, letter_px: float) -> Ints:
@@ -105,7 +113,7 @@ def find_bars(fills: Ints, is_blank: Bools, letter_px: float) -> list[Ints]:
         is_pair = is_beside & (abs(thickness - thickness.T) <= tolerance) & is_loose & is_loose[:, None]
         is_pair &= same_start | same_end | (is_blank & is_blank[:, None])
         if is_pair.any():
-            charts.append(_around(fills[is_pair.any(axis=0) | is_pair.any(axis=1)]))
+            charts.append(box_around(fills[is_pair.any(axis=0) | is_pair.any(axis=1)]))
     return charts
 
 
@@ -116,47 +124,7 @@ def find_points(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> li
     points = _apart_from_text(grey, shapes[is_point_sized], phrases)
     points = points[np.bincount(points[:, 3])[points[:, 3]] < MIN_ROW_OF_MARKS]
     look_alikes = (abs(sizes(points)[:, None] - sizes(points)).max(axis=2) <= 1).sum(axis=1)
-    return [_around(points)] if look_alikes.max(initial=0) >= MIN_POINTS else []
-
-
-def find_threaded_markers(edges: Edges, shapes: Ints) -> list[Ints]:
-    """Dots, rings or diamonds on a rule, as on a time line or a scale."""
-    small = shapes[sizes(shapes).max(axis=1) < MAX_MARKER * edges.letter_px]
-    across = _threaded(edges.level_rule_boxes, small, edges.letter_px)
-    down = _threaded(transposed_boxes(edges.upright_rule_boxes), transposed_boxes(small), edges.letter_px)
-    return [*across, *transposed_boxes(down)]
-
-
-def _threaded(rules: Ints, shapes: Ints, letter_px: float) -> Ints:
-    """The boxes of level lines that have markers on them and little else. Large markers break a line into rules."""
-    long = np.flatnonzero(sizes(rules)[:, 0] > MIN_AXIS * letter_px)
-    free, lines = long[~_is_in_table(rules, long, letter_px)], []
-    if not len(free):
-        return rules[:0]
-    touches = touching(shapes, rules)
-    for rule in free[touches[:, free].any(axis=0)]:
-        is_in_line = abs(rules[:, 1] - rules[rule, 1]) <= MAX_LINE_THICKNESS_PX
-        own = shapes[touches[:, is_in_line].any(axis=1)]
-        if len(own) < MIN_MARKERS:
-            continue
-        line = _around(rules[is_in_line])
-        own = own[(own[:, 1] < line[1]) | (own[:, 3] > line[3])]  # without crumbs of the line's own edge
-        markers = own[_is_marker_on(line, own)]
-        places = 1 + (np.diff(np.sort(markers[:, 0])) > MIN_TICK_SPACING * letter_px).sum()
-        if places >= MIN_MARKERS and len(markers) > len(own) / 2:
-            lines.append(line)
-    return np.array(lines, int).reshape(-1, 4)
-
-
-def _is_marker_on(line: Ints, shapes: Ints) -> Bools:
-    """A marker sticks out equally above and below a level line, in one piece or in two. Writing on a line does not."""
-    _, top, _, bottom = line
-    left, right = shapes[:, 0], shapes[:, 2]
-    above, below = np.maximum(top - shapes[:, 1], 0), np.maximum(shapes[:, 3] - bottom, 0)
-    outlines, mirrored = np.column_stack([left, right, above, below]), np.column_stack([left, right, below, above])
-    is_mirror_image = (abs(outlines[:, None] - mirrored) <= MARKER_TOLERANCE_PX).all(axis=2)
-    is_across = (above[:, None] * below > 0) | (below[:, None] * above > 0)
-    return np.asarray((is_mirror_image & is_across).any(axis=1))
+    return [box_around(points)] if look_alikes.max(initial=0) >= MIN_POINTS else []
 
 
 def find_rows_of_markers(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> list[Ints]:
@@ -172,7 +140,7 @@ def find_rows_of_markers(grey: Mask, shapes: Ints, phrases: Ints, letter_px: flo
     counts_in_row = ((markers[:, 1:2] < middles) & (middles < markers[:, 3:])).sum(axis=1)
     is_in_row = (is_beside.sum(axis=1) >= MIN_MARKERS) & (is_beside.sum(axis=1) == counts_in_row)
     is_first = is_beside.argmax(axis=1) == np.arange(len(markers))
-    rows = [_around(markers[row]) for row in is_beside[is_in_row & is_first]]
+    rows = [box_around(markers[row]) for row in is_beside[is_in_row & is_first]]
     return [row for row in rows if row[2] - row[0] > MIN_AXIS * letter_px]
 
 
@@ -184,7 +152,3 @@ def _apart_from_text(grey: Mask, shapes: Ints, phrases: Ints) -> Ints:
     is_in_text = (middles >= phrases[:, 1] - 1) & (middles <= phrases[:, 3] + 1)
     shapes = shapes[is_inside.all(axis=1) & ~is_in_text.any(axis=1)]
     return np.asarray(shapes[[np.ptp(grey[y0:y1, x0:x1]) > FIRM_CONTRAST for x0, y0, x1, y1 in shapes.tolist()]])
-
-
-def _around(boxes: Ints) -> Ints:
-    return np.array([*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)])

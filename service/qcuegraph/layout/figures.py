@@ -15,7 +15,6 @@ from qcuegraph.layout.charts import (
     find_grid_lines,
     find_points,
     find_rows_of_markers,
-    find_threaded_markers,
 )
 from qcuegraph.layout.edges import Edges
 from qcuegraph.layout.masks import (
@@ -33,6 +32,7 @@ from qcuegraph.layout.masks import (
     touching,
     without,
 )
+from qcuegraph.layout.time_lines import find_time_lines
 
 # In letter heights.
 MIN_SHAPE = 3  # a mark this large both ways is no letter
@@ -85,8 +85,8 @@ def find_figures(grey: Mask, edges: Edges, phrases: Ints) -> Figures:
         *find_grid_lines(edges),
         *find_bars(fills, is_blank, letter_px),
         *find_points(grey, shapes, phrases, letter_px),
-        *find_threaded_markers(edges, shapes),
         *find_rows_of_markers(grey, shapes, phrases, letter_px),
+        *find_time_lines(grey, edges, fills, shapes),
     ]
     # The length of a shaded area without text, such as a lone bar or a redaction, is all that it says.
     is_lone_bar = is_blank & (sizes(fills) < MAX_FILL_SHARE * np.array(grey.shape[::-1])).all(axis=1)

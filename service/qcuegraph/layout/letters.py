@@ -1,12 +1,12 @@
 """Finds the shapes on a page that may be letters, without reading them."""
 
-from typing import cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
 
 from qcuegraph.graph.boxes import Ints, sizes
-from qcuegraph.layout.masks import Mask, boxes_of, grown, runs
+from qcuegraph.layout.masks import Mask, boxes_of, grown, runs, transposed_boxes
 
 # Strokes.
 SAMPLE_STEP = 6  # pixels between the samples from which the paper's shade and the ink's strength are taken
@@ -22,20 +22,29 @@ MIN_HEADLINE_RATIO, MAX_HEADLINE_ASPECT = 3, 1.5  # but one this much above the 
 MAX_DOT_PX, MIN_DOT_FILL, MAX_DOT_ASPECT = 9, 0.68, 1.7  # a small, solid shape is a dot or a dash, unless it is tall
 
 
-def find_letters(grey: Mask) -> Ints:
-    """The (n, 4) boxes of shapes that may be letters, dark on light or light on dark."""
+class Shapes(NamedTuple):
+    """(n, 4) boxes of connected ink, dark on light or light on dark."""
+
+    everything: Ints
+    letters: Ints  # those that may be letters
+
+    def transposed(self) -> "Shapes":
+        return Shapes(transposed_boxes(self.everything), transposed_boxes(self.letters))
+
+
+def find_shapes(grey: Mask) -> Shapes:
     strokes = _strokes(grey)
     boxes = boxes_of(strokes)
     width, height = sizes(boxes).T
     is_letter_sized = (height >= MIN_LETTER_PX) & (height < MAX_LETTER_SHARE * max(grey.shape))
     is_letter = is_letter_sized & (width < MAX_LETTER_ASPECT * height)
-    for shape in np.flatnonzero(is_letter & (height <= MAX_DOT_PX) & (height < MAX_DOT_ASPECT * width)).tolist():
-        x0, y0, x1, y1 = boxes[shape].tolist()
-        is_letter[shape] = np.count_nonzero(strokes[y0:y1, x0:x1]) < MIN_DOT_FILL * (x1 - x0) * (y1 - y0)
+    may_be_dot = is_letter & (height <= MAX_DOT_PX) & (height < MAX_DOT_ASPECT * width)
+    ink = [np.count_nonzero(strokes[y0:y1, x0:x1]) for x0, y0, x1, y1 in boxes[may_be_dot].tolist()]
+    is_letter[may_be_dot] = ink < MIN_DOT_FILL * width[may_be_dot] * height[may_be_dot]
     if is_letter.any():
         is_large = np.minimum(width, height) > MIN_HEADLINE_RATIO * np.median(height[is_letter])
         is_letter &= ~(is_large & (width > MAX_HEADLINE_ASPECT * height))
-    return np.asarray(boxes[is_letter])
+    return Shapes(boxes, boxes[is_letter])
 
 
 def _strokes(grey: Mask) -> Mask:

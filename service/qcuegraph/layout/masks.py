@@ -82,10 +82,19 @@ def transposed_boxes(boxes: Ints) -> Ints:
     return boxes[:, [1, 0, 3, 2]]
 
 
+def padded(boxes: Ints, across: float, down: float) -> Ints:
+    """A box, or (n, 4) boxes, grown by this many pixels on each side."""
+    return boxes + np.array([-round(across), -round(down), round(across), round(down)])
+
+
+def box_around(boxes: Ints) -> Ints:
+    return np.array([*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)])
+
+
 def touching(boxes: Ints, others: Ints) -> Bools:
     """(boxes, others): which touch which."""
-    x0, y0, x1, y1 = (boxes + TOUCHING_PX * np.array([-1, -1, 1, 1])).T[:, :, None]
-    left, top, right, bottom = np.ascontiguousarray(others.T)
+    x0, y0, x1, y1 = np.ascontiguousarray(padded(boxes, TOUCHING_PX, TOUCHING_PX).T, np.int32)[:, :, None]
+    left, top, right, bottom = np.ascontiguousarray(others.T, np.int32)
     return np.asarray((x0 < right) & (x1 > left) & (y0 < bottom) & (y1 > top))
 
 
@@ -123,9 +132,20 @@ def runs(flags: Bools, min_gap: float = 0) -> list[Span]:
     (places,) = np.nonzero(flags)
     if not len(places):
         return []
-    breaks = np.flatnonzero(np.diff(places) > max(1, min_gap))
-    starts, ends = places[np.append(0, breaks + 1)], places[np.append(breaks, -1)] + 1
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+    (breaks,) = np.nonzero(places[1:] - places[:-1] > max(1, min_gap))
+    starts, lasts = [int(places[0]), *places[breaks + 1].tolist()], [*places[breaks].tolist(), int(places[-1])]
+    return [(start, last + 1) for start, last in zip(starts, lasts, strict=True)]
+
+
+def strokes_crossed(is_ink: Bools) -> Ints:
+    """How many separate strokes each row meets."""
+    return np.asarray(is_ink[:, 0] + (is_ink[:, 1:] > is_ink[:, :-1]).sum(axis=1))
+
+
+def contrast_with_paper(patch: Mask, paper: Mask) -> NDArray[np.int16]:
+    """In grey levels, whichever is the darker. `paper` is any pixels that are mostly bare."""
+    shades = np.sort(paper, axis=None, kind="stable")  # for so few pixels, several times as quick as `np.median`
+    return abs(patch.astype(np.int16) - int(shades[len(shades) // 2]))
 
 
 def _block(across: float, down: float) -> Mask:

@@ -13,10 +13,11 @@ from qcuegraph.layout.direction import Slant, is_sideways, measure_slant
 from qcuegraph.layout.edges import Edges, find_edges
 from qcuegraph.layout.figures import Figures, find_figures
 from qcuegraph.layout.gaps import close_gaps
-from qcuegraph.layout.letters import find_letters
-from qcuegraph.layout.masks import painted, transposed_boxes
+from qcuegraph.layout.letters import find_shapes
+from qcuegraph.layout.masks import painted
 from qcuegraph.layout.notes import FINE_PRINT_LETTERS, find_notes
 from qcuegraph.layout.phrases import Phrases, find_phrases, join_into_runs
+from qcuegraph.layout.small_marks import find_small_marks
 from qcuegraph.views.draw_compact import levelled
 from qcuegraph.views.pixels import grey_if_colourless
 from qcuegraph.views.tiled import PageImage, held, is_in_memory
@@ -44,12 +45,13 @@ def measure_layout(page: PageImage) -> Layout:
     reduction = math.ceil(math.sqrt(page.width * page.height / MAX_PIXELS))
     reduced = page if reduction == 1 and is_in_memory(page) else page.reduce(reduction)
     grey = np.asarray(held(reduced if reduced.mode == "L" else reduced.convert("L")))
-    letters = find_letters(grey)
-    if len(letters) < MIN_LETTERS:
+    shapes = find_shapes(grey)
+    if len(shapes.letters) < MIN_LETTERS:
         return unmeasured
-    is_transposed = is_sideways(letters)
+    is_transposed = is_sideways(shapes.letters)
     if is_transposed:
-        letters, grey = transposed_boxes(letters), grey.T
+        shapes, grey = shapes.transposed(), grey.T
+    letters = shapes.letters
     runs = join_into_runs(letters, grey)
     phrases = find_phrases(runs, grey)
     if len(phrases.letters) < max(MIN_LETTERS, MIN_PHRASE_SHARE * len(letters)):
@@ -69,7 +71,8 @@ def measure_layout(page: PageImage) -> Layout:
         on_page = boxes * reduction
         return (frame.upright_boxes(as_quads(on_page)) if skew else on_page) // step
 
-    notes = find_notes(runs, grey, phrases.usual_letter_px)
+    usual_px = phrases.usual_letter_px
+    notes = Phrases.joined(find_notes(runs, grey, usual_px), find_small_marks(runs, shapes, grey, usual_px))
     phrases, notes = (each.moved(on_working_copy(each.letters), reduction / step) for each in (phrases, notes))
     working_copy = reduced if level is page and step == reduction else level.reduce(step)
     bands = _measure_bands(held(working_copy), on_working_copy(letters), phrases, notes, is_crooked)

@@ -1,6 +1,6 @@
 """Joins a page's letters into phrases. This is what tells the size of its text."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import cv2
@@ -38,10 +38,28 @@ class Phrases:
     letter_px: Floats  # (phrases,) the height of a capital or a digit
     is_dense: Bools  # (phrases,) in a script of many strokes
 
+    @classmethod
+    def grouped(cls, letters: Ints, groups: Ints) -> "Phrases":
+        """Letters with the same number in `groups` make one run."""
+        heights = sizes(letters)[:, 1]
+        order = np.lexsort((heights, groups))
+        _, starts, counts = np.unique(groups[order], return_index=True, return_counts=True)
+        letter_px = heights[order][starts + (TALL_LETTER_RANK * counts).astype(int)].astype(float)
+        return cls(letters[order], counts, letter_px, is_dense=np.zeros(len(counts), bool))
+
+    @classmethod
+    def joined(cls, *parts: "Phrases") -> "Phrases":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
     @cached_property
     def ids(self) -> Ints:
         """The phrase of each letter."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @cached_property
+    def ends(self) -> Ints:
+        """For each phrase, the place among `letters` after its last, which is its tallest."""
+        return np.cumsum(self.counts)
 
     @cached_property
     def boxes(self) -> Ints:
@@ -82,12 +100,7 @@ def join_into_runs(letters: Ints, grey: Mask) -> Phrases:
     half_height = np.minimum(heights, np.median(heights).astype(int)) // 8  # so that no large shape ties two lines
     stretched = np.column_stack([(x0 - reach) // 2, middle - half_height, (x1 + reach) // 2, middle + half_height + 1])
     _, labels = cv2.connectedComponents(painted(stretched, (grey.shape[0] // 2 + 1, grey.shape[1] // 2 + 1)))
-    phrase_of = labels[middle, (x0 + x1) // 4]
-
-    order = np.lexsort((heights, phrase_of))
-    _, starts, counts = np.unique(phrase_of[order], return_index=True, return_counts=True)
-    letter_px = heights[order][starts + (TALL_LETTER_RANK * counts).astype(int)].astype(float)
-    runs = Phrases(letters[order], counts, letter_px, is_dense=np.zeros(len(counts), bool))
+    runs = Phrases.grouped(letters, labels[middle, (x0 + x1) // 4])
     return runs.only(_is_on_even_ground(runs, grey))
 
 
