@@ -67,15 +67,16 @@ def _ties(sections: list[_Section], letter_px: float) -> Bools:
     for place, (upper, lower) in enumerate(pairwise(sections)):
         is_close = lower.rows[0] - upper.rows[1] < MIN_SECTION_GAP * letter_px
         is_tied_to_next[place] = is_close and _is_same_print(upper, lower)
+    # Sections in columns are also tied over a distance: each to the next, and a table to any later rows of its own.
     aligned = [place for place, section in enumerate(sections) if not section.is_prose]
     tables = [place for place in aligned if len(sections[place].columns) >= MIN_TABLE_COLUMNS]
     later_rows = [
-        (table, place) for table in tables for place in aligned if place > table and sections[place].columns[1:]
+        (table, place) for table in tables for place in aligned if place > table and len(sections[place].columns) > 1
     ]
     for first, last in [*pairwise(aligned), *later_rows]:
         upper, *between, lower = sections[first : last + 1]
         is_past_paragraph = any(length(section.columns) > MIN_PARAGRAPH_WIDTH * letter_px for section in between)
-        if is_past_paragraph and _has_one_column(upper, lower):
+        if is_past_paragraph and _either_has_one_column(upper, lower):
             continue  # a page number or a title, and no cell of the table beyond that paragraph
         if not is_tied_to_next[first:last].all() and _may_share_columns(upper, lower, letter_px):
             is_tied_to_next[first:last] = True
@@ -83,8 +84,12 @@ def _ties(sections: list[_Section], letter_px: float) -> Bools:
 
 
 def _section_rows(content: Mask, is_taken: Bools, letter_px: float) -> list[tuple[Span, bool]]:
-    """Strips that follow closely are one section, but for prose at its start or end, such as a table's notes."""
-    (left, right), *_ = runs(columns_of(content), min_gap=content.shape[1])
+    """The rows of each section, and whether it is prose.
+
+    Strips that follow closely are one section, but for prose at its start or end, such as a table's notes.
+    """
+    in_use = runs(columns_of(content))
+    left, right = in_use[0][0], in_use[-1][1]
     groups: list[list[_Strip]] = []
     for top, bottom in runs(rows_of(content)):
         (start, end), *others = runs(columns_of(content[top:bottom]), MIN_GUTTER * letter_px)
@@ -109,7 +114,7 @@ def _section_rows(content: Mask, is_taken: Bools, letter_px: float) -> list[tupl
 
 
 def _may_share_columns(upper: _Section, lower: _Section, letter_px: float) -> bool:
-    if _has_one_column(upper, lower):  # a heading or a total, unless its print differs as a title's does
+    if _either_has_one_column(upper, lower):  # a heading or a total, unless its print differs as a title's does
         return _is_same_print(upper, lower)
     if len(lower.columns) < MIN_TABLE_COLUMNS and _is_smaller_print(lower, upper):  # footnotes, or a footer
         return False
@@ -119,9 +124,8 @@ def _may_share_columns(upper: _Section, lower: _Section, letter_px: float) -> bo
     return not (_spans_a_gutter(upper, lower) and _spans_a_gutter(lower, upper))
 
 
-def _has_one_column(*sections: _Section) -> bool:
-    """Whether any of them has."""
-    return any(len(section.columns) == 1 for section in sections)
+def _either_has_one_column(upper: _Section, lower: _Section) -> bool:
+    return len(upper.columns) == 1 or len(lower.columns) == 1
 
 
 def _aligned_columns(upper: _Section, lower: _Section, tolerance_px: float) -> int:

@@ -1,4 +1,4 @@
-"""Signs of a chart: an axis, grid lines, bars, points or a time line. Each function returns the boxes that it finds."""
+"""Signs of a chart: an axis, grid lines, bars, points or a row of markers. Each function returns its boxes."""
 
 import numpy as np
 
@@ -34,20 +34,20 @@ SPACING_TOLERANCE_PX = 1.5
 MIN_TICKS = 3  # or labelled grid lines
 MAX_BAR_SPACING = 4  # times a bar's thickness
 MIN_POINTS = 6
-MIN_MARKERS = 3  # of a time line. Two have only one gap, and so none to compare it with
+MIN_MARKERS = 3  # in a row without a line. Two have only one gap, and so none to compare it with
 MIN_ROW_OF_MARKS = 3  # this many on one baseline are a row of a table
 
 
 def find_axes(edges: Edges, shapes: Ints) -> list[Ints]:
     """Rules that have ticks. `shapes` are the boxes of the marks that are not text."""
     level, upright = edges.level_rule_boxes, edges.upright_rule_boxes
-    across = _ticked(level, np.vstack([shapes, upright]), edges.letter_px)
-    down = _ticked(transposed_boxes(upright), transposed_boxes(shapes), edges.letter_px)
+    across = _has_ticks(level, np.vstack([shapes, upright]), edges.letter_px)
+    down = _has_ticks(transposed_boxes(upright), transposed_boxes(shapes), edges.letter_px)
     return [*level[across], *upright[down]]
 
 
-def _ticked(rules: Ints, shapes: Ints, letter_px: float) -> Bools:
-    """For level rules. A stroke that joins two of them is the side of a cell, and no tick."""
+def _has_ticks(rules: Ints, shapes: Ints, letter_px: float) -> Bools:
+    """Whether each level rule is an axis. A stroke that joins two of them is the side of a cell, and no tick."""
     width, height = sizes(shapes).T
     strokes = shapes[(width <= MAX_TICK_WIDTH_PX) & (height <= MAX_STUB * letter_px)]
     touches = touching(strokes, rules)
@@ -84,12 +84,12 @@ def find_grid_lines(edges: Edges) -> list[Ints]:
     """Rules that each point at the middle of a label. In a table, text stands between the rules."""
     level, upright = edges.level_rule_boxes, edges.upright_rule_boxes
     labels = boxes_of(grown(edges.letters, edges.letter_px / 3, 0))
-    across = _labelled(level, labels, edges.letter_px)
-    down = transposed_boxes(_labelled(transposed_boxes(upright), transposed_boxes(labels), edges.letter_px))
+    across = _labelled_rules(level, labels, edges.letter_px)
+    down = transposed_boxes(_labelled_rules(transposed_boxes(upright), transposed_boxes(labels), edges.letter_px))
     return [box_around(lines) for lines in (across, down) if len(lines)]
 
 
-def _labelled(rules: Ints, labels: Ints, letter_px: float) -> Ints:
+def _labelled_rules(rules: Ints, labels: Ints, letter_px: float) -> Ints:
     """The level rules that point at a label. None, unless enough of them are far enough apart to be a grid."""
     start, top, end, bottom = rules.T[:, :, None]
     left, upper, right, lower = labels.T
@@ -105,7 +105,7 @@ def find_bars(fills: Ints, is_blank: Bools, letter_px: float) -> list[Ints]:
     """Bars are equally thick and lie side by side, but end where they like. A table's shaded cells end together."""
     charts = []
     for bars in fills, transposed_boxes(fills):  # lying, then standing
-        start, top, end, bottom = bars.T[:, :, None]
+        start, top, end, bottom = bars.T[:, :, None]  # as columns, so that `start - start.T` compares every pair
         tolerance, thickness = BAR_TOLERANCE * letter_px, bottom - top
         same_start, same_end = abs(start - start.T) <= tolerance, abs(end - end.T) <= tolerance
         is_loose = (same_start.sum(axis=1) == 1) | (same_end.sum(axis=1) == 1)
@@ -122,8 +122,9 @@ def find_points(grey: Mask, shapes: Ints, phrases: Ints, letter_px: float) -> li
     extents = (sizes(shapes) - EDGE_GROWTH_PX) / letter_px
     is_point_sized = (extents.min(axis=1) > MIN_POINT) & (extents.max(axis=1) < MAX_POINT)
     points = _apart_from_text(grey, shapes[is_point_sized], phrases)
-    points = points[np.bincount(points[:, 3])[points[:, 3]] < MIN_ROW_OF_MARKS]
-    look_alikes = (abs(sizes(points)[:, None] - sizes(points)).max(axis=2) <= 1).sum(axis=1)
+    feet = points[:, 3]
+    points = points[np.bincount(feet)[feet] < MIN_ROW_OF_MARKS]
+    look_alikes = (abs(sizes(points)[:, None] - sizes(points)).max(axis=2) <= MARKER_TOLERANCE_PX).sum(axis=1)
     return [box_around(points)] if look_alikes.max(initial=0) >= MIN_POINTS else []
 
 

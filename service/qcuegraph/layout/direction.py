@@ -35,34 +35,36 @@ def is_sideways(letters: Ints) -> bool:
     """Whether the lines run up or down the page."""
     stretch = NEARBY_LETTERS * int(np.median(sizes(letters).max(axis=1)))
     x0, y0, x1, y1 = letters.T
-    across = max(_pairs_alike(x0 // stretch, edge) for edge in (y0, y1))
-    down = max(_pairs_alike(y0 // stretch, edge) for edge in (x0, x1))
+    across = max(_count_aligned_pairs(x0 // stretch, edge) for edge in (y0, y1))
+    down = max(_count_aligned_pairs(y0 // stretch, edge) for edge in (x0, x1))
     return down > SIDEWAYS_RATIO * across
 
 
 def measure_slant(phrases: Phrases) -> Slant:
+    """Tries coarse angles and then fine ones, for that along which the most letters have their feet on one row."""
     is_weighed = phrases.ids % (len(phrases.letters) // MAX_LETTERS + 1) == 0
     letters, ids = phrases.letters[is_weighed], phrases.ids[is_weighed]
     feet = np.column_stack([(letters[:, 0] + letters[:, 2]) // 2, letters[:, 3]])
-    coarse = _company(feet, ids, COARSE_ANGLES)
+    coarse = _count_on_same_row(feet, ids, COARSE_ANGLES)
     totals = coarse.sum(axis=1)
     nearest = int(totals.argmax())
     if nearest in (0, len(totals) - 1) or totals.max() < MIN_ANGLE_GAIN * totals.min():
         return Slant(0.0, is_bent=True, is_found=False)
 
     angles = COARSE_ANGLES[nearest] + FINE_ANGLES
-    in_phrases, in_page = (_company(feet, groups, angles).sum(axis=1) for groups in (ids, np.zeros_like(ids)))
+    in_phrases, in_page = (_count_on_same_row(feet, groups, angles).sum(axis=1) for groups in (ids, np.zeros_like(ids)))
     score = PHRASE_WEIGHT * in_phrases / in_phrases.max() + in_page / in_page.max()
     skew = round(float(np.median(angles[score == score.max()])), 2)
     return Slant(skew if abs(skew) >= MIN_SKEW else 0.0, _is_bent(feet, coarse, nearest))
 
 
-def _pairs_alike(groups: Ints, values: Ints) -> int:
+def _count_aligned_pairs(groups: Ints, values: Ints) -> int:
+    """How many pairs of letters have the same group and the same value."""
     _, counts = np.unique(groups * (values.max() + 1) + values, return_counts=True)
     return int((counts * (counts - 1)).sum())
 
 
-def _company(feet: Ints, groups: Ints, angles: Floats) -> Ints:
+def _count_on_same_row(feet: Ints, groups: Ints, angles: Floats) -> Ints:
     """(angles, letters): how many letters of its group stand on the same row as each, along each angle."""
     levels = np.rint(feet[:, 1] - np.tan(np.radians(angles))[:, None] * feet[:, 0]).astype(np.int64)
     # Rows are told apart only within MAX_GROUP_ROWS, which keeps the table of counts small.
@@ -70,15 +72,18 @@ def _company(feet: Ints, groups: Ints, angles: Floats) -> Ints:
     return np.array([np.bincount(row)[row] for row in keys])
 
 
-def _is_bent(feet: Ints, company: Ints, page_angle: int) -> bool:
-    """`company` is for COARSE_ANGLES, and `page_angle` is a place among them."""
+def _is_bent(feet: Ints, on_same_row: Ints, page_angle: int) -> bool:
+    """Whether some part of the page lines up clearly better at an angle of its own.
+
+    `on_same_row` is by coarse angle and letter, and `page_angle` is an index into COARSE_ANGLES.
+    """
     column, row = (PARTS * (feet - feet.min(axis=0)) // (np.ptp(feet, axis=0) + 1)).T
     cells = [row * PARTS + column == part for part in range(PARTS**2)]
     upright_strips = [column == part for part in range(PARTS)]  # a receipt has too few letters to fill the cells
     for is_inside in cells + upright_strips:
         if is_inside.sum() < MIN_PART_LETTERS:
             continue
-        scores = company[:, is_inside].sum(axis=1)
+        scores = on_same_row[:, is_inside].sum(axis=1)
         is_other_angle = abs(COARSE_ANGLES[scores.argmax()] - COARSE_ANGLES[page_angle]) >= MIN_BEND
         if is_other_angle and scores.max() > MIN_BEND_GAIN * scores[page_angle]:
             return True

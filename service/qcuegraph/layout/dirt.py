@@ -27,7 +27,7 @@ def is_clean_page(shapes: Ints, text: Ints, letter_px: float) -> bool:
     if len(corners) <= MAX_SPECKS_ON_CLEAN_PAGE:
         return True
     columns, rows = (corners // COARSE_PX).T
-    surroundings = padded(text, DUST_REACH * letter_px, DUST_REACH * letter_px) // COARSE_PX + [0, 0, 1, 1]
+    surroundings = padded(text, DUST_REACH * letter_px, DUST_REACH * letter_px) // COARSE_PX + np.array([0, 0, 1, 1])
     is_by_text = painted(surroundings, (rows.max() + 1, columns.max() + 1))[rows, columns] > 0
     x, y = corners[~is_by_text].T
     is_alone = (np.bincount(x)[x] < MIN_DOTS_IN_LINE) & (np.bincount(y)[y] < MIN_DOTS_IN_LINE)

@@ -13,7 +13,18 @@ import numpy as np
 
 from qcuegraph.graph.boxes import Ints
 from qcuegraph.layout.dirt import find_border, find_dust
-from qcuegraph.layout.masks import Mask, at_least, boxes_of, bridged, grown, painted, shrunk, transposed, without
+from qcuegraph.layout.masks import (
+    Mask,
+    at_least,
+    boxes_of,
+    bridged,
+    exceeds,
+    grown,
+    painted,
+    shrunk,
+    transposed,
+    without,
+)
 
 # In grey levels, between the pixels on either side of a place.
 MIN_CONTRAST, MAX_CONTRAST = 5, 30  # an edge needs this much on a clean page, and on the noisiest
@@ -59,10 +70,11 @@ class Edges:
 
 def find_edges(channels: list[Mask], letters: Ints, letter_px: float) -> Edges:
     """`channels` are the page's red, green and blue, or its grey. What lies in the boxes of `letters` is no rule."""
-    across, down = _contrast(channels, 1, 0), _contrast(channels, 0, 1)
+    across, down = _contrast(channels, across=1, down=0), _contrast(channels, across=0, down=1)
     either = np.maximum(across, down)
     least = _least_contrast(either, letter_px)
-    any_edge, level_edge, upright_edge = (without(contrast, least) for contrast in (either, down, across))
+    # A level edge is a change of shade on the way down, and an upright one is a change on the way across.
+    any_edge, level_edge, upright_edge = (exceeds(contrast, least) for contrast in (either, down, across))
     lettering = painted(letters + np.array([-1, -1, 2, 2]), either.shape)  # with their edges
 
     level_rules = _solid_rules(without(level_edge, lettering), MIN_LEVEL_RULE, letter_px)
@@ -89,7 +101,7 @@ def _least_contrast(contrast: Mask, letter_px: float) -> Mask:
 def _edges_of_rules(level_rules: Mask, upright_rules: Mask, across: Mask, down: Mask) -> Mask:
     """An edge on a rule is the rule's own if it runs along it, is where two meet, or is at its end."""
     on_level, on_upright = grown(level_rules, 2, 1), grown(upright_rules, 1, 2)
-    along = (on_level & without(down, across)) | (on_upright & without(across, down))
+    along = (on_level & exceeds(down, across)) | (on_upright & exceeds(across, down))
     meetings = grown(on_level, 1, 1) & grown(on_upright, 1, 1)
     ends = without(on_level, shrunk(on_level, RULE_END_PX, 0)) | without(on_upright, shrunk(on_upright, 0, RULE_END_PX))
     return np.asarray(along | meetings | ends)

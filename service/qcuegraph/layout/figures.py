@@ -26,6 +26,7 @@ from qcuegraph.layout.masks import (
     bridged,
     columns_of,
     grown,
+    padded,
     painted,
     rows_of,
     runs,
@@ -67,7 +68,7 @@ class Figures(NamedTuple):
 
 def find_figures(grey: Mask, edges: Edges, phrases: Ints) -> Figures:
     """`phrases` are boxes, at the size of `edges` and `grey`."""
-    letter_px, text = edges.letter_px, painted(phrases + EDGE_GROWTH_PX * np.array([-1, -1, 1, 1]), grey.shape)
+    letter_px, text = edges.letter_px, painted(padded(phrases, EDGE_GROWTH_PX, EDGE_GROWTH_PX), grey.shape)
     shapes, fills = boxes_of(without(edges.marks, text)), _fills(grey, edges)
     rule_count = len(edges.level_rule_boxes) + len(edges.upright_rule_boxes)
     if max(len(shapes), len(phrases)) > MAX_SHAPES or max(rule_count, len(fills)) > MAX_RULES:
@@ -110,6 +111,7 @@ def _with_surroundings(figure: Ints, edges: Edges, phrases: Ints) -> Ints:
 
 
 def _share_of(mask: Mask, box: Ints) -> float:
+    """The share of a box that the mask covers."""
     x0, y0, x1, y1 = box
     part = mask[y0:y1, x0:x1]
     return float(np.count_nonzero(part) / part.size)
@@ -122,7 +124,7 @@ def _blots(edges: Edges, text: Mask) -> Ints:
     blots = blots[[_share_of(text, blot) < MAX_BLOT_TEXT_COVER for blot in blots]]
     rules = np.vstack([edges.level_rule_boxes, edges.upright_rule_boxes])
     touches = touching(rules, blots)
-    rules = rules + TOUCHING_PX * np.array([-1, -1, 1, 1])  # so that each joins up with its blot
+    rules = padded(rules, TOUCHING_PX, TOUCHING_PX)  # so that each joins up with its blot
     is_short = sizes(rules).max(axis=1)[:, None] < 2 * sizes(blots).max(axis=1)
     return np.vstack([blots, rules[(touches & is_short).any(axis=1)]])
 
@@ -145,7 +147,8 @@ def _line_drawings(edges: Edges, text: Mask) -> Ints:
         lengths, is_spanning = [], []
         for axis, rules in enumerate([edges.level_rule_boxes, edges.upright_rule_boxes]):
             is_inside = ((rules[:, :2] >= grid[:2]) & (rules[:, 2:] <= grid[2:])).all(axis=1)
-            lengths += (own := sizes(rules[is_inside])[:, axis]).tolist()
+            own = sizes(rules[is_inside])[:, axis]
+            lengths += own.tolist()
             is_spanning += (own > SPANNING_SHARE * (grid[axis + 2] - grid[axis])).tolist()
         is_table = np.dot(lengths, is_spanning) >= MIN_SPANNING_RULES * sum(lengths)
         min_cover = MIN_FRAMED_TEXT_COVER if sum(is_spanning) >= FRAME_SIDES else MIN_TEXT_COVER

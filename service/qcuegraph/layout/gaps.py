@@ -20,6 +20,14 @@ class Allowance(NamedTuple):
     beside_rule: float  # between a mark and a rule, which itself keeps things apart
     between_rules: float  # so that an empty cell is still a cell, and an empty field's line still a line
 
+    def of(self, gap: float, marks_beside: int) -> float:
+        """`marks_beside` is how many of the gap's two sides are marks. The others are rules."""
+        if marks_beside == 0:
+            return self.between_rules
+        if marks_beside == 1:
+            return self.beside_rule
+        return min(self.least + WIDENING * (gap - self.least), self.most)
+
 
 ROW_GAP = Allowance(least=0.2, most=0.7, beside_rule=0.1, between_rules=1.0)
 COLUMN_GAP = Allowance(least=1.2, most=1.9, beside_rule=0.4, between_rules=2.5)  # well over a space between words
@@ -49,10 +57,8 @@ def _spans_to_keep(has_mark: Bools, has_rule: Bools, allowance: Allowance, lette
     margin = math.ceil(MARGIN * letter_px)
     starts, ends = [max(0, taken[0][0] - margin)], []
     for (_, gap_start), (gap_end, _) in pairwise(taken):
-        gap = (gap_end - gap_start) / letter_px
         marks_beside = int(has_mark[gap_start - 1]) + int(has_mark[gap_end])
-        between_marks = min(allowance.least + WIDENING * (gap - allowance.least), allowance.most)
-        kept = round((allowance.between_rules, allowance.beside_rule, between_marks)[marks_beside] * letter_px)
+        kept = round(allowance.of((gap_end - gap_start) / letter_px, marks_beside) * letter_px)
         if kept < gap_end - gap_start:
             ends.append(gap_start + (kept + 1) // 2)
             starts.append(gap_end - kept // 2)

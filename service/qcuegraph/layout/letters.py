@@ -41,13 +41,14 @@ def find_shapes(grey: Mask) -> Shapes:
     may_be_dot = is_letter & (height <= MAX_DOT_PX) & (height < MAX_DOT_ASPECT * width)
     ink = [np.count_nonzero(strokes[y0:y1, x0:x1]) for x0, y0, x1, y1 in boxes[may_be_dot].tolist()]
     is_letter[may_be_dot] = ink < MIN_DOT_FILL * width[may_be_dot] * height[may_be_dot]
-    if is_letter.any():
+    if is_letter.any():  # leave out frames
         is_large = np.minimum(width, height) > MIN_HEADLINE_RATIO * np.median(height[is_letter])
         is_letter &= ~(is_large & (width > MAX_HEADLINE_ASPECT * height))
     return Shapes(boxes, boxes[is_letter])
 
 
 def _strokes(grey: Mask) -> Mask:
+    """The pixels that differ enough from the paper around them."""
     samples = np.s_[::SAMPLE_STEP, ::SAMPLE_STEP]
     paper = paper_around(np.ascontiguousarray(grey[samples]))
     contrast = cast(Mask, cv2.absdiff(grey, _spread(paper, grey.shape)))

@@ -1,4 +1,7 @@
-"""Operations on masks: arrays of uint8 that are 1 where something is, and 0 elsewhere."""
+"""Operations on masks: arrays of uint8 that are 1 where something is, and 0 elsewhere.
+
+A grey image has the same type. The boxes of a mask's parts, and the spans of its rows and columns, are here too.
+"""
 
 import math
 from typing import cast
@@ -40,8 +43,13 @@ def transposed(mask: Mask) -> Mask:
     return cast(Mask, cv2.transpose(mask))
 
 
+def exceeds(levels: Mask, others: Mask) -> Mask:
+    """Where one array of grey levels is greater than another."""
+    return (levels > others).view(np.uint8)
+
+
 def without(mask: Mask, unwanted: Mask) -> Mask:
-    return (mask > unwanted).view(np.uint8)
+    return exceeds(mask, unwanted)
 
 
 def boxes_of(mask: Mask) -> Ints:
@@ -84,7 +92,7 @@ def transposed_boxes(boxes: Ints) -> Ints:
 
 def padded(boxes: Ints, across: float, down: float) -> Ints:
     """A box, or (n, 4) boxes, grown by this many pixels on each side."""
-    return boxes + np.array([-round(across), -round(down), round(across), round(down)])
+    return np.asarray(boxes + np.array([-round(across), -round(down), round(across), round(down)]))
 
 
 def box_around(boxes: Ints) -> Ints:

@@ -30,7 +30,7 @@ MAX_UNLEVELLED_DRIFT = 0.3  # letter heights that a line may fall across the pag
 
 # What tells letters from whole words.
 SHORT_LETTER_RANK, MAX_USUAL_TO_SHORT = 0.2, 2.2  # the median shape is at most this much taller than that of this rank
-MAX_LETTER_ASPECT = 1.1  # width over height. Most letters are narrower, and a Chinese character is square
+MIN_WORD_ASPECT = 1.1  # width over height. Most letters are narrower, and a Chinese character is square
 
 # A page has all of these. Anything else is taken for a photograph.
 MIN_LETTERS = 24  # in phrases
@@ -40,7 +40,11 @@ MAX_PICTURE_SHARE, MIN_LETTERS_BY_PICTURE = 0.5, 150  # no more than this under 
 
 
 def measure_layout(page: PageImage) -> Layout:
-    """`page` is in mode L or RGB."""
+    """`page` is in mode L or RGB.
+
+    Three sizes are in play. The layout is in the page's pixels. Letters are found on `grey`, which is `reduction` times
+    smaller, and gaps on the working copy, which is `working_reduction` times smaller and is level.
+    """
     unmeasured, page = Layout.unmeasured(*page.size), grey_if_colourless(page)
     reduction = math.ceil(math.sqrt(page.width * page.height / MAX_PIXELS))
     reduced = page if reduction == 1 and is_in_memory(page) else page.reduce(reduction)
@@ -51,32 +55,35 @@ def measure_layout(page: PageImage) -> Layout:
     is_transposed = is_sideways(shapes.letters)
     if is_transposed:
         shapes, grey = shapes.transposed(), grey.T
-    letters = shapes.letters
-    runs = join_into_runs(letters, grey)
+    runs = join_into_runs(shapes.letters, grey)
     phrases = find_phrases(runs, grey)
-    if len(phrases.letters) < max(MIN_LETTERS, MIN_PHRASE_SHARE * len(letters)):
+    if len(phrases.letters) < max(MIN_LETTERS, MIN_PHRASE_SHARE * len(shapes.letters)):
         return unmeasured
 
     slant = measure_slant(phrases)
     if _may_be_sloping_words(phrases, slant, is_transposed):
         return unmeasured
 
+    usual_px = phrases.usual_letter_px
+    fine_print = Phrases.joined(find_notes(runs, grey, usual_px), find_small_marks(runs, shapes, grey, usual_px))
+
     skew, is_crooked = _skew_to_undo(slant, phrases)
-    layout = Layout(page.size, [], phrases.usual_letter_px * reduction, is_transposed, skew)
+    layout = Layout(page.size, [], usual_px * reduction, is_transposed, skew)
     level = levelled(page, layout)
-    step = max(reduction, int(phrases.usual_letter_px * reduction / MIN_WORKING_LETTER_PX))
+    working_reduction = max(reduction, int(usual_px * reduction / MIN_WORKING_LETTER_PX))
+    working_copy = reduced if level is page and working_reduction == reduction else level.reduce(working_reduction)
     frame = Frame(grey.shape[1] * reduction, grey.shape[0] * reduction, skew)
 
     def on_working_copy(boxes: Ints) -> Ints:
         on_page = boxes * reduction
-        return (frame.upright_boxes(as_quads(on_page)) if skew else on_page) // step
+        return (frame.upright_boxes(as_quads(on_page)) if skew else on_page) // working_reduction
 
-    usual_px = phrases.usual_letter_px
-    notes = Phrases.joined(find_notes(runs, grey, usual_px), find_small_marks(runs, shapes, grey, usual_px))
-    phrases, notes = (each.moved(on_working_copy(each.letters), reduction / step) for each in (phrases, notes))
-    working_copy = reduced if level is page and step == reduction else level.reduce(step)
-    bands = _measure_bands(held(working_copy), on_working_copy(letters), phrases, notes, is_crooked)
-    return replace(layout, bands=[_enlarged(band, step, level.size) for band in bands]) if bands else unmeasured
+    phrases = phrases.moved(on_working_copy(phrases.letters), reduction / working_reduction)
+    fine_print = fine_print.moved(on_working_copy(fine_print.letters), reduction / working_reduction)
+    bands = _measure_bands(held(working_copy), on_working_copy(shapes.letters), phrases, fine_print, is_crooked)
+    if not bands:
+        return unmeasured
+    return replace(layout, bands=[_enlarged(band, working_reduction, level.size) for band in bands])
 
 
 def _may_be_sloping_words(phrases: Phrases, slant: Slant, is_transposed: bool) -> bool:
@@ -88,7 +95,7 @@ def _may_be_sloping_words(phrases: Phrases, slant: Slant, is_transposed: bool) -
     if is_transposed:
         short, usual = np.quantile(height, [SHORT_LETTER_RANK, 0.5])
         return not slant.is_found or bool(usual > MAX_USUAL_TO_SHORT * short)
-    return not slant.is_found and bool(np.median((width / height)[height >= np.median(height)]) > MAX_LETTER_ASPECT)
+    return not slant.is_found and bool(np.median((width / height)[height >= np.median(height)]) > MIN_WORD_ASPECT)
 
 
 def _skew_to_undo(slant: Slant, phrases: Phrases) -> tuple[float, bool]:
@@ -100,22 +107,25 @@ def _skew_to_undo(slant: Slant, phrases: Phrases) -> tuple[float, bool]:
     return (slant.skew, False) if letter_px >= MIN_LEVELLED_LETTER_PX else (0.0, True)
 
 
-def _measure_bands(page: Image.Image, letters: Ints, phrases: Phrases, notes: Phrases, is_crooked: bool) -> list[Band]:
-    """None at all for a photograph. Everything here is at the size of the working copy."""
+def _measure_bands(
+    page: Image.Image, letters: Ints, phrases: Phrases, fine_print: Phrases, is_crooked: bool
+) -> list[Band]:
+    """A photograph has no bands. Everything here is at the size of the working copy."""
     edges = find_edges([np.asarray(channel) for channel in page.split()], letters, phrases.usual_letter_px)
     figures = find_figures(np.asarray(page.convert("L")), edges, phrases.boxes)
     if _is_photograph(edges, figures, len(phrases.letters)):
         return []
-    whole = figures.rigid | painted(phrases.boxes, edges.marks.shape)  # a headline's spaces are as wide as a gutter
+    # Nothing is cut out of a phrase either, since a headline's spaces are as wide as a gutter.
+    rigid = figures.rigid | painted(phrases.boxes, edges.marks.shape)
     bands = []
-    for rows in [(0, page.height)] if is_crooked else split_into_bands(edges, whole, phrases):
-        kept_rows, columns = close_gaps(edges, whole, rows)
+    for rows in [(0, page.height)] if is_crooked else split_into_bands(edges, rigid, phrases):
+        kept_rows, columns = close_gaps(edges, rigid, rows)
         if is_crooked:  # a line that falls across a gap would seem to jump, once the gap was closed
             columns = [(columns[0][0], columns[-1][1])]
         has_figure = any(top < rows[1] and bottom > rows[0] for _, top, _, bottom in figures.detailed.tolist())
         letter_px = _smallest_print(phrases.within(rows).legible_px_by_letter, edges.letter_px)
-        if len(notes.counts):
-            letter_px = float(notes.within(rows).letter_px.min(initial=letter_px))
+        if len(fine_print.counts):
+            letter_px = float(fine_print.within(rows).letter_px.min(initial=letter_px))
         bands.append(Band(kept_rows, columns, letter_px, has_figure))
     return bands
 
@@ -128,16 +138,19 @@ def _is_photograph(edges: Edges, figures: Figures, letter_count: int) -> bool:
 
 
 def _smallest_print(px_by_letter: Floats, usual_px: float) -> float:
-    """Never more than the page's usual print, so that a title stays larger than the text under it."""
+    """The smallest size that enough letters have for it to be print, and no dirt.
+
+    It is never more than the page's usual print, so that a title stays larger than the text under it.
+    """
     smallest = np.sort(px_by_letter)[:FINE_PRINT_LETTERS]
     return min(usual_px, float(smallest[-1])) if len(smallest) else usual_px
 
 
-def _enlarged(band: Band, step: int, size: tuple[int, int]) -> Band:
+def _enlarged(band: Band, factor: int, size: tuple[int, int]) -> Band:
     """From the working copy's pixels to the page's."""
 
     def spans(small: list[Span], side: int) -> list[Span]:
-        return [(start * step, min(side, end * step)) for start, end in small]
+        return [(start * factor, min(side, end * factor)) for start, end in small]
 
-    letter_px = round(band.letter_px * step, 2) if band.letter_px else None
+    letter_px = round(band.letter_px * factor, 2) if band.letter_px else None
     return Band(spans(band.rows, size[1]), spans(band.columns, size[0]), letter_px, band.has_figure)

@@ -1,6 +1,7 @@
 """Finds short notes in fine print, such as a lone "EUR 417".
 
 Dirt and the pieces of a broken letter come in short runs too. So a note must be neat, and stand on clean paper.
+What fails here has a second chance in `small_marks`, which also weighs how dirty the page is.
 """
 
 import numpy as np
@@ -11,7 +12,7 @@ from qcuegraph.layout.masks import Mask
 from qcuegraph.layout.phrases import SHORT_LETTER_RANGE, Phrases, is_in_short_letters
 
 FINE_PRINT_LETTERS = 8  # this many letters of a size are print, whatever their shape. Fewer must pass as a note
-MIN_NOTE_LETTERS = 2  # one shape alone cannot be told from a speck
+MIN_NOTE_LETTERS = 2  # one shape alone is left to `small_marks`
 MIN_NOTE_PX, MIN_PAIR_PX = 6, 8  # lower shapes cannot be told from specks, and two give less to judge by
 MAX_NOTE_SIZE = 0.8  # of the usual letter height. Larger print is legible at the usual print's scale
 
@@ -46,7 +47,7 @@ def find_notes(runs: Phrases, grey: Mask, usual_px: float) -> Phrases:
 def _is_neat(runs: Phrases) -> Bools:
     """Whether most of a run's letters are tall enough, and level with the one of median height at the top or foot."""
     (width, height), run_px = sizes(runs.letters).T, runs.letter_px[runs.ids]
-    medians = runs.letters[np.cumsum(runs.counts) - (runs.counts + 1) // 2]
+    medians = runs.letters[runs.medians]
     is_level = abs(runs.letters - medians[runs.ids])[:, 1::2].min(axis=1) <= MAX_MISALIGNMENT * run_px
     neat_share = np.bincount(runs.ids, is_level & (height >= MIN_NEAT_HEIGHT * run_px)) / runs.counts
     mean_width = np.bincount(runs.ids, width / run_px) / runs.counts

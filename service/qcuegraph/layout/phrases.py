@@ -31,7 +31,11 @@ DENSE_SCRIPT_SHARE = 0.7  # of its height is what such a character counts as
 
 @dataclass(frozen=True)
 class Phrases:
-    """Runs of letters along a line. Each run's letters are in order of height."""
+    """Runs of letters along a line: phrases, notes or small marks. Each run's letters are in order of height.
+
+    For speed, all the letters are in one array. A value of each phrase is spread over its letters by `values[ids]`, and
+    a value of each letter is summed by phrase with `np.bincount(ids, values)`.
+    """
 
     letters: Ints  # (letters, 4) boxes, phrase by phrase
     counts: Ints  # (phrases,) of letters
@@ -61,10 +65,20 @@ class Phrases:
         """For each phrase, the place among `letters` after its last, which is its tallest."""
         return np.cumsum(self.counts)
 
+    @property
+    def starts(self) -> Ints:
+        """For each phrase, the place among `letters` of its first, which is its shortest."""
+        return self.ends - self.counts
+
+    @property
+    def medians(self) -> Ints:
+        """For each phrase, the place among `letters` of its middle one."""
+        return self.starts + self.counts // 2
+
     @cached_property
     def boxes(self) -> Ints:
         """(phrases, 4)."""
-        starts = np.cumsum(self.counts) - self.counts
+        starts = self.starts
         corners = np.minimum.reduceat(self.letters[:, :2], starts), np.maximum.reduceat(self.letters[:, 2:], starts)
         return np.hstack(corners)
 
@@ -94,7 +108,7 @@ class Phrases:
 
 def join_into_runs(letters: Ints, grey: Mask) -> Phrases:
     """Each letter's middle is stretched sideways, on a canvas of half the page's size. Those that then touch join."""
-    x0, y0, x1, y1 = letters.T
+    x0, y0, x1, y1 = letters.T  # on the canvas, every length below is halved
     heights = y1 - y0
     reach, middle = np.rint(LETTER_REACH * heights).astype(int), (y0 + y1) // 4
     half_height = np.minimum(heights, np.median(heights).astype(int)) // 8  # so that no large shape ties two lines
@@ -116,6 +130,7 @@ def find_phrases(runs: Phrases, grey: Mask) -> Phrases:
 
 
 def _is_dense(phrases: Phrases, grey: Mask) -> Bools:
+    """Whether each is in a script of many strokes. They are counted down a few columns of each tall letter."""
     is_tall = sizes(phrases.letters)[:, 1] >= MIN_TALL_LETTER * phrases.letter_px[phrases.ids]
     x0, y0, x1, y1 = phrases.letters[is_tall].T[:, :, None, None]
     rows, columns = y0 + CROSSING_ROWS * (y1 - y0), x0 + CROSSING_COLUMNS[:, None] * (x1 - x0)
@@ -130,12 +145,12 @@ def _is_dense(phrases: Phrases, grey: Mask) -> Bools:
 
 
 def _is_on_even_ground(phrases: Phrases, grey: Mask) -> Bools:
-    """On one side is enough, since a rule or the next line may touch the other."""
+    """Whether the paper above or below each has one shade. One side is enough, since a rule or other text may touch."""
     ids, (_, top, _, bottom) = phrases.ids, phrases.boxes.T
     unevenness = []
     for rows in top - GROUND_DISTANCE_PX, bottom - 1 + GROUND_DISTANCE_PX:
         ground = grey[rows.clip(0, len(grey) - 1)[ids], phrases.letters[:, 0]].astype(int)
-        medians = ground[np.lexsort((ground, ids))][np.cumsum(phrases.counts) - (phrases.counts + 1) // 2]
+        medians = ground[np.lexsort((ground, ids))][phrases.medians]
         differences = np.minimum(abs(ground - medians[ids]), MAX_COUNTED_DIFFERENCE)
         unevenness.append(np.bincount(ids, differences) / phrases.counts)
     return np.asarray(np.minimum(*unevenness) < MAX_GROUND_UNEVENNESS)
@@ -144,8 +159,9 @@ def _is_on_even_ground(phrases: Phrases, grey: Mask) -> Bools:
 def is_in_short_letters(phrases: Phrases, usual_px: float) -> Bools:
     """Whether each is in the usual print, and only seems smaller for want of tall letters."""
     width, height = sizes(phrases.letters).T
-    counts, ends, (least, most) = phrases.counts, np.cumsum(phrases.counts), SHORT_LETTER_RANGE
-    is_short = (height[ends - counts + counts // 3] > least * usual_px) & (phrases.letter_px < most * usual_px)
-    has_tall_letter = height[ends - 1] >= MIN_TALL_LETTER * usual_px
+    counts, (least, most) = phrases.counts, SHORT_LETTER_RANGE
+    lower_third_px = height[phrases.starts + counts // 3]  # the shortest of all may be a comma
+    is_short = (lower_third_px > least * usual_px) & (phrases.letter_px < most * usual_px)
+    has_tall_letter = height[phrases.ends - 1] >= MIN_TALL_LETTER * usual_px
     is_wide = np.bincount(phrases.ids, width / height) > MIN_SHORT_LETTER_ASPECT * counts
     return np.asarray(is_short & (has_tall_letter | (is_wide & (counts <= MAX_WORD_LETTERS))))

@@ -22,6 +22,7 @@ MIN_MARK_PX = 5  # high. Lower print cannot be read on the page itself
 MIN_PLAIN_MARK_PX = 8  # high. A lower shape cannot be told from the dirt around it
 MAX_CRACK_PX = 1  # between the pieces of a character whose hairline is too faint to join them
 MAX_MARKS = 1500  # a page with more is speckled, or shaded with dots. This bounds the work
+MAX_JUDGED_MARKS = 200  # of more, an even sample is judged. One in a band is enough to set its scale
 
 # A mark may be an "x" of the usual print, unless it is under this share of the page's letter of this rank by height.
 SHORT_LETTER_SHARE, SHORT_LETTER_RANK = 0.85, 0.25
@@ -71,9 +72,10 @@ def find_small_marks(runs: Phrases, shapes: Shapes, grey: Mask, usual_px: float)
         return marks
 
     # Most are commas and apostrophes, which need no closer look.
-    is_by_word = touching(padded(marks.boxes, WORD_REACH * usual_px, 0), runs.boxes[~is_fine & is_word]).any(axis=1)
-    (width, height), is_single = sizes(marks.boxes).T, marks.counts == 1
-    is_possible = ~(is_by_word & is_single & (width < MAX_COMMA_ASPECT * height))
+    words = runs.boxes[~is_fine & is_word]
+    is_by_word = np.asarray(touching(padded(marks.boxes, WORD_REACH * usual_px, 0), words).any(axis=1))
+    width, height = sizes(marks.boxes).T
+    is_possible = ~(is_by_word & (marks.counts == 1) & (width < MAX_COMMA_ASPECT * height))
     is_possible &= _is_one_line(marks) & ~is_in_short_letters(marks, usual_px)
     text = runs.boxes[~is_fine | (is_word & _is_one_line(runs))]
     is_clean = is_possible.any() and is_clean_page(shapes.everything, text, usual_px)
@@ -81,12 +83,13 @@ def find_small_marks(runs: Phrases, shapes: Shapes, grey: Mask, usual_px: float)
         is_possible &= ~is_by_word & (marks.letter_px >= MIN_PLAIN_MARK_PX)
 
     larger, is_kept = shapes.letters[heights >= short_px], np.zeros_like(is_possible)
-    is_near = touching(padded(marks.boxes[is_possible], LINE_REACH * usual_px, usual_px), larger)
-    for mark, is_neighbour in zip(np.flatnonzero(is_possible), is_near, strict=True):
+    chosen = np.flatnonzero(is_possible)[:: np.count_nonzero(is_possible) // MAX_JUDGED_MARKS + 1]
+    is_near = touching(padded(marks.boxes[chosen], LINE_REACH * usual_px, usual_px), larger)
+    for mark, is_neighbour in zip(chosen, is_near, strict=True):
         box, count = marks.boxes[mark].tolist(), int(marks.counts[mark])
         neighbours = _letters_beside(box, larger[is_neighbour].tolist(), usual_px)
         if not _is_part_of_larger_print(box, count, neighbours, short_px, usual_px):
-            may_be_point = is_by_word[mark] and is_single[mark]  # a ragged one, on a scan
+            may_be_point = is_by_word[mark] and count == 1  # a ragged one, on a scan
             look = _look_at(box, count, neighbours, grey)
             is_print = look.is_print and (look.is_thin or not may_be_point)
             is_kept[mark] = is_print if is_clean else look.is_plainly_print
@@ -182,7 +185,8 @@ def _look_at(box: list[int], count: int, neighbours: list[list[int]], grey: Mask
     strongest = int(own.max())
 
     is_stray = contrast > STRAY_CONTRAST_SHARE * strongest
-    is_stray[painted(padded(np.array([box, *neighbours]), 1, 1) - [left, top, left, top], contrast.shape) > 0] = False
+    known = padded(np.array([box, *neighbours]), 1, 1) - np.array([left, top, left, top])
+    is_stray[painted(known, contrast.shape) > 0] = False
     is_level_rule, is_upright_rule = (is_stray.mean(axis=axis) >= MIN_RULE_COVER for axis in (1, 0))
     is_level_rule[rows] = is_upright_rule[columns] = False  # in line with a rule, the mark is a piece of it
     is_stray[is_level_rule] = is_stray[:, is_upright_rule] = False
@@ -192,11 +196,11 @@ def _look_at(box: list[int], count: int, neighbours: list[list[int]], grey: Mask
     strokes = own > STROKE_CONTRAST_SHARE * strongest
     by_row, by_column = strokes_crossed(strokes), strokes_crossed(strokes.T)
     length_px = int(by_row.sum() + by_column.sum())
-    thickness = np.count_nonzero(strokes) / length_px / height
+    thickness = int(np.count_nonzero(strokes)) / length_px / height
     is_one_character = count == 1 and CHARACTER_ASPECT_RANGE[0] <= width / height <= CHARACTER_ASPECT_RANGE[1]
     # A row of dashes or dots crosses many strokes from side to side, so for a wide mark only its columns count.
     crossings = (by_row, by_column) if is_one_character else (by_column,)
-    intricate_share = max(np.count_nonzero(each > 1) / np.count_nonzero(each) for each in crossings)
+    intricate_share = max(float(np.count_nonzero(each > 1) / np.count_nonzero(each)) for each in crossings)
     is_thin, is_long = thickness <= MAX_THIN_STROKE, length_px >= MIN_PLAIN_LENGTH * height
     return _Look(
         is_print=thickness <= MAX_STROKE if intricate_share > MIN_INTRICATE_SHARE else is_one_character and is_thin,

@@ -86,7 +86,7 @@ def _joined(pieces: Ints, letter_px: float) -> Ints:
         return pieces
     reach = np.array([0, 0, round(MAX_MARKER * letter_px), round(MAX_EDGE_DISTANCE * letter_px)])
     right, bottom = (pieces + reach)[:, 2:].max(axis=0)
-    return boxes_of(painted(pieces + reach, (bottom, right))) - reach
+    return np.asarray(boxes_of(painted(pieces + reach, (bottom, right))) - reach)
 
 
 def _marked_lines(grey: Mask, letters: Mask, lines: Ints, crossing_rules: Ints, letter_px: float) -> Ints:
