@@ -48,6 +48,13 @@ def test_a_small_mark_by_a_larger_word_is_not_shrunk(right, drop):
     assert scale_of(sheet) > 0.88
 
 
+def test_a_tiny_bold_character_is_not_taken_for_a_dot():
+    sheet = page()
+    sheet.pen.rectangle((X, Y, X + 6, Y + 8), "black")  # an "8", 9 px high
+    sheet.pen.line((X + 2, Y + 2, X + 4, Y + 2), "white"), sheet.pen.line((X + 2, Y + 6, X + 4, Y + 6), "white")
+    assert scale_of(sheet) > 0.88
+
+
 def test_a_small_character_in_a_box_is_not_shrunk():
     sheet = page()
     sheet.write("4", X, Y, 16), sheet.pen.rectangle((X - 8, Y - 20, X + 120, Y + 8), outline="black")

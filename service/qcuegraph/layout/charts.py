@@ -83,6 +83,9 @@ def _is_evenly_spaced(places: Ints, letter_px: float) -> bool:
 def find_grid_lines(edges: Edges) -> list[Ints]:
     """Rules that each point at the middle of a label. In a table, text stands between the rules."""
     level, upright = edges.level_rule_boxes, edges.upright_rule_boxes
+    lengths = sizes(level)[:, 0], sizes(upright)[:, 1]
+    if all((each > MIN_AXIS * edges.letter_px).sum() < MIN_TICKS for each in lengths):  # spares finding the labels
+        return []
     labels = boxes_of(grown(edges.letters, edges.letter_px / 3, 0))
     across = _labelled_rules(level, labels, edges.letter_px)
     down = transposed_boxes(_labelled_rules(transposed_boxes(upright), transposed_boxes(labels), edges.letter_px))

@@ -25,6 +25,7 @@ from qcuegraph.layout.masks import (
     boxes_of,
     bridged,
     columns_of,
+    counts_within,
     grown,
     padded,
     painted,
@@ -112,14 +113,18 @@ def _with_surroundings(figure: Ints, edges: Edges, phrases: Ints) -> Ints:
 
 def _share_of(mask: Mask, box: Ints) -> float:
     """The share of a box that the mask covers."""
-    x0, y0, x1, y1 = box
+    x0, y0, x1, y1 = box.tolist()
     part = mask[y0:y1, x0:x1]
     return float(np.count_nonzero(part) / part.size)
 
 
 def _blots(edges: Edges, text: Mask) -> Ints:
     """Large marks, each with the short rules that touch it, since the flattest part of a curve looks like one."""
-    blots = boxes_of(edges.marks)
+    tall = np.zeros_like(edges.marks)  # for speed, lines of text with a gap above and below are not searched
+    for top, bottom in runs(rows_of(edges.marks)):
+        if bottom - top > MIN_SHAPE * edges.letter_px:
+            tall[top:bottom] = edges.marks[top:bottom]
+    blots = boxes_of(tall)
     blots = blots[sizes(blots).min(axis=1) > MIN_SHAPE * edges.letter_px]
     blots = blots[[_share_of(text, blot) < MAX_BLOT_TEXT_COVER for blot in blots]]
     rules = np.vstack([edges.level_rule_boxes, edges.upright_rule_boxes])
@@ -165,4 +170,4 @@ def _fills(grey: Mask, edges: Edges) -> Ints:
     is_inside = ((boxes[:, :2] > 1) & (boxes[:, 2:] < np.array(grey.shape[::-1]) - 1)).all(axis=1)
     boxes = boxes[is_inside & (sizes(boxes).max(axis=1) > 2 * edges.letter_px)]
     is_flat = without(is_shaded, edges.everything | edges.letters)
-    return np.asarray(boxes[[_share_of(is_flat, box) > MIN_FILL_DENSITY for box in boxes]])
+    return np.asarray(boxes[counts_within(boxes, is_flat) / sizes(boxes).prod(axis=1) > MIN_FILL_DENSITY])

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from qcuegraph.graph.boxes import Ints, sizes
-from qcuegraph.layout.masks import Mask, boxes_of, grown, runs, transposed_boxes
+from qcuegraph.layout.masks import Mask, boxes_of, counts_within, grown, runs, transposed_boxes
 
 # Strokes.
 SAMPLE_STEP = 6  # pixels between the samples from which the paper's shade and the ink's strength are taken
@@ -27,9 +27,10 @@ class Shapes(NamedTuple):
 
     everything: Ints
     letters: Ints  # those that may be letters
+    dots: Ints  # those that are too small and solid for that, though a tiny bold letter is so too
 
     def transposed(self) -> "Shapes":
-        return Shapes(transposed_boxes(self.everything), transposed_boxes(self.letters))
+        return Shapes(*map(transposed_boxes, self))
 
 
 def find_shapes(grey: Mask) -> Shapes:
@@ -39,12 +40,13 @@ def find_shapes(grey: Mask) -> Shapes:
     is_letter_sized = (height >= MIN_LETTER_PX) & (height < MAX_LETTER_SHARE * max(grey.shape))
     is_letter = is_letter_sized & (width < MAX_LETTER_ASPECT * height)
     may_be_dot = is_letter & (height <= MAX_DOT_PX) & (height < MAX_DOT_ASPECT * width)
-    ink = [np.count_nonzero(strokes[y0:y1, x0:x1]) for x0, y0, x1, y1 in boxes[may_be_dot].tolist()]
+    ink = counts_within(boxes[may_be_dot], strokes)
     is_letter[may_be_dot] = ink < MIN_DOT_FILL * width[may_be_dot] * height[may_be_dot]
+    dots = boxes[may_be_dot & ~is_letter]
     if is_letter.any():  # leave out frames
         is_large = np.minimum(width, height) > MIN_HEADLINE_RATIO * np.median(height[is_letter])
         is_letter &= ~(is_large & (width > MAX_HEADLINE_ASPECT * height))
-    return Shapes(boxes, boxes[is_letter])
+    return Shapes(boxes, boxes[is_letter], dots)
 
 
 def _strokes(grey: Mask) -> Mask:

@@ -18,6 +18,7 @@ Mask = NDArray[np.uint8]
 TOUCHING_PX = 3  # boxes that are nearer than this touch
 EDGE_GROWTH_PX = 2  # a shape that is found by its edges is this much larger than it was drawn
 PIXELS_PER_PAINTED_BOX = 1000  # that take as long to sum as one box takes to paint by itself
+PIXELS_PER_COUNTED_BOX = 3000  # likewise, to count by itself
 
 
 def grown(mask: Mask, across: float, down: float) -> Mask:
@@ -124,6 +125,14 @@ def _painted_at_once(boxes: Ints, shape: tuple[int, ...]) -> Mask:
     for rows, columns, change in (y0, x0, 1), (y0, x1, -1), (y1, x0, -1), (y1, x1, 1):
         np.add.at(corners.reshape(-1), rows * (width + 1) + columns, np.float32(change))
     return cast(Mask, (cv2.integral(corners, sdepth=cv2.CV_32F)[1:-1, 1:-1] > 0).view(np.uint8))
+
+
+def counts_within(boxes: Ints, mask: Mask) -> Ints:
+    """How many of the mask's pixels are set in each box."""
+    if len(boxes) * PIXELS_PER_COUNTED_BOX < mask.size:
+        return np.array([np.count_nonzero(mask[y0:y1, x0:x1]) for x0, y0, x1, y1 in boxes.tolist()], int)
+    sums, (x0, y0, x1, y1) = cv2.integral(mask), boxes.T
+    return np.asarray(sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0], int)
 
 
 def rows_of(mask: Mask) -> Bools:

@@ -131,17 +131,20 @@ def find_phrases(runs: Phrases, grey: Mask) -> Phrases:
 
 def _is_dense(phrases: Phrases, grey: Mask) -> Bools:
     """Whether each is in a script of many strokes. They are counted down a few columns of each tall letter."""
-    is_tall = sizes(phrases.letters)[:, 1] >= MIN_TALL_LETTER * phrases.letter_px[phrases.ids]
-    x0, y0, x1, y1 = phrases.letters[is_tall].T[:, :, None, None]
+    width, height = sizes(phrases.letters).T
+    is_tall = height >= MIN_TALL_LETTER * phrases.letter_px[phrases.ids]
+    tall_counts = np.bincount(phrases.ids[is_tall])
+    # Digits can have as many strokes, but they are narrow. So are most Latin letters, whose strokes need no counting.
+    is_wide = np.bincount(phrases.ids[is_tall], (width / height)[is_tall]) / tall_counts > MIN_SHORT_LETTER_ASPECT
+    is_counted = is_tall & is_wide[phrases.ids]
+    x0, y0, x1, y1 = phrases.letters[is_counted].T[:, :, None, None]
     rows, columns = y0 + CROSSING_ROWS * (y1 - y0), x0 + CROSSING_COLUMNS[:, None] * (x1 - x0)
     shades = grey[rows.astype(int), columns.astype(int)]
     halfway = shades.min(axis=(1, 2), keepdims=True) // 2 + shades.max(axis=(1, 2), keepdims=True) // 2
     is_dark = shades < halfway  # by letter, column and row
     crossings = np.diff(is_dark, prepend=False, append=False).sum(axis=2).mean(axis=1) / 2
-    ids, aspects = phrases.ids[is_tall], ((x1 - x0) / (y1 - y0)).ravel()
-    mean_aspect, mean_crossings = (np.bincount(ids, values) / np.bincount(ids) for values in (aspects, crossings))
-    # Digits can have as many strokes, but they are narrow.
-    return np.asarray((mean_crossings > MIN_DENSE_CROSSINGS) & (mean_aspect > MIN_SHORT_LETTER_ASPECT))
+    mean_crossings = np.bincount(phrases.ids[is_counted], crossings, minlength=len(tall_counts)) / tall_counts
+    return np.asarray(mean_crossings > MIN_DENSE_CROSSINGS)
 
 
 def _is_on_even_ground(phrases: Phrases, grey: Mask) -> Bools:

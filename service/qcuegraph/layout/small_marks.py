@@ -13,12 +13,13 @@ import numpy as np
 from qcuegraph.graph.boxes import Bools, Ints, sizes
 from qcuegraph.layout.dirt import FIRM_CONTRAST, is_clean_page
 from qcuegraph.layout.letters import Shapes
-from qcuegraph.layout.masks import Mask, contrast_with_paper, padded, painted, strokes_crossed, touching
+from qcuegraph.layout.masks import Mask, contrast_with_paper, padded, strokes_crossed, touching
 from qcuegraph.layout.notes import FINE_PRINT_LETTERS
 from qcuegraph.layout.phrases import SHORT_LETTER_RANGE, Phrases, is_in_short_letters
 
 DOUBTFUL_SHARE = 0.8  # of the reader's font size, to which a doubtful mark may shrink. More costs tokens on poor scans
 MIN_MARK_PX = 5  # high. Lower print cannot be read on the page itself
+MIN_BOLD_MARK_PX = 7  # high. The holes in a lower bold letter have closed, so it cannot be told from a dot
 MIN_PLAIN_MARK_PX = 8  # high. A lower shape cannot be told from the dirt around it
 MAX_CRACK_PX = 1  # between the pieces of a character whose hairline is too faint to join them
 MAX_MARKS = 1500  # a page with more is speckled, or shaded with dots. This bounds the work
@@ -32,31 +33,35 @@ MAX_SHORTEST_RATIO, MAX_TALLEST_RATIO = 1.2, 1.6
 # In heights of the page's usual letters.
 MIN_MARK_SIZE, MAX_MARK_SIZE = 0.15, 0.75  # larger print is legible at the usual print's scale
 LINE_REACH = 2.5  # letters this near a mark, in its rows, are its line
-WORD_REACH = 0.8  # a superscript or a comma is this near its word
+WORD_REACH = 0.8  # a superscript or a comma is this near its word,
+COMMA_REACH = 1.5  # or this near, after a quotation mark in a typewriter's font
 JOINED_REACH = 0.2  # an accent or a piece of a broken letter is this near the rest
 MAX_OFF_BASELINE = 0.08  # a quotation mark, a comma or a superscript is further above or below it,
-MAX_NOTE_RISE = 0.35  # but a note of several letters may be centred in its line
+MAX_NOTE_RISE, MAX_NOTE_DROP = 0.35, 0.17  # but a note of several letters may be centred in its line, or have a "p"
 MIN_FRAME_WIDTH = 1.5  # a shape this wide around a mark is a box, and not the ring of a "®"
 
 # The shape of a mark. Looser limits let a blot enlarge a whole band, and tighter ones leave a character too small.
 MIN_WORD_LETTERS = 3  # fewer may be the strokes of a quotation mark, or a box and the character in it
 MAX_LINE_HEIGHT = 1.5  # in its own letter heights, with the tail of a "g"
+MIN_WORD_ASPECT = 1.7  # width over height, of a word whose letters touch
 MAX_COMMA_ASPECT = 0.55  # width over height
 CHARACTER_ASPECT_RANGE = (0.25, 1.2)  # a narrower shape is a sliver, and a wider one a dash or letters that touch
-MAX_STROKE, MAX_THIN_STROKE = 0.3, 0.2  # thick on average, in its own heights. A bullet or a blot is thicker
+MAX_STROKE, MAX_THIN_STROKE = 0.34, 0.2  # thick on average, in its own heights. A bullet or a blot is thicker
 MIN_PLAIN_LENGTH = 2.4  # of its strokes, in its own heights. A scratch is shorter
 MIN_INTRICATE_SHARE, MIN_PLAIN_SHARE = 0.1, 0.35  # of its rows or columns cross two strokes. None do in a "1"
 
 # The paper around a mark.
-STROKE_CONTRAST_SHARE, STRAY_CONTRAST_SHARE = 0.5, 0.25  # of the mark's contrast, that its strokes have, and any ink
+STROKE_CONTRAST_SHARE, STRAY_CONTRAST_SHARE = 0.55, 0.25  # of the mark's contrast, that its strokes have, and any ink
+MIN_STRAY_CONTRAST = 12  # grey levels. Less is a scan's noise
 MAX_STRAY_INK = 0.15  # but for rules and larger letters, as a share of the mark's own
 MIN_RULE_COVER = 0.45  # of a row or a column. At the corner of a box, a rule covers about half
 
 
 class _Look(NamedTuple):
-    is_print: bool  # if the page is clean
-    is_plainly_print: bool
-    is_thin: bool
+    is_print: bool = False  # if the page is clean
+    is_plainly_print: bool = False
+    is_thin: bool = False  # in its strokes
+    is_alone: bool = False  # nothing is near it but rules and larger letters
 
 
 def find_small_marks(runs: Phrases, shapes: Shapes, grey: Mask, usual_px: float) -> Phrases:
@@ -67,15 +72,17 @@ def find_small_marks(runs: Phrases, shapes: Shapes, grey: Mask, usual_px: float)
     heights, rank = sizes(shapes.letters)[:, 1], int(SHORT_LETTER_RANK * len(shapes.letters))
     short_px = min(SHORT_LETTER_SHARE * np.partition(heights, rank)[rank], SHORT_LETTER_RANGE[0] * usual_px)
     is_fine, is_word = runs.letter_px < MAX_MARK_SIZE * usual_px, runs.counts >= MIN_WORD_LETTERS
-    marks = _candidates(runs, is_fine, short_px, usual_px)
+    bold = _bold_candidates(shapes.dots, short_px)
+    marks = Phrases.joined(bold, _candidates(runs, is_fine, short_px, usual_px))
     if not len(marks.counts):
         return marks
 
-    # Most are commas and apostrophes, which need no closer look.
+    # Most are full stops, commas and apostrophes, which need no closer look.
     words = runs.boxes[~is_fine & is_word]
     is_by_word = np.asarray(touching(padded(marks.boxes, WORD_REACH * usual_px, 0), words).any(axis=1))
     width, height = sizes(marks.boxes).T
-    is_possible = ~(is_by_word & (marks.counts == 1) & (width < MAX_COMMA_ASPECT * height))
+    is_dot = np.arange(len(marks.counts)) < len(bold.counts)
+    is_possible = ~(is_by_word & (is_dot | ((marks.counts == 1) & (width < MAX_COMMA_ASPECT * height))))
     is_possible &= _is_one_line(marks) & ~is_in_short_letters(marks, usual_px)
     text = runs.boxes[~is_fine | (is_word & _is_one_line(runs))]
     is_clean = is_possible.any() and is_clean_page(shapes.everything, text, usual_px)
@@ -89,10 +96,10 @@ def find_small_marks(runs: Phrases, shapes: Shapes, grey: Mask, usual_px: float)
         box, count = marks.boxes[mark].tolist(), int(marks.counts[mark])
         neighbours = _letters_beside(box, larger[is_neighbour].tolist(), usual_px)
         if not _is_part_of_larger_print(box, count, neighbours, short_px, usual_px):
-            may_be_point = is_by_word[mark] and count == 1  # a ragged one, on a scan
             look = _look_at(box, count, neighbours, grey)
-            is_print = look.is_print and (look.is_thin or not may_be_point)
-            is_kept[mark] = is_print if is_clean else look.is_plainly_print
+            # By a word, it may be a piece of that word, or a ragged full stop.
+            is_trusted = not is_by_word[mark] or (look.is_alone and (count > 1 or look.is_thin))
+            is_kept[mark] = (look.is_print and is_trusted) if is_clean else look.is_plainly_print
 
     is_sure = is_clean & (marks.letter_px < short_px)
     return replace(marks, letter_px=marks.letter_px / np.where(is_sure, 1, DOUBTFUL_SHARE)).only(is_kept)
@@ -115,6 +122,13 @@ def _candidates(runs: Phrases, is_fine: Bools, short_px: float, usual_px: float)
     is_first[1:] = (np.diff(runs.ids[chosen]) > 0) | is_after_gap
     marks = Phrases.grouped(_mended(letters), np.cumsum(is_first))
     return marks.only(marks.letter_px >= max(MIN_MARK_PX, MIN_MARK_SIZE * usual_px))
+
+
+def _bold_candidates(dots: Ints, short_px: float) -> Phrases:
+    """Tiny bold letters are so solid that they have been taken for dots. Each is a mark of its own."""
+    width, height = sizes(dots).T
+    dots = dots[(height >= MIN_BOLD_MARK_PX) & (height < short_px) & (width <= height)][:MAX_MARKS]
+    return Phrases.grouped(dots, np.arange(len(dots)))
 
 
 def _mended(letters: Ints) -> Ints:
@@ -162,7 +176,7 @@ def _is_part_of_larger_print(
         if is_in_line:
             feet.append(y1)
             heights.append(y1 - y0)
-            is_by_word |= across < WORD_REACH
+            is_by_word |= across < (COMMA_REACH if count == 1 else WORD_REACH)
     if not heights:
         return False
     if height >= min(short_px, min(heights) / MAX_SHORTEST_RATIO, max(heights) / MAX_TALLEST_RATIO):
@@ -170,7 +184,8 @@ def _is_part_of_larger_print(
     if not is_by_word:
         return False
     rise = (median_low(feet) - bottom) / usual_px
-    return not -MAX_OFF_BASELINE <= rise <= (MAX_NOTE_RISE if count >= MIN_WORD_LETTERS else MAX_OFF_BASELINE)
+    is_word = count >= MIN_WORD_LETTERS or right - left > MIN_WORD_ASPECT * height
+    return not (-MAX_NOTE_DROP <= rise <= MAX_NOTE_RISE if is_word else abs(rise) <= MAX_OFF_BASELINE)
 
 
 def _look_at(box: list[int], count: int, neighbours: list[list[int]], grey: Mask) -> _Look:
@@ -184,14 +199,18 @@ def _look_at(box: list[int], count: int, neighbours: list[list[int]], grey: Mask
     own = contrast[rows, columns]
     strongest = int(own.max())
 
-    is_stray = contrast > STRAY_CONTRAST_SHARE * strongest
-    known = padded(np.array([box, *neighbours]), 1, 1) - np.array([left, top, left, top])
-    is_stray[painted(known, contrast.shape) > 0] = False
+    is_stray = contrast > max(MIN_STRAY_CONTRAST, STRAY_CONTRAST_SHARE * strongest)
+    for known in np.maximum(padded(np.array([box, *neighbours]), 1, 1) - np.array([left, top, left, top]), 0).tolist():
+        is_stray[known[1] : known[3], known[0] : known[2]] = False
     is_level_rule, is_upright_rule = (is_stray.mean(axis=axis) >= MIN_RULE_COVER for axis in (1, 0))
     is_level_rule[rows] = is_upright_rule[columns] = False  # in line with a rule, the mark is a piece of it
     is_stray[is_level_rule] = is_stray[:, is_upright_rule] = False
-    if np.count_nonzero(is_stray) >= MAX_STRAY_INK * np.count_nonzero(own > STRAY_CONTRAST_SHARE * strongest):
-        return _Look(is_print=False, is_plainly_print=False, is_thin=False)
+    is_alone = bool(
+        np.count_nonzero(is_stray) < MAX_STRAY_INK * np.count_nonzero(own > STRAY_CONTRAST_SHARE * strongest)
+    )
+    is_stray[max(0, rows.start - 1) : rows.stop + 1] = False  # what is level with it may be the rest of its note
+    if not strongest or (not is_alone and is_stray.any()):
+        return _Look()
 
     strokes = own > STROKE_CONTRAST_SHARE * strongest
     by_row, by_column = strokes_crossed(strokes), strokes_crossed(strokes.T)
@@ -202,8 +221,11 @@ def _look_at(box: list[int], count: int, neighbours: list[list[int]], grey: Mask
     crossings = (by_row, by_column) if is_one_character else (by_column,)
     intricate_share = max(float(np.count_nonzero(each > 1) / np.count_nonzero(each)) for each in crossings)
     is_thin, is_long = thickness <= MAX_THIN_STROKE, length_px >= MIN_PLAIN_LENGTH * height
+    is_intricate = intricate_share > (MIN_INTRICATE_SHARE if is_alone else MIN_PLAIN_SHARE)
+    is_firm = strongest > FIRM_CONTRAST
     return _Look(
-        is_print=thickness <= MAX_STROKE if intricate_share > MIN_INTRICATE_SHARE else is_one_character and is_thin,
-        is_plainly_print=is_thin and is_long and intricate_share >= MIN_PLAIN_SHARE and strongest > FIRM_CONTRAST,
+        is_print=thickness <= MAX_STROKE if is_intricate else is_one_character and is_thin and is_alone,
+        is_plainly_print=is_thin and is_long and is_firm and is_alone and intricate_share >= MIN_PLAIN_SHARE,
         is_thin=is_thin,
+        is_alone=is_alone,
     )

@@ -51,10 +51,11 @@ MIN_FLAT_SHARE = 0.85  # of the bar's length
 
 # Tasks, in letter heights.
 MIN_TASK_LENGTH, MAX_TASK_THICKNESS = 4, 3
-MIN_STAGGER = 1  # between the starts, or the ends, of two tasks. A form's blanks start and end together
+MIN_STAGGER = 1  # between the starts, or the ends, of two tasks that differ
 MAX_TASK_GAP = 6  # from one task down to the next
 MAX_TASK_END = 1.5  # the length of an arrowhead or a cap
 CLEAR_BEFORE, CLEAR_AROUND = 2, 0.8  # the paper that must be bare to the left of a task, and above and below it
+MAX_SAME_SPANS = 2  # tasks that start and end together. More are a form's blanks
 MIN_STROKE_SHARE = 0.7  # of a task's length is one straight stroke, which a word's is not
 
 
@@ -193,7 +194,8 @@ def _schedule(grey: Mask, edges: Edges, lines: Ints, shapes: Ints) -> list[Ints]
     tasks = np.vstack([lines, wide[~touching(wide, lines).any(axis=1)]])
     tasks = tasks[sizes(tasks)[:, 1] < MAX_TASK_THICKNESS * letter_px]
     start, top, end, bottom = tasks.T[:, :, None] / letter_px
-    is_loose = ((abs(start - start.T) < MIN_STAGGER) & (abs(end - end.T) < MIN_STAGGER)).sum(axis=1) == 1
+    is_same_span = (abs(start - start.T) < MIN_STAGGER) & (abs(end - end.T) < MIN_STAGGER)
+    is_loose = is_same_span.sum(axis=1) <= MAX_SAME_SPANS
     follows = (top > bottom.T) & (top - bottom.T < MAX_TASK_GAP) & is_loose & is_loose[:, None]  # by lower and upper
     if not _has_three_in_turn(follows):
         return []
