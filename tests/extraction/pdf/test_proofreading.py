@@ -51,8 +51,61 @@ def test_a_minus_that_is_given_as_a_digit_is_a_minus():
     )
 
 
+def test_a_ligature_that_ocr_is_doubtful_of_is_spelled_out():
+    def edit(pdf, page):
+        page.Resources.Font.Bad = font(pdf, "Times-Roman", {"#": "f"}, {"#": "fi"})
+
+    content = text("Net pro#t", x=173.32, y=520.91, font="Bad", size=9)
+    assert body(written(content, edit)) == ["Net profit"]
+
+
+@pytest.mark.parametrize(
+    "claims", [{".": "5"}, {"-": "+"}, {".": ",", ",": "."}, {".": ":", ",": ";"}, {"-": "\x01"}], ids=str
+)
+def test_a_numbers_punctuation_is_that_which_is_drawn(claims):
+    lines = ["Balance -76.35", "Paid 1,644.00 in May, by post."]
+    assert body(in_font(lines, claims)) == lines
+
+
+def test_sound_punctuation_is_left_as_the_pdf_has_it():
+    lines = ["1.644,00 at 12:30; +5 ~7 =3", "v1_2 4'500 2*3 8\xb75 9\xb0"]
+    assert body(in_font(lines, None)) == lines
+
+
+def replaced(claim, content):
+    return f"/Span <</ActualText ({claim})>> BDC {content} EMC\n"
+
+
+def test_a_wrong_number_in_replacement_text_gives_way_though_its_digits_are_sound_elsewhere():
+    content = replaced("Net profit 43994", text("Net profit 43994")) + replaced(
+        "Net profit 43994", text("Net profit 82514", y=450)
+    )
+    assert body(written(content)) == ["Net profit 43994", "Net profit 82514"]
+
+
+def test_one_digit_of_replacement_text_is_checked_wherever_it_stands():
+    content = "".join(
+        text("Total 41", y=y) + replaced("6", text(digit, x=115.4, y=y)) for digit, y in (("6", 500), ("9", 450))
+    )
+    assert " ".join(body(written(content))) == "Total 416 Total 419"
+
+
+def test_replacement_text_is_checked_against_all_the_objects_that_it_stands_for():
+    content = replaced("Net profit 43994", text("Net profit") + text("82514", y=470))
+    assert body(written(content)) == ["Net profit", "82514"]
+
+
+def test_honest_replacement_text_is_kept():
+    content = (
+        replaced("Illinois mill 11,840", text("Illinois mill 11,840"))
+        + replaced("warehouse", text("ware-", y=450) + text("house", y=436))
+        + replaced("Many", text("M", y=380, size=40) + text("any", x=106, y=402))
+    )
+    assert body(written(content)) == ["Illinois mill 11,840", "warehouse", "Many"]
+
+
 def test_text_that_stands_in_for_other_words_gives_way_to_them():
-    content = f"/Span <</ActualText (Northgate Nominees)>> BDC {text('Shannon Boatyard')} EMC"
+    content = replaced("Northgate Nominees", text("Shannon Boatyard"))
     assert body(written(content)) == ["Shannon Boatyard"]
 
 

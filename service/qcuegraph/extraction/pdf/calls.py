@@ -35,6 +35,9 @@ segment_count = _declared(raw.FPDFPath_CountSegments, _INT, _ADDRESS)
 _bounds = _declared(raw.FPDFPageObj_GetBounds, _INT, _ADDRESS, *[_ADDRESS] * 4)
 font_of = _declared(raw.FPDFTextObj_GetFont, _ADDRESS, _ADDRESS)
 render_mode = _declared(raw.FPDFTextObj_GetTextRenderMode, _INT, _ADDRESS)
+_mark_count = _declared(raw.FPDFPageObj_CountMarks, _INT, _ADDRESS)
+_mark = _declared(raw.FPDFPageObj_GetMark, _ADDRESS, _ADDRESS, ctypes.c_ulong)
+_entry_type = _declared(raw.FPDFPageObjMark_GetParamValueType, _INT, _ADDRESS, ctypes.c_char_p)
 
 # Of a text page and the index of a character.
 code_at = _declared(raw.FPDFText_GetUnicode, ctypes.c_uint, _ADDRESS, _INT)
@@ -62,6 +65,12 @@ def bitmap_over(pixels: np.ndarray) -> Iterator[object]:
 def page_objects(page: Any) -> list[int]:
     """The address of each object that is in no group, from PDFium's handle of their page."""
     return list(map(_page_object, repeat(_ADDRESS(address_of(page))), range(raw.FPDFPage_CountObjects(page))))
+
+
+def span_of(text_object: int) -> int:
+    """The address of the mark that gives replacement text for the object, or 0."""
+    marks = (_mark(text_object, index) for index in range(_mark_count(text_object)))
+    return next((mark for mark in marks if _entry_type(mark, b"ActualText") != raw.FPDF_OBJECT_UNKNOWN), 0)
 
 
 def bounds(objects: list[int]) -> Floats:

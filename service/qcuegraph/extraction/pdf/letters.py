@@ -17,6 +17,7 @@ from qcuegraph.graph.boxes import Bools, Floats, Ints
 from qcuegraph.graph.text import EMPTY_BOX, TICKED_BOX
 
 MIN_OUTLINE_UNITS = 2  # of the PDF's own, each way, in a glyph that draws something
+SAME_PLACE_PX = 0.01  # the rounding error in a box
 _SPACE = re.compile(r"[^\S\x00-\x08\x0b\x0c\x0e-\x1f\x85]")  # not control codes, which unmapped ligatures get
 _SPACE_BY_SMALL_LETTER = re.compile("(?<=[ -~]) (?=[a-z])|(?<=[a-z]) (?=[ -~])")
 _HYPHEN_CODES = re.compile("[\x02\ufffe]")  # PDFium gives these for a hyphen that ends a line
@@ -59,6 +60,15 @@ class Letters:
     @cached_property
     def is_alphanumeric(self) -> Bools:
         return np.fromiter(map(str.isalnum, self.text), bool, len(self))
+
+    @cached_property
+    def spans(self) -> Ints:
+        """For a letter of replacement text, the address of its span's mark. For any other, 0."""
+        spans = np.zeros(len(self), np.int64)
+        has_no_glyph = (np.abs(self.boxes - self.ink_boxes) < SAME_PLACE_PX).all(axis=1)  # which spares most calls
+        distinct, object_ids = np.unique(self.objects[has_no_glyph], return_inverse=True)
+        spans[has_no_glyph] = np.array([calls.span_of(each) for each in distinct.tolist()], np.int64)[object_ids]
+        return spans
 
     @cached_property
     def heights(self) -> Floats:

@@ -5,17 +5,19 @@ glyph once. A glyph that OCR bears out is *sound*, and is not read again in that
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qcuegraph.extraction.pdf.glyphs import draw_word, draw_word_alone, glyph_ids
+from qcuegraph.extraction.pdf.glyphs import draw_word, draw_word_alone, glyph_ids, widened
 from qcuegraph.extraction.pdf.letters import Letters
 from qcuegraph.extraction.pdf.page import PdfPage
+from qcuegraph.extraction.pdf.punctuation import with_drawn_punctuation
+from qcuegraph.extraction.pdf.replacement_text import judge_replacements
 from qcuegraph.extraction.pdf.spelling import UNMAPPED
-from qcuegraph.extraction.pdf.word_reading import WordReading
+from qcuegraph.extraction.pdf.word_reading import CERTAIN, WordReading
 from qcuegraph.extraction.pdf.words import Word
 from qcuegraph.extraction.recognition import Reading, Recogniser
 from qcuegraph.graph.page import UNREAD
@@ -40,8 +42,10 @@ class Proofreader:
         self._sound_glyphs: set[int] = set()
 
     def check(self, page: PdfPage, letters: Letters, words: list[Word], threads: int) -> ProofreadWords:
+        letters, words = with_drawn_punctuation(page, letters, words, self._recogniser)
+        is_shown = judge_replacements(page, letters, words, self._recogniser)
         check = _PageCheck(page, letters, self._recogniser, self._sound_glyphs)
-        readings = check.read_sample(words, threads)
+        readings = check.read_sample(words, is_shown.keys(), threads)
         corrections = {index: each for index, each in readings.items() if each and check.is_wrong(words[index], each)}
         misplaced = {
             letters.objects[words[index].letters[0]] for index, each in corrections.items() if each.is_misplaced
@@ -51,7 +55,8 @@ class Proofreader:
         for index, word in enumerate(words):
             reading = corrections.get(index)
             is_misplaced = reading is not None and letters.objects[word.letters[0]] in misplaced
-            if is_misplaced or (check.failed_fonts and is_failed[word.letters].any()):
+            is_in_failed_font = check.failed_fonts and is_failed[word.letters].any()
+            if is_misplaced or is_in_failed_font or not is_shown.get(index, True):
                 failed.append(word)
                 continue
             text = reading.reading.text if reading and reading.is_usable else _without_unmapped(word.text)
@@ -72,9 +77,9 @@ class _PageCheck:
         self._unlike_words: dict[int, set[str]] = defaultdict(set)  # by font
         self.failed_fonts: list[int] = []
 
-    def read_sample(self, words: list[Word], threads: int) -> dict[int, WordReading | None]:
+    def read_sample(self, words: list[Word], settled: Container[int], threads: int) -> dict[int, WordReading | None]:
         """By the word's index. Spare threads read ahead the words that will be needed if all of them are right."""
-        sample = self._sample(words)
+        sample = [index for index in self._sample(words) if index not in settled]
         with ThreadPoolExecutor(threads) as pool:
             ahead = {
                 index: pool.submit(self._recogniser.read, draw_word(self._page, self._letters, words[index]))
@@ -120,6 +125,10 @@ class _PageCheck:
         if reading.wrong_places and not any(self._witnesses[glyph] for glyph in glyphs):
             alone = self._reading_of(claimed, draw_word_alone(self._page, self._letters, word))
             reading = alone if alone.comparison.is_same else reading  # an underline may make an E of an F
+        if reading.has_doubtful_ligature:
+            wider = self._reading_of(claimed, widened(draw_word(self._page, self._letters, word)))
+            if wider.reading.text == reading.reading.text and wider.reading.confidence >= CERTAIN:
+                reading = wider
         self._count_for_glyphs(glyphs, reading)
         if reading.is_telling and not other_fonts:
             self._count_for_font(font, reading)

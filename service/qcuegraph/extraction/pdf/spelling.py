@@ -46,11 +46,16 @@ def compare(claimed: str, read: str) -> Comparison:
         in_its_place = _without_punctuation(theirs[read_start:read_end])
         is_minus_for_digit = ours[start:end].isdigit() and theirs[read_start:read_end] == _ANY_DASH
         if kind == "replace" and (is_minus_for_digit or (in_its_place and _ANY_UNMAPPED not in in_its_place)):
-            is_ligature = end - start == 1 and bool(_LIGATURE.fullmatch(theirs[read_start:read_end]))
-            differences.append(Difference(range(places[start], places[end - 1] + 1), is_ligature))
+            is_one_glyph = end - start == 1 and bool(_LIGATURE.fullmatch(theirs[read_start:read_end]))
+            differences.append(Difference(range(places[start], places[end - 1] + 1), is_one_glyph))
         elif kind == "insert" and start and _LIGATURE.fullmatch(theirs[read_start - 1 : read_end]):
             differences.append(Difference(range(places[start - 1], places[start - 1] + 1), is_ligature=True))
     return Comparison(False, matcher.ratio(), differences)
+
+
+def is_ligature(text: str) -> bool:
+    """Whether these letters are often drawn as one glyph."""
+    return bool(_LIGATURE.fullmatch("".join(map(_shape, text))))
 
 
 def _digit_by_digit(ours: str, theirs: str) -> list[tuple[str, int, int, int, int]]:

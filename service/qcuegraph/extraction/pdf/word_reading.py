@@ -57,6 +57,13 @@ class WordReading:
         return self.reading.confidence >= CERTAIN and similarity <= MAX_UNLIKE_SIMILARITY
 
     @property
+    def has_doubtful_ligature(self) -> bool:
+        """Whether OCR reads a ligature for one letter, and nothing else amiss, but is not certain of it."""
+        differences = self.comparison.differences
+        is_ligature = len(differences) == 1 and differences[0].is_ligature
+        return is_ligature and USABLE <= self.reading.confidence < CERTAIN
+
+    @property
     def is_misplaced(self) -> bool:
         """Whether the word's box seems wrong too, as where a PDF lets other words stand in for a phrase."""
         text, confidence = self.reading
