@@ -95,6 +95,11 @@ def test_replacement_text_is_checked_against_all_the_objects_that_it_stands_for(
     assert body(written(content)) == ["Net profit", "82514"]
 
 
+def test_a_raised_digit_of_honest_replacement_text_is_kept():
+    content = text("Area 40 m") + replaced("2", text("2", x=127.4, y=507, size=3.5))
+    assert body(written(content)) == ["Area 40 m2"]
+
+
 def test_honest_replacement_text_is_kept():
     content = (
         replaced("Illinois mill 11,840", text("Illinois mill 11,840"))

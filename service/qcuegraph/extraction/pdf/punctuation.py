@@ -20,7 +20,7 @@ from qcuegraph.graph.boxes import Bools, Floats, Ints
 
 # In heights of the digit beside a mark, upward from its foot. Wider limits leave more to OCR alone.
 MAX_LOW_MARK_TOP = 0.35
-MAX_POINT_DROP, MIN_COMMA_DROP = 0.06, 0.12  # below the digit
+MAX_POINT_DROP, MIN_COMMA_DROP, MAX_COMMA_DROP = 0.06, 0.12, 0.35  # below the digit
 MAX_DASH_THICKNESS = 0.22
 MIN_DASH_BOTTOM, MAX_DASH_TOP = 0.2, 0.8
 
@@ -51,7 +51,10 @@ def with_drawn_punctuation(
 
 
 def _suspects(letters: Letters) -> dict[int, str]:
-    """The mark that a letter beside a digit is shaped like, for those that the PDF gives as something else."""
+    """The mark that a letter beside a digit is shaped like, for those that the PDF gives as something else.
+
+    Between two digits it must be so beside both, since in tilted text a point hangs below one of them.
+    """
     is_digit = (letters.codes >= ord("0")) & (letters.codes <= ord("9"))
     is_joined = ~letters.follows_space[1:]
     before_digit, after_digit = np.flatnonzero(is_joined & is_digit[1:]), 1 + np.flatnonzero(is_joined & is_digit[:-1])
@@ -59,7 +62,7 @@ def _suspects(letters: Letters) -> dict[int, str]:
     return {
         letter: mark
         for mark, is_shaped_so in _shapes(_upright(letters, beside), _upright(letters, digits)).items()
-        for letter in beside[is_shaped_so].tolist()
+        for letter in np.setdiff1d(beside[is_shaped_so], beside[~is_shaped_so]).tolist()
         if (claimed := letters.text[letter]) not in _DRAWN_ALIKE[mark]
         and (claimed.isascii() or UNMAPPED.match(claimed))
     }
@@ -80,7 +83,7 @@ def _shapes(outlines: Floats, digits: Floats) -> dict[str, Bools]:
     is_low, is_flat = (top > 0) & (top < MAX_LOW_MARK_TOP), aspect < MAX_DASH_ASPECT
     return {
         _POINT: is_low & (np.abs(bottom) < MAX_POINT_DROP) & ~is_flat & (aspect < MAX_POINT_ASPECT),
-        _COMMA: is_low & (bottom < -MIN_COMMA_DROP) & ~is_flat,
+        _COMMA: is_low & (-bottom > MIN_COMMA_DROP) & (-bottom < MAX_COMMA_DROP) & ~is_flat,
         _DASH: is_flat & (top - bottom < MAX_DASH_THICKNESS) & (bottom > MIN_DASH_BOTTOM) & (top < MAX_DASH_TOP),
     }
 

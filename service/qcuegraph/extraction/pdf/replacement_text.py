@@ -14,7 +14,7 @@ from qcuegraph.extraction.pdf.glyphs import draw_strip
 from qcuegraph.extraction.pdf.letters import Letters, enclosing
 from qcuegraph.extraction.pdf.lines import MAX_HEIGHT_RATIO
 from qcuegraph.extraction.pdf.page import PdfPage
-from qcuegraph.extraction.pdf.spelling import is_ligature
+from qcuegraph.extraction.pdf.spelling import compare, is_ligature
 from qcuegraph.extraction.pdf.word_reading import SURE, WordReading
 from qcuegraph.extraction.pdf.words import Word
 from qcuegraph.extraction.recognition import Reading, Recogniser
@@ -51,7 +51,7 @@ def _spans_to_check(letters: Letters) -> set[int]:
     texts: dict[int, str] = defaultdict(str)
     for letter in np.flatnonzero(letters.spans).tolist():
         texts[letters.spans.item(letter)] += letters.text[letter] if letters.is_alphanumeric[letter] else ""
-    return {span for span, text in texts.items() if text.isdigit() or (len(text) > 1 and not is_ligature(text))}
+    return {span for span, text in texts.items() if text.isdecimal() or (len(text) > 1 and not is_ligature(text))}
 
 
 def _further_objects(page: PdfPage, letters: Letters) -> dict[int, list[int]]:
@@ -81,11 +81,13 @@ def _is_shown(page: PdfPage, letters: Letters, words: list[Word], further: list[
     boxes = enclosing(letters.ink_boxes[its_letters], np.array([0]))
     if further:
         boxes = _joined_along_lines(np.vstack([boxes, page.as_boxes(calls.bounds(further))]), quarter_turns)
+    spans = letters.spans[its_letters]
+    is_glyph_for_glyph = not further and np.unique(spans[spans != 0], return_counts=True)[1].max() == 1
 
     def is_read_so() -> bool:
         texts, confidences = zip(*(recogniser.read(draw_strip(page, box, quarter_turns)) for box in boxes), strict=True)
         claimed, reading = " ".join(word.text for word in words), Reading(" ".join(texts), min(confidences))
-        return _bears_out(WordReading(claimed, reading, recogniser))
+        return (_does_not_deny if is_glyph_for_glyph else _bears_out)(WordReading(claimed, reading, recogniser))
 
     if is_read_so():
         return True
@@ -109,10 +111,16 @@ def _joined_along_lines(boxes: Floats, quarter_turns: int) -> Floats:
     return enclosing(boxes, np.array(starts))
 
 
+def _does_not_deny(reading: WordReading) -> bool:
+    """For single digits, as of a font's small or old-style figures. OCR may miss those, so it must read another."""
+    return reading.reading.confidence < SURE or not reading.wrong_places
+
+
 def _bears_out(reading: WordReading) -> bool:
-    """A doubtful reading may be a little off in its letters, but not in its digits."""
-    if reading.comparison.is_same:
-        return True
+    """OCR may miss a rare sign such as "²". A doubtful reading may be a little off in letters, but not in digits."""
     text, confidence = reading.reading
+    without_rare_signs = "".join(letter for letter in reading.claimed if letter.isascii() or letter.isalpha())
+    if reading.comparison.is_same or compare(without_rare_signs, text).is_same:
+        return True
     has_same_digits = list(filter(str.isdigit, text)) == list(filter(str.isdigit, reading.claimed))
     return confidence < SURE and has_same_digits and reading.comparison.similarity >= MIN_DOUBTFUL_SIMILARITY
