@@ -205,7 +205,16 @@ def test_a_lookup_that_the_gate_doubts_gets_the_compact_page(sidecar):
 )
 def test_only_a_focused_view_of_a_documents_text_is_sent(evidence, content, reason, budget, is_sent):
     page, found = SimpleNamespace(content=content), evidence((0, 0, 9, 9), [], 1)
-    selection = SimpleNamespace(strategy="focus", evidence=found, page=page, reason=reason)
+    selection = SimpleNamespace(strategy="focus", evidence=found, page=page, reason=reason, confidence=0.99)
+    assert policy.sends_focused_view(selection, budget) is is_sent
+
+
+@pytest.mark.parametrize(
+    ("confidence", "budget", "is_sent"), [(0.87, None, False), (0.9, None, True), (0.87, 50, True)]
+)
+def test_a_view_that_only_just_passed_the_gate_is_not_sent_since_there_is_no_second_call(confidence, budget, is_sent):
+    page, found = SimpleNamespace(content="text"), TextEvidence((0, 0, 9, 9), [], 1)
+    selection = SimpleNamespace(strategy="focus", evidence=found, page=page, reason="anchored", confidence=confidence)
     assert policy.sends_focused_view(selection, budget) is is_sent
 
 

@@ -29,6 +29,7 @@ from qcuegraph.selection.photos import ObjectRanking, SceneTextRanking, plausibl
 
 # Evidence with a lower confidence gives way to its page. Higher is incomplete less often, and focuses less often.
 MIN_CONFIDENCE = 0.85
+MIN_CONFIDENCE_FOR_ONLY_CALL = 0.9  # the same, where the reader cannot be asked again with the page
 MAX_COST_SHARE = 0.5  # of the compact page's tokens. A focused view that costs more is not worth its risk
 MAX_BROKEN_WORD_SHARE = 0.1  # of a page's lines. With more that lack letters, the right one may well not be found
 MIN_CHANCE_OF_LOOKUP = 0.1  # for a guess to be better than a page that is too small to read
@@ -210,6 +211,11 @@ def whole_page_if_no_saving(selection: Selection, view_tokens: int, page_tokens:
 def marked_if_cut_by_budget(selection: Selection) -> Selection:
     """A budget outranks the gate. Where it has left less than the gate would pass, the reason says so."""
     return replace(selection, reason="token_budget") if (selection.confidence or 0) < MIN_CONFIDENCE else selection
+
+
+def is_safe_as_only_view(selection: Selection) -> bool:
+    """Whether evidence that has passed may be shown where no second call can make up for a mistake."""
+    return (selection.confidence or 0) >= MIN_CONFIDENCE_FOR_ONLY_CALL
 
 
 def prefers_best_guess(request: Request, selection: Selection, is_cut_by_budget: bool) -> bool:

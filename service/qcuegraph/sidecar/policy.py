@@ -19,6 +19,7 @@ from qcuegraph.question.definitions import need_of_definition, need_of_model
 from qcuegraph.question.pages import mentions_a_page
 from qcuegraph.question.request import Request
 from qcuegraph.schemas import MAX_QUESTION_CHARACTERS
+from qcuegraph.selection import gate
 from qcuegraph.selection.evidence import Selection, TextEvidence
 from qcuegraph.sidecar.conversation import Attachment, Conversation, Turn
 from qcuegraph.sidecar.files import Compaction, PageView
@@ -167,11 +168,16 @@ def may_focus_file(decision: Decision) -> bool:
 
 
 def sends_focused_view(selection: Selection, budget: int | None) -> bool:
-    """The gate has decided how much to show. Of its focused views, the sidecar sends those of a document's text."""
+    """The gate has decided how much to show. Of its focused views, the sidecar sends those of a document's text.
+
+    A caller's budget may leave the page too small to read, so under one the view need not be as sure.
+    """
     is_text = isinstance(selection.evidence, TextEvidence) and selection.page.content != "photo"
-    is_found = selection.reason in ("anchored", "inferred")
-    is_cut_by_caller = selection.reason == "token_budget" and budget is not None
-    return selection.strategy == "focus" and is_text and (is_found or is_cut_by_caller)
+    if selection.strategy != "focus" or not is_text:
+        return False
+    if budget is not None:
+        return selection.reason in ("anchored", "inferred", "token_budget")
+    return selection.reason in ("anchored", "inferred") and gate.is_safe_as_only_view(selection)
 
 
 def _is_one_plain_turn(conversation: Conversation) -> bool:
