@@ -85,13 +85,13 @@ def patches_and_holes(mask: np.ndarray) -> tuple[Ints, Ints]:
 
 def ink_off_rules(ink: np.ndarray) -> int:
     """The inked pixels of a patch, apart from those of rules that run right across it, and their ragged edges."""
-    rows, columns = (_with_neighbours(ink.all(axis=axis)) for axis in (1, 0))
-    return int(np.count_nonzero(ink[~rows][:, ~columns]))
+    return int(np.count_nonzero(ink[~_rows_of_rules(ink)][:, ~_rows_of_rules(ink.T)]))
 
 
-def _with_neighbours(is_rule: np.ndarray) -> np.ndarray:
-    padded = np.pad(is_rule, 1)
-    return np.asarray(padded[:-2] | is_rule | padded[2:])
+def _rows_of_rules(ink: np.ndarray) -> np.ndarray:
+    """Whether each row, or one next to it, is inked from end to end."""
+    is_full = np.pad(ink.all(axis=1), 1)
+    return np.asarray(is_full[:-2] | is_full[1:-1] | is_full[2:])
 
 
 def edges_in(shades: np.ndarray) -> np.ndarray:
