@@ -39,7 +39,7 @@ def test_a_currency_sign_is_read_or_marked_and_its_number_stays(engine, font, si
 
 
 def test_a_sign_that_looks_like_a_letter_when_narrowed_is_still_marked(engine):
-    assert engine.read(strip_of("Paid ₽980.00", font_name="DejaVuSerif.ttf")).text == f"Paid {UNREAD}980.00"
+    assert engine.read(grey_strip("Paid ₽980.00", "DejaVuSerif.ttf")).text == f"Paid {UNREAD}980.00"
 
 
 @pytest.mark.parametrize("font", FONTS)
