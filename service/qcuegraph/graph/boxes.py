@@ -52,6 +52,8 @@ def contains(outer: Box, inner: Box) -> bool:
 
 def iou(a: Box, b: Box) -> float:
     """Intersection over union: 0 for boxes that are apart, and 1 for equal ones."""
+    if a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]:  # as most are
+        return 0.0
     shared = area(intersection(a, b))
     return shared / (area(a) + area(b) - shared)
 
