@@ -96,3 +96,10 @@ def test_a_forms_blanks_and_underlines_are_no_time_line():
     bands = measure_layout(sheet.image).bands
     assert not any(band.has_figure for band in bands)
     assert sum(band.size[1] for band in bands) < 260
+
+
+def test_the_tall_letters_of_words_just_under_a_heading_bar_are_no_pins():
+    sheet = page()
+    sheet.pen.rectangle((100, 360, 1150, Y), "#888888"), sheet.write("Fees", 110, 390)
+    sheet.write("cost of A", 400, Y + 23), sheet.write("sum of A", 900, Y + 23)
+    assert not any(band.has_figure for band in measure_layout(sheet.image).bands)

@@ -14,8 +14,10 @@ from qcuegraph.layout.edges import Edges
 from qcuegraph.layout.masks import (
     EDGE_GROWTH_PX,
     Mask,
+    at_least,
     box_around,
     boxes_of,
+    bridged,
     contrast_with_paper,
     painted,
     runs,
@@ -39,6 +41,8 @@ MAX_PINNED_SHARE = 0.3  # of a line's length
 PIN_DEPTH = 0.6  # letter heights on each side of a line, that are searched. A label stands further off
 MAX_ONE_SIDED_PIN = 2  # letter heights wide. More is a word
 MIN_POINTER_WIDTH = 0.3  # letter heights, for a pin that does not touch its line
+MIN_WORDS_LENGTH = 3  # letter heights. Shorter lettering beside a line may be a pointer that has passed for a letter
+WORDS_INSET_PX = 1  # beyond `PIN_DEPTH`, where a word's short letters are met too. Further off are the pins' labels
 MIN_PIN_SPREAD = 4  # letter heights from the first to the last
 PIN_FOOT_PX = 2  # a pin comes this near its line, even if it is a pointer that does not touch
 MIN_PIN_LENGTH_PX = 2  # less is the line's ragged edge
@@ -133,12 +137,15 @@ def _has_pins(grey: Mask, letters: Mask, line: list[int], letter_px: float) -> b
     if not ink[:, :PIN_FOOT_PX].any() or np.count_nonzero(is_near) > MAX_PINNED_SHARE * len(is_near):
         return False
 
-    is_letter, pins, other_count = letters[window][rows[:, -1]] > 0, [], 0
+    lettering, pins, other_count = letters[window][rows[:, -1]], [], 0
+    # By side, the row of the page in which words are sought.
+    word_rows = (max(0, top - depth) + rows[:, -1] + [-WORDS_INSET_PX, WORDS_INSET_PX]).clip(0, len(letters) - 1)
+    words = at_least(bridged(letters[word_rows, window[1]], PIN_DEPTH * letter_px, 0), MIN_WORDS_LENGTH * letter_px, 1)
     for first, last in runs(is_near, PIN_DEPTH * letter_px):
         if not ink[:, :PIN_FOOT_PX, first:last].any():
             continue
         place = start + (first + last) // 2
-        if pin := _as_pin(ink[:, :, first:last], is_letter[:, first:last], place, letter_px):
+        if pin := _as_pin(ink[:, :, first:last], lettering[:, first:last], words[:, first:last], place, letter_px):
             pins.append(pin)
         elif left < start + last and start + first < right:
             other_count += 1
@@ -152,8 +159,8 @@ def _has_pins(grey: Mask, letters: Mask, line: list[int], letter_px: float) -> b
     return False
 
 
-def _as_pin(ink: Bools, is_letter: Bools, place: int, letter_px: float) -> _Pin | None:
-    """One thing that touches a line. `ink` is by side, row and column, and `is_letter` by side and column."""
+def _as_pin(ink: Bools, letters: Mask, words: Mask, place: int, letter_px: float) -> _Pin | None:
+    """One thing that touches a line. `ink` is by side, row and column, and the masks by side and column."""
     is_touching = ink[:, :PIN_FOOT_PX].any(axis=(1, 2))
     own, is_two_sided = ink[is_touching], bool(is_touching.all())
     width = min(np.ptp(np.flatnonzero(side.any(axis=0))) + 1 for side in own)  # a label may be close on one side
@@ -161,11 +168,11 @@ def _as_pin(ink: Bools, is_letter: Bools, place: int, letter_px: float) -> _Pin 
         return None
     if own.any(axis=2).sum() < MIN_PIN_LENGTH_PX:
         return None
-    if not own[:, 0].any() and width < MIN_POINTER_WIDTH * letter_px:
+    if not own[:, 0].any() and (width < MIN_POINTER_WIDTH * letter_px or words[is_touching].any()):
         return None  # the tip of a tall letter, in a line of text that runs close by
     strokes = strokes_crossed(own[0])
     # A pin on one side meets its line in one place. If it has passed for a letter, it must be solid, as a pointer is.
-    if not is_two_sided and (strokes.max() if is_letter[is_touching].any() else strokes[0]) > 1:
+    if not is_two_sided and (strokes.max() if letters[is_touching].any() else strokes[0]) > 1:
         return None
     return _Pin(place, int(own[:, :PIN_FOOT_PX].any(axis=(0, 1)).sum()), is_two_sided)
 
