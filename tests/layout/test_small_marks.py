@@ -79,3 +79,18 @@ def test_superscripts_punctuation_bullets_and_leaders_do_not_enlarge_a_page():
     sheet.write("It is “in, i.e. 50%”; it's a win: so * 3", 500, 190)
     sheet.pen.circle((90, 300), 6, "black"), sheet.write("Chapter . . . . . . . . . . . . 12", 130, 312)
     assert LARGE_PX * scale_of(sheet) == pytest.approx(16, rel=0.12)
+
+
+def test_the_last_letter_of_a_word_that_runs_into_its_underline_is_sized_by_the_whole_word():
+    sheet = page()
+    sheet.write("Lin", X, Y, 20, anchor="rs"), sheet.write("e", X, Y, 20)
+    sheet.pen.line((X - 500, Y, X - 3, Y), "black")
+    assert 20 * scale_of(sheet) == pytest.approx(16, rel=0.12)
+
+
+def test_the_hole_in_a_light_letter_on_a_dark_banner_does_not_enlarge_a_page():
+    sheet = page()
+    sheet.pen.rectangle((X - 10, Y - 10, X + 400, Y + 27), "#333333")
+    sheet.pen.rectangle((X, Y, X + 15, Y + 17), "white")  # an "O"
+    sheet.pen.rounded_rectangle((X + 4, Y + 4, X + 11, Y + 13), 4, "#333333")
+    assert LARGE_PX * scale_of(sheet) == pytest.approx(16, rel=0.12)

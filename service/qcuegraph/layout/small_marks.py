@@ -12,8 +12,9 @@ import numpy as np
 
 from qcuegraph.graph.boxes import Bools, Ints, sizes
 from qcuegraph.layout.dirt import FIRM_CONTRAST, is_clean_page
-from qcuegraph.layout.letters import Shapes
+from qcuegraph.layout.letters import STROKE_SHARE, Shapes
 from qcuegraph.layout.masks import Mask, contrast_with_paper, padded, strokes_crossed, touching
+from qcuegraph.layout.masks import runs as spans_of
 from qcuegraph.layout.notes import FINE_PRINT_LETTERS
 from qcuegraph.layout.phrases import SHORT_LETTER_RANGE, Phrases, is_in_short_letters
 
@@ -55,6 +56,11 @@ STROKE_CONTRAST_SHARE, STRAY_CONTRAST_SHARE = 0.55, 0.25  # of the mark's contra
 MIN_STRAY_CONTRAST = 12  # grey levels. Less is a scan's noise
 MAX_STRAY_INK = 0.15  # but for rules and larger letters, as a share of the mark's own
 MIN_RULE_COVER = 0.45  # of a row or a column. At the corner of a box, a rule covers about half
+MAX_OUTLINE_INK = 0.6  # of the pixels just outside its box. With more, it is the hole in a light letter on dark
+
+# The rest of a mark's word, whose letters may have been taken for dots, or have run into an underline.
+MAX_LETTER_STEP_PX = 3  # from the ink of one letter to that of the next. More would join a mark to the next word
+MAX_WORD_LENGTH = 24  # in the mark's heights, that are searched on each side
 
 
 class _Look(NamedTuple):
@@ -67,6 +73,7 @@ class _Look(NamedTuple):
 def find_small_marks(runs: Phrases, shapes: Shapes, grey: Mask, usual_px: float) -> Phrases:
     """`usual_px` is the letter height of the page's commonest print.
 
+    A mark that is part of a word has that word's size.
     A doubtful mark is returned as larger than it is, so that its band is enlarged less.
     """
     heights, rank = sizes(shapes.letters)[:, 1], int(SHORT_LETTER_RANK * len(shapes.letters))
@@ -101,8 +108,10 @@ def find_small_marks(runs: Phrases, shapes: Shapes, grey: Mask, usual_px: float)
             is_trusted = not is_by_word[mark] or (look.is_alone and (count > 1 or look.is_thin))
             is_kept[mark] = (look.is_print and is_trusted) if is_clean else look.is_plainly_print
 
-    is_sure = is_clean & (marks.letter_px < short_px)
-    return replace(marks, letter_px=marks.letter_px / np.where(is_sure, 1, DOUBTFUL_SHARE)).only(is_kept)
+    marks = marks.only(is_kept)
+    letter_px = marks.letter_px + np.array([_rise_of_word(box, grey) for box in marks.boxes.tolist()])
+    is_sure = is_clean & (letter_px < short_px)
+    return replace(marks, letter_px=letter_px / np.where(is_sure, 1, DOUBTFUL_SHARE))
 
 
 def _candidates(runs: Phrases, is_fine: Bools, short_px: float, usual_px: float) -> Phrases:
@@ -198,6 +207,8 @@ def _look_at(box: list[int], count: int, neighbours: list[list[int]], grey: Mask
     rows, columns = slice(y0 - top, y1 - top), slice(x0 - left, x1 - left)
     own = contrast[rows, columns]
     strongest = int(own.max())
+    if _is_enclosed(contrast > STROKE_CONTRAST_SHARE * strongest, rows, columns):
+        return _Look()
 
     is_stray = contrast > max(MIN_STRAY_CONTRAST, STRAY_CONTRAST_SHARE * strongest)
     for known in np.maximum(padded(np.array([box, *neighbours]), 1, 1) - np.array([left, top, left, top]), 0).tolist():
@@ -229,3 +240,27 @@ def _look_at(box: list[int], count: int, neighbours: list[list[int]], grey: Mask
         is_thin=is_thin,
         is_alone=is_alone,
     )
+
+
+def _is_enclosed(is_ink: Bools, rows: slice, columns: slice) -> bool:
+    """Whether ink runs close around most of a box, where a mark would have paper."""
+    inner = is_ink[rows, columns]
+    outer = is_ink[max(0, rows.start - 1) : rows.stop + 1, max(0, columns.start - 1) : columns.stop + 1]
+    return bool(outer.sum() - inner.sum() > MAX_OUTLINE_INK * (outer.size - inner.size))
+
+
+def _rise_of_word(box: list[int], grey: Mask) -> int:
+    """How many pixels its word stands higher than the mark does, as "Number" does than its "er"."""
+    x0, y0, x1, y1 = box
+    height = y1 - y0
+    left, top = max(0, x0 - MAX_WORD_LENGTH * height), max(0, y0 - height)
+    patch = grey[top:y1, left : x1 + MAX_WORD_LENGTH * height]
+    contrast = contrast_with_paper(patch, paper=patch)
+    is_ink = contrast > STROKE_SHARE * contrast[y0 - top :, x0 - left : x1 - left].max()
+    is_in_word = np.zeros(patch.shape[1], bool)
+    for start, end in spans_of(is_ink[y0 - top :].any(axis=0), MAX_LETTER_STEP_PX):
+        is_longer = max(x0 - left - start, end - (x1 - left)) > height  # than the mark and the side of a box around it
+        is_in_word[start:end] = is_longer and start < x1 - left and end > x0 - left
+    # Ink that rises by the mark's whole height is a rule or larger print, and counts as no rise.
+    is_row_inked = is_ink[: y0 - top, is_in_word].any(axis=1)[::-1]
+    return 0 if is_row_inked.all() else int(is_row_inked.argmin())
