@@ -41,6 +41,16 @@ def test_on_a_clean_page_a_small_mark_is_not_shrunk(text, font_px, ink):
     assert scale_of(sheet) > 0.88
 
 
+def test_a_logos_tiny_lettering_enlarges_only_the_letterhead():
+    sheet = Sheet((1800, 700), font_px=LARGE_PX)
+    sheet.write("Harbour", 100, 80), sheet.write("est 42", 130, 110, 12), sheet.write("Ships since long ago", 1300, 80)
+    for row in range(5):
+        for x, cell in (100, "Mooring rope"), (900, f"{row + 12} metres"), (1300, f"{row + 310}.00 each"):
+            sheet.write(cell, x, 300 + 55 * row)
+    letterhead, table = plan_compact(measure_layout(sheet.image), QWEN).scales
+    assert letterhead > 0.88 and table < 0.5
+
+
 @pytest.mark.parametrize(("right", "drop"), [(20, 0), (-80, 18)], ids=["after it", "just under it"])
 def test_a_small_mark_by_a_larger_word_is_not_shrunk(right, drop):
     sheet = page()

@@ -25,6 +25,7 @@ MAX_INDENT = 4  # of a line of prose
 MIN_PROSE_SHARE = 0.6  # of the width in use. A line this long is prose wherever it starts
 MIN_TABLE_COLUMNS = 3  # a section with this many may head the rows of any later one, however far down
 MIN_ALIGNED_COLUMNS = 2
+MAX_LOGO_PRINT_SHARE = 0.5  # of the letter height of its section, for the tiny lettering of a logo
 MAX_SIZE_RATIO = 1.25  # between two letter heights that are the same print
 
 
@@ -41,9 +42,10 @@ class _Section:
     columns: list[Span]
     is_prose: bool  # its place across the page says nothing
     letter_px: float | None
+    finest_px: float  # the letter height of its notes and small marks. Infinite if it has none
 
 
-def split_into_bands(edges: Edges, rigid: Mask, phrases: Phrases) -> list[Span]:
+def split_into_bands(edges: Edges, rigid: Mask, phrases: Phrases, fine_print: Phrases) -> list[Span]:
     """The rows of each band. `rigid` is the mask of what may not be cut."""
     content = edges.marks | rigid
     is_taken = rows_of(edges.everything | rigid)
@@ -51,7 +53,8 @@ def split_into_bands(edges: Edges, rigid: Mask, phrases: Phrases) -> list[Span]:
     for rows, is_prose in _section_rows(content, is_taken, edges.letter_px):
         own = phrases.within(rows).letter_px
         columns = runs(columns_of(content[slice(*rows)]), MIN_GUTTER * edges.letter_px)
-        sections.append(_Section(rows, columns, is_prose, float(np.median(own)) if len(own) else None))
+        finest_px = float(fine_print.within(rows).letter_px.min(initial=np.inf)) if len(fine_print.counts) else np.inf
+        sections.append(_Section(rows, columns, is_prose, float(np.median(own)) if len(own) else None, finest_px))
 
     borders = [
         _border(is_taken, upper.rows[1], lower.rows[0])
@@ -69,6 +72,8 @@ def _ties(sections: list[_Section], letter_px: float) -> Bools:
         is_tied_to_next[place] = is_close and _is_same_print(upper, lower)
     # Sections in columns are also tied over a distance: each to the next, and a table to any later rows of its own.
     aligned = [place for place, section in enumerate(sections) if not section.is_prose]
+    if aligned[:1] == [0] and _is_letterhead_with_logo(sections[0]):
+        del aligned[0]
     tables = [place for place in aligned if len(sections[place].columns) >= MIN_TABLE_COLUMNS]
     later_rows = [
         (table, place) for table in tables for place in aligned if place > table and len(sections[place].columns) > 1
@@ -81,6 +86,11 @@ def _ties(sections: list[_Section], letter_px: float) -> Bools:
         if not is_tied_to_next[first:last].all() and _may_share_columns(upper, lower, letter_px):
             is_tied_to_next[first:last] = True
     return is_tied_to_next
+
+
+def _is_letterhead_with_logo(first: _Section) -> bool:
+    """Its tiny lettering would enlarge all that it is tied to, which is often the whole page."""
+    return len(first.columns) < MIN_TABLE_COLUMNS and first.finest_px < MAX_LOGO_PRINT_SHARE * (first.letter_px or 0)
 
 
 def _section_rows(content: Mask, is_taken: Bools, letter_px: float) -> list[tuple[Span, bool]]:

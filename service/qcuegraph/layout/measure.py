@@ -118,7 +118,7 @@ def _measure_bands(
     # Nothing is cut out of a phrase either, since a headline's spaces are as wide as a gutter.
     rigid = figures.rigid | painted(phrases.boxes, edges.marks.shape)
     bands = []
-    for rows in [(0, page.height)] if is_crooked else split_into_bands(edges, rigid, phrases):
+    for rows in [(0, page.height)] if is_crooked else split_into_bands(edges, rigid, phrases, fine_print):
         kept_rows, columns = close_gaps(edges, rigid, rows)
         if is_crooked:  # a line that falls across a gap would seem to jump, once the gap was closed
             columns = [(columns[0][0], columns[-1][1])]
