@@ -53,7 +53,7 @@ def split_into_bands(edges: Edges, rigid: Mask, phrases: Phrases, fine_print: Ph
     for rows, is_prose in _section_rows(content, is_taken, edges.letter_px):
         own = phrases.within(rows).letter_px
         columns = runs(columns_of(content[slice(*rows)]), MIN_GUTTER * edges.letter_px)
-        finest_px = float(fine_print.within(rows).letter_px.min(initial=np.inf)) if len(fine_print.counts) else np.inf
+        finest_px = fine_print.smallest_px_within(rows)
         sections.append(_Section(rows, columns, is_prose, float(np.median(own)) if len(own) else None, finest_px))
 
     borders = [

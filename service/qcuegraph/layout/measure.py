@@ -124,8 +124,7 @@ def _measure_bands(
             columns = [(columns[0][0], columns[-1][1])]
         has_figure = any(top < rows[1] and bottom > rows[0] for _, top, _, bottom in figures.detailed.tolist())
         letter_px = _smallest_print(phrases.within(rows).legible_px_by_letter, edges.letter_px)
-        if len(fine_print.counts):
-            letter_px = float(fine_print.within(rows).letter_px.min(initial=letter_px))
+        letter_px = min(letter_px, fine_print.smallest_px_within(rows))
         bands.append(Band(kept_rows, columns, letter_px, has_figure))
     return bands
 

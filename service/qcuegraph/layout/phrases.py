@@ -101,6 +101,10 @@ class Phrases:
         middles = (self.boxes[:, 1] + self.boxes[:, 3]) / 2
         return self.only((rows[0] <= middles) & (middles < rows[1]))
 
+    def smallest_px_within(self, rows: Span) -> float:
+        """The least letter height of those in these rows. Infinite if there are none."""
+        return float(self.within(rows).letter_px.min(initial=np.inf)) if len(self.counts) else np.inf
+
     def moved(self, letters: Ints, scale: float) -> "Phrases":
         """The same phrases on a copy of the page at this scale, where their letters have these boxes."""
         return replace(self, letters=letters, letter_px=self.letter_px * scale)
